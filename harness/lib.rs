@@ -1,0 +1,7 @@
+//! The cancel-and-drain contract for Microsoft Testing Platform hosts, and its conformance harness.
+
+pub mod clause;
+pub mod marker;
+pub mod process;
+pub mod report;
+pub mod verdict;

@@ -1,0 +1,184 @@
+//! The vocabulary of the control channel: what fixture code reports, and the roles that it is given.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, EnumString};
+
+/// The variable that holds the loopback port of the control channel.
+pub const PORT_VARIABLE: &str = "MTP_CONFORMANCE_CONTROL_PORT";
+/// The variable that holds the secret which starts every marker line.
+pub const TOKEN_VARIABLE: &str = "MTP_CONFORMANCE_CONTROL_TOKEN";
+/// The variable that names the file with the shared active-mutant ID.
+pub const MUTANT_VARIABLE: &str = "MTP_CONFORMANCE_MUTANT_FILE";
+
+/// One report from fixture code, which then waits for the acknowledgement.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Marker {
+    /// Identifies one execution of one piece of code within a host.
+    pub span: u32,
+    /// What kind of code reports.
+    pub code: Code,
+    /// A test's or a class's name, or the UID that a data consumer was given.
+    pub name: String,
+    /// How far the code has come.
+    pub phase: Phase,
+    /// How the code ended. It has a meaning only in [`Phase::Ended`].
+    pub outcome: Ending,
+    /// The active mutant that the code saw, or 0.
+    pub mutant: u32,
+    /// The ID of a process that the code started, or 0.
+    pub child: u32,
+}
+
+/// A kind of fixture code.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Code {
+    /// Runs before the host connects.
+    Startup,
+    /// An extension's per-request start hook. Its span also reports the request's own token.
+    StartHook,
+    /// A data source that is enumerated during discovery.
+    DataSource,
+    /// The assembly's initialiser.
+    AssemblyInit,
+    /// A class's initialiser.
+    ClassInit,
+    /// A test's body: one attempt, or one row.
+    Test,
+    /// The cleanup after each test body.
+    TestCleanup,
+    /// A class's cleanup.
+    ClassCleanup,
+    /// The assembly's cleanup.
+    AssemblyCleanup,
+    /// A data consumer that handles one result.
+    Consumer,
+    /// An extension's per-request end hook.
+    EndHook,
+    /// The disposal of the data consumer.
+    ConsumerDisposal,
+}
+
+/// How far a piece of code has come.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Phase {
+    /// It asks for its role.
+    Started,
+    /// It listens to its token, and is about to play its role.
+    Working,
+    /// Its token fired.
+    Signalled,
+    /// It is in its `finally` block. Only [`Role::AwaitsToken`] has one.
+    Finally,
+    /// It returns once this is acknowledged.
+    Ended,
+}
+
+/// How a piece of code ended.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Ending {
+    /// It returned.
+    Passed,
+    /// It threw.
+    Failed,
+    /// It gave up because its token had fired.
+    Cancelled,
+}
+
+/// What a piece of code is told to do.
+#[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Role {
+    /// Returns.
+    #[default]
+    Passes,
+    /// Throws.
+    Fails,
+    /// Is held until its token fires, and then gives up.
+    AwaitsToken,
+    /// Is held until it is released, and then passes, whatever its token says.
+    IgnoresToken,
+    /// Aborts the process.
+    Crashes,
+    /// Ends the process with exit code 0.
+    Exits,
+    /// Starts a process that never ends, and is then held like [`Role::IgnoresToken`].
+    SpawnsChild,
+    /// Leaves a foreground thread running.
+    LeavesThread,
+    /// Throws if mutant 1 is active.
+    DetectsMutant,
+    /// For the start hook: publishes an artifact, and turns the data consumer on.
+    Reports,
+}
+
+/// The tests that a fixture may have. A test's display name must contain its name as a word.
+#[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Test {
+    /// Is tried up to three times.
+    Retried,
+    /// Has a timeout of two seconds.
+    ShortTimeout,
+    /// Has a timeout that never expires in a scenario.
+    LongTimeout,
+    /// Has three data rows.
+    Rows,
+    /// Has one row, from a data source.
+    Sourced,
+    /// Is always skipped.
+    Skipped,
+    /// Has non-ASCII text and punctuation in its display name.
+    Named,
+    /// Creates [`Test::Child`] while it runs.
+    Parent,
+    /// Is not discovered.
+    Child,
+    /// Has its result published during class cleanup.
+    Deferred,
+    /// A plain test. Slots run one at a time, after any test above.
+    Slot1,
+    /// A plain test.
+    Slot2,
+    /// A plain test.
+    Slot3,
+    /// A plain test.
+    Slot4,
+    /// A plain test in a class of its own.
+    Other,
+    /// Runs at the same time as [`Test::Parallel2`].
+    Parallel1,
+    /// Runs at the same time as [`Test::Parallel1`].
+    Parallel2,
+}
+
+impl Test {
+    /// The plain tests that run one at a time.
+    pub const SLOTS: [Test; 4] = [Test::Slot1, Test::Slot2, Test::Slot3, Test::Slot4];
+    /// The number of rows of [`Test::Rows`], and of attempts of [`Test::Retried`].
+    pub const PARTS: usize = 3;
+
+    /// The fixture test that a display name stands for.
+    pub fn named_in(display_name: &str) -> Option<Test> {
+        display_name.split(|c: char| !c.is_ascii_alphanumeric()).find_map(|word| word.parse().ok())
+    }
+
+    /// The class whose initialiser and cleanup surround the test.
+    pub fn class(self) -> &'static str {
+        match self {
+            Test::Other => "Second",
+            Test::Parallel1 | Test::Parallel2 => "Concurrent",
+            _ => "Serial",
+        }
+    }
+
+    /// Whether a framework may abandon the test's body.
+    pub fn has_timeout(self) -> bool {
+        matches!(self, Test::ShortTimeout | Test::LongTimeout)
+    }
+}

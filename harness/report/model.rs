@@ -1,0 +1,128 @@
+//! The shape of `report.json`, from which every other report is made.
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::clause::Capability;
+use crate::verdict::Judgement;
+
+/// The version of the format that this build writes.
+pub const FORMAT: u32 = 1;
+
+/// One run of the suite, or several shards merged.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// The version of the format.
+    pub format: u32,
+    /// The version of the harness.
+    pub harness: String,
+    /// The operating system and processor architecture.
+    pub os: String,
+    /// When the run started, in RFC 3339.
+    pub started: String,
+    /// The wall time of the run.
+    pub duration_ms: u64,
+    /// Whether a signal ended the run, so that the report is partial.
+    pub interrupted: bool,
+    /// The part of the suite that this report holds, if not all of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// The capabilities that `--require` named.
+    pub require: Vec<Capability>,
+    /// Why the gate is red, beyond the problems of single cases.
+    pub problems: Vec<String>,
+    /// What was tested.
+    pub targets: Vec<Provenance>,
+    /// Every selected case, run or not.
+    pub cases: Vec<CaseReport>,
+}
+
+/// One part of a suite that was split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// Which part, from 1.
+    pub index: u32,
+    /// How many parts there are.
+    pub count: u32,
+}
+
+/// What a target, or a client, really was.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    /// Its name, with the version resolved, such as `mstest@4.5.3`.
+    pub name: String,
+    /// Whether it is a prototype, which says nothing about a release.
+    pub prototype: bool,
+    /// The target framework that it was built for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub framework: Option<String>,
+    /// The version of the .NET SDK that built it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sdk: Option<String>,
+    /// The packages that it loads.
+    pub packages: Vec<Package>,
+}
+
+/// A NuGet package.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Package {
+    /// Its ID.
+    pub id: String,
+    /// Its version.
+    pub version: String,
+    /// NuGet's content hash: a SHA-512, in Base64.
+    pub sha512: String,
+}
+
+/// One scenario variant, on one target, through one client.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CaseReport {
+    /// The target's name, such as `mstest@4.5.3`.
+    pub target: String,
+    /// The client's name, such as `builtin`.
+    pub client: String,
+    /// `NAME/VARIANT`.
+    pub scenario: String,
+    /// What the gate makes of the case.
+    pub status: Status,
+    /// Why the case is red or did not run.
+    pub problems: Vec<String>,
+    /// How the case differs from its snapshot, as a unified diff.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot_diff: Option<String>,
+    /// The history's path, from the report's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<String>,
+    /// The shell command that runs this case again.
+    pub rerun: String,
+    /// The wall time of the case.
+    pub duration_ms: u64,
+    /// The verdicts. They are empty if the case did not run.
+    #[serde(flatten)]
+    pub judgement: Judgement,
+}
+
+/// What the gate makes of a case.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    /// It makes the gate red: see its problems.
+    Red,
+    /// It was selected and did not run, which is red too.
+    NotRun,
+    /// It breaks clauses, exactly as expected.
+    KnownGap,
+    /// It keeps every clause that it exercises.
+    Conforms,
+    /// The target lacks something that it needs.
+    NotApplicable,
+}
+
+impl Report {
+    /// Whether the gate holds.
+    pub fn holds(&self) -> bool {
+        let red = |case: &CaseReport| matches!(case.status, Status::Red | Status::NotRun);
+        !self.interrupted && self.problems.is_empty() && !self.cases.is_empty() && !self.cases.iter().any(red)
+    }
+}
