@@ -1,0 +1,236 @@
+//! What the cases of one target, through one client, add up to. Every format shows these sums.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::text::{count, list};
+use super::{CaseReport, Report, Status};
+use crate::clause::{Capability, Clause};
+use crate::verdict::{Lane, Ruling, Verdict};
+
+/// The client that names leave out.
+pub(super) const BUILTIN: &str = "builtin";
+
+/// One target, through one client.
+pub(super) struct Subject<'a> {
+    pub target: &'a str,
+    pub client: &'a str,
+    pub prototype: bool,
+    pub cases: Vec<&'a CaseReport>,
+}
+
+/// One clause, over the cases of a subject.
+pub(super) struct Standing<'a> {
+    pub clause: Clause,
+    /// The least of the verdicts.
+    pub verdict: Verdict,
+    /// The cases that have that verdict.
+    pub cases: Vec<(&'a CaseReport, &'a Ruling)>,
+}
+
+/// Whether a host may be given another run after a stop.
+#[derive(Debug, PartialEq)]
+pub(super) enum Reuse {
+    NotTested,
+    No { offered: bool, negotiated: bool, broken: Vec<Clause> },
+    Undecided,
+    Yes { unexercised: Vec<Clause> },
+}
+
+impl Report {
+    /// The subjects, in the order of their first cases.
+    pub(super) fn subjects(&self) -> Vec<Subject<'_>> {
+        let mut subjects: Vec<Subject> = Vec::new();
+        for case in &self.cases {
+            let (target, client) = (case.target.as_str(), case.client.as_str());
+            match subjects.iter_mut().find(|subject| (subject.target, subject.client) == (target, client)) {
+                Some(subject) => subject.cases.push(case),
+                None => {
+                    let prototype = self.targets.iter().any(|built| built.name == target && built.prototype);
+                    subjects.push(Subject { target, client, prototype, cases: vec![case] });
+                }
+            }
+        }
+        subjects
+    }
+
+    /// Why the report is not the whole story, if it is not.
+    pub(super) fn caveats(&self) -> Vec<String> {
+        let interrupted = self.interrupted.then(|| "The run was interrupted, so this report is partial.".to_owned());
+        let shard = self.shard.map(|shard| {
+            format!("This is shard {} of {}: merge all the shards for the whole suite.", shard.index, shard.count)
+        });
+        interrupted.into_iter().chain(shard).collect()
+    }
+
+    /// Why the gate is red, beyond its cases.
+    pub(super) fn run_problems(&self) -> Vec<&str> {
+        let interrupted = self.interrupted.then_some("the run was interrupted");
+        let empty = self.cases.is_empty().then_some("no case was selected");
+        interrupted.into_iter().chain(empty).chain(self.problems.iter().map(String::as_str)).collect()
+    }
+
+    /// The gate's result, with no full stop.
+    pub(super) fn headline(&self) -> &'static str {
+        if self.holds() { "The gate holds" } else { "The gate is red" }
+    }
+}
+
+impl Status {
+    /// Every status, the best first.
+    pub(super) const ALL: [Status; 5] =
+        [Status::Conforms, Status::KnownGap, Status::NotApplicable, Status::NotRun, Status::Red];
+
+    pub(super) fn words(self) -> &'static str {
+        match self {
+            Status::Red => "red",
+            Status::NotRun => "not run",
+            Status::KnownGap => "known gap",
+            Status::Conforms => "conforming",
+            Status::NotApplicable => "not applicable",
+        }
+    }
+}
+
+impl CaseReport {
+    /// The rulings that failed or are unknown.
+    pub(super) fn faults(&self) -> impl Iterator<Item = &Ruling> {
+        self.judgement.clauses.iter().filter(|ruling| ruling.verdict < Verdict::Pass)
+    }
+
+    /// The verdict on a clause. One that the case does not list was not exercised.
+    pub(super) fn verdict(&self, clause: Clause) -> Verdict {
+        let ruling = self.judgement.clauses.iter().find(|ruling| ruling.id == clause);
+        ruling.map_or(Verdict::NotApplicable, |ruling| ruling.verdict)
+    }
+
+    fn has_stop(&self) -> bool {
+        let mut events = self.judgement.events.iter();
+        let judged = |clause| self.verdict(clause) == Verdict::Pass || self.verdict(clause) == Verdict::Fail;
+        [Clause::StopNoNewWork, Clause::StopSignalsRunning].into_iter().any(judged)
+            || events.any(|event| event.lane == Lane::ToHost && event.text.starts_with("$/cancelRequest"))
+    }
+}
+
+/// A target's name, and its client's unless that is the usual one.
+pub(super) fn name(target: &str, client: &str) -> String {
+    if client == BUILTIN { target.to_owned() } else { format!("{target} via {client}") }
+}
+
+/// `3 conforming, 2 known gaps`.
+pub(super) fn tally<'a>(cases: impl IntoIterator<Item = &'a CaseReport> + Clone) -> String {
+    list(Status::ALL.into_iter().filter_map(|status| {
+        match (cases.clone().into_iter().filter(|case| case.status == status).count(), status) {
+            (0, _) => None,
+            (number, Status::KnownGap) => Some(count(number, status.words())),
+            (number, _) => Some(format!("{number} {}", status.words())),
+        }
+    }))
+}
+
+/// The standing of every clause that the cases rule on, in the contract's order.
+fn standings<'a>(cases: impl IntoIterator<Item = &'a CaseReport>) -> Vec<Standing<'a>> {
+    let mut standings = BTreeMap::new();
+    for case in cases {
+        for ruling in &case.judgement.clauses {
+            let fresh = || Standing { clause: ruling.id, verdict: ruling.verdict, cases: Vec::new() };
+            let standing = standings.entry(ruling.id).or_insert_with(fresh);
+            if ruling.verdict < standing.verdict {
+                *standing = fresh();
+            }
+            if ruling.verdict == standing.verdict {
+                standing.cases.push((case, ruling));
+            }
+        }
+    }
+    standings.into_values().collect()
+}
+
+impl<'a> Subject<'a> {
+    /// The name, with a prototype labelled as one.
+    pub fn title(&self) -> String {
+        name(self.target, self.client) + if self.prototype { " (prototype)" } else { "" }
+    }
+
+    pub fn tally(&self) -> String {
+        tally(self.cases.iter().copied())
+    }
+
+    pub fn standings(&self) -> Vec<Standing<'a>> {
+        standings(self.cases.iter().copied())
+    }
+
+    /// The clauses that failed or are unknown.
+    pub fn faults(&self) -> Vec<Standing<'a>> {
+        self.standings().into_iter().filter(|standing| standing.verdict < Verdict::Pass).collect()
+    }
+
+    /// The clauses that no case could judge, for want of fixtures or of a client's calls.
+    pub fn unobservable(&self) -> Vec<Clause> {
+        self.standings().iter().filter(|standing| standing.is_unobservable()).map(|standing| standing.clause).collect()
+    }
+
+    pub fn reuse(&self) -> Reuse {
+        let offers = |case: &&CaseReport| case.judgement.offered.contains(&Capability::Drain);
+        let agrees = |case: &&CaseReport| case.judgement.negotiated.contains(&Capability::Drain);
+        let (offered, negotiated) = (self.cases.iter().any(offers), self.cases.iter().any(agrees));
+        // A capable host owes no drain to a client that did not ask for it.
+        let bound: Vec<_> = self.cases.iter().copied().filter(|case| !negotiated || offers(case)).collect();
+        if !bound.iter().any(|case| case.has_stop() && agrees(case) == negotiated) {
+            return Reuse::NotTested;
+        }
+        let standings = standings(bound);
+        let with = |verdict| -> Vec<Clause> {
+            let of = |clause| standings.iter().find(|standing| standing.clause == clause);
+            Clause::all()
+                .filter(|clause| clause.capability() == Some(Capability::Drain))
+                .filter(|&clause| of(clause).map_or(Verdict::NotApplicable, |standing| standing.verdict) == verdict)
+                .collect()
+        };
+        let broken = with(Verdict::Fail);
+        if !negotiated || !broken.is_empty() {
+            Reuse::No { offered, negotiated, broken }
+        } else if !with(Verdict::Unknown).is_empty() || self.cases.iter().any(|case| case.status == Status::NotRun) {
+            Reuse::Undecided
+        } else {
+            Reuse::Yes { unexercised: with(Verdict::NotApplicable) }
+        }
+    }
+}
+
+impl<'a> Standing<'a> {
+    /// The case to look at first: a red one, if there is one.
+    pub fn example(&self) -> (&'a CaseReport, &'a Ruling) {
+        *self.cases.iter().find(|(case, _)| case.status == Status::Red).unwrap_or(&self.cases[0])
+    }
+
+    pub fn is_unobservable(&self) -> bool {
+        self.verdict == Verdict::NotApplicable
+            && self.cases.iter().any(|(_, ruling)| ruling.reason.starts_with("not observable"))
+    }
+}
+
+impl fmt::Display for Reuse {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Reuse::NotTested => write!(f, "not tested. No case stopped a run."),
+            Reuse::Undecided => write!(f, "not known. Some cases did not run, or lost their evidence."),
+            Reuse::Yes { unexercised } if unexercised.is_empty() => {
+                write!(f, "yes. The host negotiates drain, and keeps every clause of it.")
+            }
+            Reuse::Yes { unexercised } => write!(
+                f,
+                "yes, as far as tested. The host negotiates drain, and breaks none of it. Not exercised: {}.",
+                list(unexercised)
+            ),
+            Reuse::No { offered, negotiated, broken } => {
+                f.write_str(match (negotiated, offered) {
+                    (true, _) => "no. The host negotiates drain, and does not keep it.",
+                    (false, true) => "no. The host does not advertise drain.",
+                    (false, false) => "no. The client does not ask for drain.",
+                })?;
+                if broken.is_empty() { Ok(()) } else { write!(f, " The host breaks {}.", list(broken)) }
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Reports for a terminal. They hold colour codes: print them through `anstream`.
+
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+
+use super::subject::{Subject, name, tally};
+use super::text::{count, list};
+use super::{CaseReport, Report, Status, plain};
+use crate::verdict::{Lane, Line, Ruling, Verdict};
+
+pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default().bold();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub(super) const BOLD: Style = Style::new().bold();
+const MAGENTA: Style = AnsiColor::Magenta.on_default().bold();
+const DIM: Style = Style::new().dimmed();
+
+/// Text from anywhere, made safe and coloured.
+pub(super) fn paint(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", plain(text))
+}
+
+/// The lines as one text, each with its line end.
+pub(super) fn block(lines: Vec<String>) -> String {
+    lines.iter().flat_map(|line| [line.trim_end(), "\n"]).collect()
+}
+
+fn label(status: Status) -> (&'static str, Style) {
+    match status {
+        Status::Red => ("FAIL", RED),
+        Status::NotRun => ("NOT RUN", MAGENTA),
+        Status::KnownGap => ("KNOWN GAP", YELLOW),
+        Status::Conforms => ("PASS", GREEN),
+        Status::NotApplicable => ("N/A", DIM),
+    }
+}
+
+/// What a case broke, where to look, and how to see it again. It ends with a line end.
+pub fn failure(case: &CaseReport, out_dir: impl AsRef<Path>) -> String {
+    let (word, style) = label(case.status);
+    let subject = paint(BOLD, &name(&case.target, &case.client));
+    let mut details: Vec<String> = case.problems.iter().flat_map(|problem| problem.lines()).map(plain).collect();
+    details.extend(case.judgement.not_applicable.as_deref().map(plain));
+    details.extend(case.snapshot_diff.iter().flat_map(|diff| diff.lines()).map(|line| {
+        let style = match line.chars().next() {
+            Some('+') => AnsiColor::Green.on_default(),
+            Some('-') => AnsiColor::Red.on_default(),
+            _ => DIM,
+        };
+        format!("  {}", paint(style, line))
+    }));
+    details.extend(case.faults().flat_map(|ruling| fault(case, ruling)));
+    if let Some(history) = &case.history {
+        let path = out_dir.as_ref().join(history);
+        details.push(format!("{}  {}", paint(DIM, "history"), plain(&path.to_string_lossy())));
+    }
+    details.push(format!("{}    {}", paint(DIM, "rerun"), plain(&case.rerun)));
+
+    let head = format!("{}  {subject}  {}", paint(style, word), plain(&case.scenario));
+    block([head].into_iter().chain(details.iter().map(|line| format!("      {line}"))).collect())
+}
+
+fn fault(case: &CaseReport, ruling: &Ruling) -> Vec<String> {
+    let (clause, says) = (ruling.id, ruling.id.says());
+    let mut lines = vec![format!("{}: {}{}", paint(BOLD, clause.id()), says[..1].to_lowercase(), &says[1..])];
+    let word = if ruling.verdict == Verdict::Fail { "broken" } else { "unknown" };
+    lines.push(format!("  {word}: {}", plain(&ruling.reason)));
+
+    let events = &case.judgement.events;
+    let several_hosts = events.iter().any(|event| event.host > 1);
+    let width = ruling.events.iter().map(|seq| seq.to_string().len()).max().unwrap_or(0);
+    lines.extend(ruling.events.iter().map(|&seq| {
+        let event = events.binary_search_by_key(&seq, |event| event.seq).ok().map(|index| &events[index]);
+        let words = event.map_or("(see the history)".to_owned(), |event| describe(event, several_hosts));
+        format!("  {}  {words}", paint(DIM, &format!("#{seq:<width$}")))
+    }));
+    lines
+}
+
+fn describe(event: &Line, several_hosts: bool) -> String {
+    let lane = match event.lane {
+        Lane::ToHost => "→",
+        Lane::ToClient => "←",
+        Lane::Client => "client",
+        Lane::Host => "host",
+        Lane::Code => "marker",
+        Lane::Harness => "harness",
+    };
+    let host = if several_hosts && event.host > 0 { format!("  (host {})", event.host) } else { String::new() };
+    // An event's words may already start with its lane.
+    let text = event.text.strip_prefix(lane).and_then(|rest| rest.strip_prefix(' ')).unwrap_or(&event.text);
+    format!("{lane} {}{host}", plain(text))
+}
+
+/// The findings for each target and client, and then the gate's result. It ends with a line end.
+pub fn summary(report: &Report, out_dir: impl AsRef<Path>) -> String {
+    let mut lines: Vec<String> = report.subjects().iter().flat_map(findings).collect();
+    lines.extend(report.caveats().iter().map(|caveat| paint(YELLOW, caveat)));
+    let headline = paint(if report.holds() { GREEN } else { RED }, report.headline());
+    lines.push(if report.cases.is_empty() { headline } else { format!("{headline}: {}", tally(&report.cases)) });
+    let problems = report.run_problems();
+    lines.extend(problems.iter().flat_map(|problem| problem.lines()).map(|line| format!("  {}", paint(RED, line))));
+    let page = out_dir.as_ref().join("index.html");
+    lines.push(format!("{}  {}", paint(DIM, "report"), plain(&page.to_string_lossy())));
+    block(lines)
+}
+
+fn findings(subject: &Subject) -> Vec<String> {
+    let mut lines = vec![format!("{}: {}", paint(BOLD, &subject.title()), subject.tally())];
+    let faults = subject.faults();
+    let width = faults.iter().map(|standing| standing.clause.id().len()).max().unwrap_or(0);
+    for standing in faults {
+        let (example, _) = standing.example();
+        let word = if standing.verdict == Verdict::Fail { "breaks " } else { "unknown" };
+        let (word, cases) = (paint(label(example.status).1, word), count(standing.cases.len(), "case"));
+        lines.push(format!("  {word} {:width$}  {cases:>8}, as in {}", standing.clause.id(), plain(&example.scenario)));
+    }
+    let unobservable = subject.unobservable();
+    if !unobservable.is_empty() {
+        lines.extend(wrap(&format!("Not observable: {}.", list(unobservable))));
+    }
+    lines.extend(wrap(&format!("Reuse after a stop: {}", subject.reuse())));
+    lines.push(String::new());
+    lines
+}
+
+/// A paragraph of our own words, indented under its subject.
+fn wrap(text: &str) -> Vec<String> {
+    let mut lines = vec![" ".to_owned()];
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < 100 => line.extend([" ", word]),
+            _ => lines.push(format!("    {word}")),
+        }
+    }
+    lines
+}
