@@ -4,4 +4,5 @@ pub mod clause;
 pub mod marker;
 pub mod process;
 pub mod report;
+pub mod targets;
 pub mod verdict;

@@ -1,0 +1,122 @@
+//! The build cache.
+//!
+//! - `builds/KEY` is a finished build, keyed on content. It appears by one rename and never changes.
+//! - `requests/KEY` says which build a request led to. Its key takes no reading of packages.
+//! - `work/KEY` is where a request is being built, by whoever holds `work/KEY.lock`.
+
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::{self, Path, PathBuf};
+use std::{env, io};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+
+use super::Error;
+use super::error::At;
+use crate::report::Package;
+
+/// A hash of a sequence of values.
+#[derive(Clone, Default)]
+pub(super) struct Key(Sha256);
+
+impl Key {
+    pub fn add(&mut self, value: impl AsRef<[u8]>) -> &mut Key {
+        self.0.update(value.as_ref().len().to_le_bytes());
+        self.0.update(value);
+        self
+    }
+
+    /// Adds what changes whenever a file does. A tool can put the modification time back, but not the change time.
+    pub fn add_stamp(&mut self, file: &Path) -> &mut Key {
+        let stamp = fs::metadata(file).map(|it| (it.ino(), it.len(), it.modified().ok(), it.ctime(), it.ctime_nsec()));
+        self.add(format!("{file:?} {:?}", stamp.ok()))
+    }
+
+    pub fn name(&self) -> String {
+        self.0.clone().finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+/// What a request led to.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub build: String,
+    pub packages: Vec<Package>,
+}
+
+pub(super) struct Cache(PathBuf);
+
+/// An empty folder, and the lock on its request. The folder goes first.
+pub(super) struct Work {
+    folder: TempDir,
+    _lock: File,
+}
+
+impl Work {
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
+impl Cache {
+    pub fn open() -> Result<Cache, Error> {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let user = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+        let root = variable("MTP_CONFORMANCE_CACHE").or_else(|| Some(user()?.join("mtp-conformance")));
+        let root = root.ok_or(Error::NoCache)?;
+        for folder in ["builds", "requests", "work"] {
+            fs::create_dir_all(root.join(folder)).map_err(advise).at(&root)?;
+        }
+        path::absolute(&root).at(&root).map(Cache)
+    }
+
+    pub fn build(&self, name: &str) -> PathBuf {
+        self.0.join("builds").join(name)
+    }
+
+    pub fn recall(&self, request: &Key) -> Option<Entry> {
+        let entry = fs::read(self.0.join("requests").join(request.name())).ok()?;
+        serde_json::from_slice(&entry).ok().filter(|entry: &Entry| self.build(&entry.build).is_dir())
+    }
+
+    pub fn remember(&self, request: &Key, entry: &Entry, work: &Work) -> Result<(), Error> {
+        let draft = work.path().join("entry.json");
+        fs::write(&draft, serde_json::to_vec(entry).at(&draft)?).at(&draft)?;
+        fs::rename(&draft, self.0.join("requests").join(request.name())).at(&draft)
+    }
+
+    /// Another request may have led to the same build in the meantime, which is as good.
+    pub fn publish(&self, folder: &Path, name: &str) -> Result<(), Error> {
+        let build = self.build(name);
+        fs::rename(folder, &build).or_else(|cause| if build.is_dir() { Ok(()) } else { Err(cause) }).at(&build)
+    }
+
+    /// Waits until nobody else works on the request.
+    pub fn work(&self, request: &Key) -> Result<Work, Error> {
+        self.sweep();
+        let parent = self.0.join("work").join(request.name());
+        let path = parent.with_extension("lock");
+        let lock = File::create(&path).and_then(|lock| lock.lock().map(|()| lock)).map_err(advise).at(&path)?;
+        // The compiler of a run that was killed a moment ago may still write, so the folder has a new name.
+        let folder = fs::create_dir_all(&parent).and_then(|()| TempDir::with_prefix_in("", &parent)).at(&parent)?;
+        Ok(Work { folder, _lock: lock })
+    }
+
+    /// Removes what killed runs have left. Whatever stays is only wasted space.
+    fn sweep(&self) {
+        let folders = fs::read_dir(self.0.join("work")).into_iter().flatten().flatten().map(|entry| entry.path());
+        for folder in folders.filter(|path| path.is_dir()) {
+            if let Ok(lock) = File::open(folder.with_extension("lock"))
+                && lock.try_lock().is_ok()
+            {
+                let _ = fs::remove_dir_all(folder);
+            }
+        }
+    }
+}
+
+fn advise(cause: io::Error) -> io::Error {
+    io::Error::new(cause.kind(), format!("{cause}; MTP_CONFORMANCE_CACHE can name another folder for the build cache"))
+}

@@ -1,0 +1,143 @@
+//! Runs the SDK in a folder of its own, out of reach of the caller's folder and environment.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Stdio;
+use std::{env, iter};
+
+use include_dir::{Dir, include_dir};
+use quick_xml::escape::escape;
+use serde_json::json;
+use wildmatch::WildMatch;
+
+use super::Error;
+use super::error::At;
+use super::feed::{self, Feed, Feeds};
+use super::project::{Files, embedded};
+use super::sdk::Sdk;
+use crate::process::{Exit, Group};
+
+static ROOT: Dir = include_dir!("$CARGO_MANIFEST_DIR/dotnet-targets/root");
+
+/// MSBuild takes every variable for a property, so a build gets only what it needs to start and to reach a feed.
+const INHERITED: &str = "PATH HOME USER TMPDIR XDG_* LD_LIBRARY_PATH DOTNET_CLI_HOME DOTNET_SYSTEM_* *_PROXY SSL_CERT_* \
+    NUGET_*PLUGIN* NUGET_CREDENTIALPROVIDER* NuGetPackageSourceCredentials_* VSS_NUGET_* ARTIFACTS_CREDENTIALPROVIDER_*";
+const SETTINGS: [(&str, &str); 6] = [
+    ("DOTNET_NOLOGO", "1"),
+    ("DOTNET_CLI_UI_LANGUAGE", "en"),
+    ("DOTNET_GENERATE_ASPNET_CERTIFICATE", "false"),
+    ("DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE", "1"),
+    ("MSBuildEnableWorkloadResolver", "false"),
+    // A killed process would leave its diagnostics socket behind.
+    ("DOTNET_EnableDiagnostics", "0"),
+];
+const SWITCHES: &str = "-noAutoResponse -nodeReuse:false -maxCpuCount:1 -verbosity:quiet -terminalLogger:off \
+    -p:Configuration=Release -p:ImportDirectorySolutionProps=false -p:ImportDirectorySolutionTargets=false";
+/// How many lines of a failed command's output an error shows.
+const MAX_LINES: usize = 20;
+
+/// The errors of a command that failed.
+pub(super) struct Failure(pub Vec<String>);
+
+impl Failure {
+    /// Whether nothing is wrong except that packages were not found.
+    pub fn is_only_missing(&self) -> bool {
+        self.0.iter().all(|line| ["NU1101", "NU1102", "NU1103"].iter().any(|code| line.contains(code)))
+    }
+
+    pub fn details(&self) -> String {
+        self.0.iter().take(MAX_LINES).map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
+    }
+}
+
+pub(super) struct Dotnet<'a> {
+    pub sdk: &'a Sdk,
+    pub folder: &'a Path,
+}
+
+/// The files that surround every project.
+pub(super) fn root_files(sdk: &Sdk) -> Files {
+    let pin = json!({"sdk": {"version": sdk.version, "rollForward": "disable", "allowPrerelease": true}});
+    embedded(&ROOT).into_iter().chain([("global.json".into(), pin.to_string().into())]).collect()
+}
+
+impl Dotnet<'_> {
+    pub fn write(&self, file: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+        let path = self.folder.join(file);
+        fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(&path, bytes)).at(&path)
+    }
+
+    pub fn restore(&self, project: &str, feeds: &Feeds) -> Result<Option<Failure>, Error> {
+        let (mut sources, mut logins) = (String::new(), Vec::new());
+        for (index, feed) in feeds.0.iter().enumerate() {
+            let name = format!("feed{}", index + 1);
+            let address = match feed {
+                Feed::Folder(folder) => folder.to_string_lossy(),
+                Feed::Url { url, .. } => url.into(),
+            };
+            sources += &format!(r#"<add key="{name}" value="{}" allowInsecureConnections="true" />"#, escape(address));
+            if let Feed::Url { login: Some((user, password)), .. } = feed {
+                let login = format!("Username={user};Password={password}");
+                logins.push((format!("NuGetPackageSourceCredentials_{name}"), login));
+            }
+        }
+        let config = if feeds.0.is_empty() {
+            // The user's file may take its secrets from variables.
+            let own = feed::user_config().and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
+            logins.extend(unicode_variables().filter(|(name, _)| own.contains(&format!("%{name}%"))));
+            // From the root, NuGet finds the user's and the machine's files, and no folder's.
+            "-p:RestoreRootConfigDirectory=/"
+        } else {
+            let config = format!("<configuration><packageSources>{sources}</packageSources></configuration>");
+            self.write("NuGet.config", config)?;
+            "--configfile=NuGet.config"
+        };
+        self.run(&["restore", project, "--force", "--no-http-cache", config], logins)
+    }
+
+    pub fn build(&self, project: &str) -> Result<Option<Failure>, Error> {
+        self.run(&["build", project, "--no-restore"], Vec::new())
+    }
+
+    fn run(&self, args: &[&str], logins: Vec<(String, String)>) -> Result<Option<Failure>, Error> {
+        let launch = self.sdk.launch();
+        let patterns: Vec<_> = INHERITED.split_whitespace().map(WildMatch::new_case_insensitive).collect();
+        let inherited = unicode_variables().filter(|(name, _)| patterns.iter().any(|pattern| pattern.matches(name)));
+        // A pipe would stay open for as long as any process that the build leaves behind.
+        let path = self.folder.join("log.txt");
+        let log = File::create(&path).at(&path)?;
+
+        let mut command = launch.command();
+        command.args(args).args(SWITCHES.split_whitespace()).current_dir(self.folder);
+        command.env_clear().envs(inherited).envs(launch.env).envs(SETTINGS).envs(logins);
+        command.env("TargetFramework", &self.sdk.framework);
+        command.stdin(Stdio::null()).stdout(log.try_clone().at(&path)?).stderr(log);
+        let status = Group::new().and_then(|group| group.adopt(&mut command).status()).at(&launch.program)?;
+        if status.success() {
+            return Ok(None);
+        }
+        Ok(Some(self.failure(&String::from_utf8_lossy(&fs::read(&path).at(&path)?), status.into())))
+    }
+
+    /// Each error once, without the paths of a folder that is about to go.
+    fn failure(&self, log: &str, exit: Exit) -> Failure {
+        let folder = format!("{}/", self.folder.display());
+        let tidy = |line: &str| feed::redact(&line.replace(&folder, "").replace(char::is_control, " "));
+        let mut errors = Vec::new();
+        for line in log.lines().filter(|line| line.contains(": error ")).map(tidy) {
+            let line = line.rsplit_once(" [").filter(|_| line.ends_with(']')).map_or(&*line, |(error, _project)| error);
+            let line = line.split_once(" : error ").map_or(line, |(_project, error)| error).trim_start_matches(": ");
+            if !errors.iter().any(|seen| seen == line) {
+                errors.push(line.to_owned());
+            }
+        }
+        if errors.is_empty() {
+            errors.extend(iter::once(format!("dotnet ended with {exit}")).chain(log.lines().map(tidy)));
+        }
+        Failure(errors)
+    }
+}
+
+fn unicode_variables() -> impl Iterator<Item = (String, String)> {
+    env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+}

@@ -1,0 +1,58 @@
+//! The project of a family's two hosts: one with the fixture tests, and one with none.
+
+use std::path::Path;
+
+use quick_xml::escape::escape;
+use semver::Version;
+
+use super::PLATFORM;
+use super::family::{FIXTURES, Family, VERSION};
+use super::project::{Files, Project, embedded};
+
+pub(super) const APP: &str = "Fixtures";
+pub(super) const EMPTY: &str = "Empty";
+
+pub(super) fn project(family: &Family, version: &Version, mtp: Option<&Version>) -> Project {
+    let shared = embedded(FIXTURES.get_dir("shared").expect("the shared fixtures are embedded"));
+    let mut project = Project::new(format!("{}@{version}", family.name));
+    let mut add = |folder: &str, files: &Files| {
+        project.files.extend(files.iter().map(|(path, bytes)| (Path::new(folder).join(path), bytes.clone())));
+    };
+    add(&format!("{APP}/tests"), &family.test_files);
+    for app in [APP, EMPTY] {
+        add(&format!("{app}/shared"), &shared);
+        add(&format!("{app}/sources"), &family.source_files);
+    }
+    let text = project_file(family, version, mtp);
+    [APP, EMPTY].iter().fold(project, |project, app| project.file(format!("{app}/{app}.csproj"), text.as_str()))
+}
+
+fn project_file(family: &Family, version: &Version, mtp: Option<&Version>) -> String {
+    let mut packages = family.packages.clone();
+    packages.insert(family.package.clone(), VERSION.to_owned());
+    let mut properties = String::new();
+    if let Some(mtp) = mtp {
+        packages.retain(|id, _| !id.eq_ignore_ascii_case(PLATFORM));
+        packages.insert(PLATFORM.to_owned(), mtp.to_string());
+        // To NuGet, a `-dev` build is a downgrade from the release that a framework asks for.
+        properties += "    <NoWarn>$(NoWarn);NU1605</NoWarn>\n";
+    }
+    for (name, value) in &family.properties {
+        properties += &format!("    <{name}>{}</{name}>\n", escape(value));
+    }
+
+    let mut items = String::new();
+    for (id, wanted) in packages {
+        let exact = wanted.replace(VERSION, &version.to_string());
+        items += &format!("    <PackageReference Include=\"{id}\" Version=\"[{exact}]\" />\n");
+    }
+    for hook in family.hooks.iter().map(String::as_str).chain(["Fixtures.SessionHook"]) {
+        items += &format!(
+            "    <TestingPlatformBuilderHook Include=\"{hook}\" DisplayName=\"{hook}\" TypeFullName=\"{hook}\" />\n"
+        );
+    }
+    format!(
+        "<Project Sdk=\"Microsoft.NET.Sdk\">\n  <PropertyGroup>\n{properties}  </PropertyGroup>\n  \
+         <ItemGroup>\n{items}  </ItemGroup>\n</Project>\n"
+    )
+}

@@ -1,0 +1,173 @@
+//! From a target's name to a command that starts its host: families, feeds, the SDK, builds and their cache.
+
+mod cache;
+mod dotnet;
+mod error;
+mod family;
+mod feed;
+mod host;
+mod project;
+mod restore;
+mod sdk;
+mod target;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use semver::Version;
+
+pub use self::error::Error;
+use self::family::Family;
+use self::feed::Feeds;
+pub use self::project::{Output, Project};
+use self::sdk::Sdk;
+pub use self::target::{Target, defaults, matrix};
+use crate::process::Launch;
+use crate::report::Provenance;
+
+/// The target that is part of the harness, and needs no SDK.
+const REFERENCE: &str = "reference";
+/// The package of the platform itself.
+const PLATFORM: &str = "Microsoft.Testing.Platform";
+/// Where this binary was built. An installed binary may find nothing there.
+const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// What every build of one run has in common.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// NuGet folders and URLs, the first of which wins. With none, the default feeds are used.
+    pub feeds: Vec<String>,
+    /// A version of MTP to use in place of the one that a framework brings.
+    pub mtp: Option<Version>,
+    /// The target framework, if not the default.
+    pub framework: Option<String>,
+    /// The `mtp-conformance` binary.
+    pub harness: PathBuf,
+}
+
+/// A target that is ready to start.
+#[derive(Clone, Debug)]
+pub struct Built {
+    /// What it was built from.
+    pub provenance: Provenance,
+    /// Starts the host with the fixture tests.
+    pub app: Launch,
+    /// Starts a host of the same framework with no tests.
+    pub empty: Launch,
+}
+
+/// Resolves and builds targets. Builds may overlap, within a process and between processes.
+#[derive(Debug)]
+pub struct Builder {
+    options: Options,
+    /// The built-in families, and those whose files have been named to [`Builder::resolve`].
+    families: Mutex<BTreeMap<String, Family>>,
+}
+
+impl Builder {
+    /// Checks nothing yet: a run of `reference` alone needs neither feeds nor an SDK.
+    pub fn new(options: Options) -> Builder {
+        let families = Family::built_in().map(|family| (family.name.clone(), family)).collect();
+        Builder { options, families: Mutex::new(families) }
+    }
+
+    /// The target that `FAMILY[@VERSION]` or `FILE.toml[@VERSION]` names.
+    pub fn resolve(&self, name: &str) -> Result<Target, Error> {
+        let (family, version) = target::split(name)?;
+        if family.eq_ignore_ascii_case(REFERENCE) {
+            return match version {
+                None => Ok(Target { family: REFERENCE.to_owned(), version: None }),
+                Some(_) => Err(Error::Usage(format!("`{REFERENCE}` is part of the harness and has no versions"))),
+            };
+        }
+        let family = if target::is_file(family) { self.load(Path::new(family))? } else { self.family(family)? };
+        let version = self.version(&family, version)?;
+        Ok(Target { family: family.name, version: Some(version) })
+    }
+
+    /// Builds a target, or finds it in the cache.
+    pub fn build(&self, target: &Target) -> Result<Built, Error> {
+        let harness = &self.options.harness;
+        if target.family == REFERENCE {
+            return Ok(Built {
+                provenance: Provenance { name: target.to_string(), ..Provenance::default() },
+                app: Launch::new(harness, ["reference-host"]),
+                empty: Launch::new(harness, ["reference-host", "--empty"]),
+            });
+        }
+        let family = self.family(&target.family)?;
+        let version = self.version(&family, target.version.clone())?;
+        let output = self.build_project(&host::project(&family, &version, self.options.mtp.as_ref()))?;
+        let launch = |app| match (output.launch(app), &family.relay) {
+            (host, None) => host,
+            (host, Some(relay)) => {
+                let args = [relay.into(), "--".into(), host.program.into()].into_iter().chain(host.args).collect();
+                Launch { program: harness.clone(), args, ..host }
+            }
+        };
+        let (app, empty) = (launch(host::APP), launch(host::EMPTY));
+        Ok(Built { provenance: Provenance { prototype: family.prototype, ..output.provenance }, app, empty })
+    }
+
+    /// Builds any project, with the feeds, the pinning and the cache that targets have.
+    pub fn build_project(&self, project: &Project) -> Result<Output, Error> {
+        project::build(project, &self.sdk()?, &Feeds::choose(&self.options.feeds)?)
+    }
+
+    /// The newest version of a package in the first feed.
+    pub fn newest(&self, package: &str) -> Result<Version, Error> {
+        let feeds = Feeds::choose(&self.options.feeds)?.first();
+        let newest = match feeds.versions_in_folders(package) {
+            Some(versions) => versions.into_iter().max(),
+            None => restore::newest(package, &self.sdk()?, &feeds)?,
+        };
+        newest.ok_or_else(|| Error::NoVersion { package: package.to_owned(), feed: feeds.to_string() })
+    }
+
+    /// The `dotnet` that builds and runs targets, with no arguments.
+    pub fn dotnet(&self) -> Result<Launch, Error> {
+        Ok(self.sdk()?.launch())
+    }
+
+    fn sdk(&self) -> Result<Sdk, Error> {
+        Sdk::find(self.options.framework.as_deref())
+    }
+
+    fn version(&self, family: &Family, named: Option<Version>) -> Result<Version, Error> {
+        let mtp = self.options.mtp.as_ref().filter(|_| family.package.eq_ignore_ascii_case(PLATFORM));
+        let name = &family.name;
+        let version = match (named, mtp) {
+            (Some(named), Some(mtp)) if named != *mtp => {
+                return Err(Error::Usage(format!(
+                    "the version in {name}@{named} is MTP's, but --mtp says {mtp}: name {name}@{mtp}"
+                )));
+            }
+            (Some(named), _) => named,
+            (None, Some(mtp)) => mtp.clone(),
+            (None, None) => self.newest(&family.package)?,
+        };
+        match &family.oldest {
+            Some(oldest) if Version::new(version.major, version.minor, version.patch) < *oldest => {
+                Err(Error::Usage(format!("{name}@{version} is too old: its fixtures need {oldest} or later")))
+            }
+            _ => Ok(version),
+        }
+    }
+
+    fn family(&self, name: &str) -> Result<Family, Error> {
+        let families = self.families.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = families.keys().map(String::as_str).chain([REFERENCE]);
+        families.get(&name.to_ascii_lowercase()).cloned().ok_or_else(|| target::unknown(name, known.collect()))
+    }
+
+    fn load(&self, file: &Path) -> Result<Family, Error> {
+        let family = Family::load(file)?;
+        let mut families = self.families.lock().unwrap_or_else(PoisonError::into_inner);
+        if family.name == REFERENCE || *families.entry(family.name.clone()).or_insert(family.clone()) != family {
+            let problem = format!("another target is already named `{}`: choose a new `name`", family.name);
+            return Err(Error::TargetFile { file: file.to_owned(), problem });
+        }
+        Ok(family)
+    }
+}

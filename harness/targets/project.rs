@@ -1,0 +1,183 @@
+//! Builds C# projects through the cache.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use include_dir::Dir;
+use quick_xml::escape::escape;
+
+use super::Error;
+use super::cache::{Cache, Entry, Key, Work};
+use super::dotnet::{self, Dotnet};
+use super::feed::{self, Feed, Feeds};
+use super::restore::{self, Restored};
+use super::sdk::Sdk;
+use crate::process::Launch;
+use crate::report::Provenance;
+
+const SOLUTION: &str = "all.slnx";
+
+/// The contents of files, by relative path.
+pub(super) type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+/// Sources to build. Each `.csproj` among them is an app, and needs a folder of its own.
+///
+/// The files of `dotnet-targets/root` surround them, so a `.csproj` needs little more than its
+/// package references, which should be exact: `Version="[1.2.3]"`.
+#[derive(Clone, Debug)]
+pub struct Project {
+    name: String,
+    pub(super) files: Files,
+}
+
+impl Project {
+    /// A project with no files, and its name for errors and provenance.
+    pub fn new(name: impl Into<String>) -> Project {
+        Project { name: name.into(), files: Files::new() }
+    }
+
+    /// Adds a file.
+    pub fn file(mut self, path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Project {
+        self.files.insert(path.into(), bytes.into());
+        self
+    }
+
+    /// Adds the files of an embedded folder, under `path`.
+    pub fn folder(self, path: impl AsRef<Path>, folder: &Dir) -> Project {
+        embedded(folder).into_iter().fold(self, |project, (file, bytes)| project.file(path.as_ref().join(file), bytes))
+    }
+}
+
+/// A project that is built.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// What it was built from.
+    pub provenance: Provenance,
+    /// Holds a folder for each app, named as its `.csproj` is.
+    pub folder: PathBuf,
+    dotnet: Launch,
+}
+
+impl Output {
+    /// Starts `dotnet APP/APP.dll`.
+    pub fn launch(&self, app: &str) -> Launch {
+        self.launch_assembly(app, app)
+    }
+
+    /// Starts an app whose assembly is not named as its `.csproj` is.
+    pub fn launch_assembly(&self, app: &str, assembly: &str) -> Launch {
+        Launch { args: vec![self.folder.join(app).join(format!("{assembly}.dll")).into()], ..self.dotnet.clone() }
+    }
+}
+
+/// The files under an embedded folder.
+pub(super) fn embedded(folder: &Dir) -> Files {
+    let (mut files, mut pending) = (Files::new(), vec![folder]);
+    while let Some(next) = pending.pop() {
+        pending.extend(next.dirs());
+        for file in next.files() {
+            files.insert(file.path().strip_prefix(folder.path()).unwrap_or(file.path()).into(), file.contents().into());
+        }
+    }
+    files
+}
+
+pub(super) fn build(project: &Project, sdk: &Sdk, feeds: &Feeds) -> Result<Output, Error> {
+    let files = all_files(project, sdk);
+    let mut sources = Key::default();
+    sources.add(env!("CARGO_PKG_VERSION")).add(std::env::consts::OS).add(std::env::consts::ARCH).add(&sdk.framework);
+    for (path, bytes) in &files {
+        sources.add(path.as_os_str().as_encoded_bytes()).add(bytes);
+    }
+    let job = Job { name: &project.name, files, request: request(&sources, feeds), sources, cache: Cache::open()? };
+
+    let entry = match job.cache.recall(&job.request) {
+        Some(entry) => entry,
+        None => {
+            let work = job.cache.work(&job.request)?;
+            // Whoever held the lock before may have done the work.
+            job.cache.recall(&job.request).map_or_else(|| job.run(&work, sdk, feeds), Ok)?
+        }
+    };
+    let provenance = Provenance {
+        name: project.name.clone(),
+        prototype: false,
+        framework: Some(sdk.framework.clone()),
+        sdk: Some(sdk.version.to_string()),
+        packages: entry.packages,
+    };
+    Ok(Output { provenance, folder: job.cache.build(&entry.build), dotnet: sdk.launch() })
+}
+
+struct Job<'a> {
+    name: &'a str,
+    files: Files,
+    /// The files, and with them the SDK's version.
+    sources: Key,
+    request: Key,
+    cache: Cache,
+}
+
+impl Job<'_> {
+    fn run(&self, work: &Work, sdk: &Sdk, feeds: &Feeds) -> Result<Entry, Error> {
+        let dotnet = Dotnet { sdk, folder: work.path() };
+        self.files.iter().try_for_each(|(file, bytes)| dotnet.write(file, bytes))?;
+        let restored = restore::restore(&dotnet, SOLUTION, self.name, feeds)?;
+
+        let mut content = self.sources.clone();
+        for Restored { package, .. } in &restored {
+            content.add(&package.sha512);
+        }
+        let build = content.name();
+        if !self.cache.build(&build).is_dir() {
+            if let Some(failure) = dotnet.build(SOLUTION)? {
+                return Err(Error::Build { name: self.name.to_owned(), details: failure.details() });
+            }
+            self.cache.publish(&work.path().join("out"), &build)?;
+        }
+
+        let deployed = assemblies(&self.cache.build(&build));
+        let loaded = restored.iter().filter(|restored| supplies(&restored.folder, &deployed));
+        let entry = Entry { packages: loaded.map(|restored| restored.package.clone()).collect(), build };
+        if !restored.iter().any(Restored::is_volatile) {
+            self.cache.remember(&self.request, &entry, work)?;
+        }
+        Ok(entry)
+    }
+}
+
+fn all_files(project: &Project, sdk: &Sdk) -> Files {
+    let apps = project.files.keys().filter(|path| path.extension().is_some_and(|extension| extension == "csproj"));
+    let apps: String = apps.map(|app| format!(r#"<Project Path="{}" />"#, escape(app.to_string_lossy()))).collect();
+    let solution = (SOLUTION.into(), format!("<Solution>{apps}</Solution>").into());
+    dotnet::root_files(sdk).into_iter().chain(project.files.clone()).chain([solution]).collect()
+}
+
+/// The sources, and the state of the feeds as far as it shows without reading a package or asking a server.
+fn request(sources: &Key, feeds: &Feeds) -> Key {
+    let mut key = sources.clone();
+    for feed in &feeds.0 {
+        match feed {
+            Feed::Folder(folder) => key.add(folder.as_os_str().as_encoded_bytes()),
+            Feed::Url { url, .. } => key.add(url),
+        };
+    }
+    for file in feeds.files().into_iter().chain(feed::user_config().filter(|_| feeds.0.is_empty())) {
+        key.add_stamp(&file);
+    }
+    key
+}
+
+/// Whether a package has the very bytes of a deployed assembly. The `deps.json` file cannot tell:
+/// it leaves out what a package's own targets deploy, such as MSTest's adapter.
+fn supplies(package: &Path, deployed: &[PathBuf]) -> bool {
+    let same = |a: &Path, b: &Path| a.file_name() == b.file_name() && fs::read(a).ok() == fs::read(b).ok();
+    assemblies(package).iter().any(|own| deployed.iter().any(|file| same(own, file)))
+}
+
+fn assemblies(folder: &Path) -> Vec<PathBuf> {
+    let children = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_assembly = |path: &Path| path.extension().is_some_and(|extension| extension == "dll");
+    children.flat_map(|path| if is_assembly(&path) { vec![path] } else { assemblies(&path) }).collect()
+}

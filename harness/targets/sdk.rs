@@ -1,0 +1,70 @@
+//! Finds an installation of .NET by its folders, so that a warm run starts no process.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use semver::Version;
+
+use super::{CHECKOUT, Error};
+use crate::process::Launch;
+
+/// The version of .NET that hosts are built for by default, and the oldest SDK. `scripts/sdk` has it too.
+pub(super) const DEFAULT_MAJOR: u64 = 10;
+/// The oldest version of .NET that the fixtures compile for.
+const OLDEST_MAJOR: u64 = 8;
+
+/// An SDK, beside a runtime for the target framework.
+#[derive(Clone, Debug)]
+pub(super) struct Sdk {
+    pub root: PathBuf,
+    pub version: Version,
+    pub framework: String,
+}
+
+impl Sdk {
+    pub fn find(framework: Option<&str>) -> Result<Sdk, Error> {
+        let major = framework.map_or(Ok(DEFAULT_MAJOR), major_of)?;
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = env::var_os("DOTNET_ROOT").map(PathBuf::from).into_iter().chain(env::split_paths(&path));
+        folders
+            .chain([Path::new(CHECKOUT).join(".dotnet/lib/dotnet")])
+            .find_map(|folder| Sdk::at(folder.join("dotnet").canonicalize().ok()?.parent()?, major))
+            .ok_or(Error::NoSdk { sdk: major.max(DEFAULT_MAJOR), runtime: format!("{major}.0") })
+    }
+
+    /// Prefers the SDK of the framework's own version, which needs no reference packs from a feed.
+    fn at(root: &Path, major: u64) -> Option<Sdk> {
+        versions(root.join("shared/Microsoft.NETCore.App"), "System.Runtime.dll").find(|it| it.major == major)?;
+        let sdks = versions(root.join("sdk"), "dotnet.dll").filter(|sdk| sdk.major >= major.max(DEFAULT_MAJOR));
+        let version = sdks.max_by_key(|sdk| (Reverse(sdk.major), sdk.pre.is_empty(), sdk.clone()))?;
+        Some(Sdk { root: root.to_owned(), version, framework: format!("net{major}.0") })
+    }
+
+    pub fn launch(&self) -> Launch {
+        Launch { program: self.root.join("dotnet"), ..Launch::default() }
+            .env("DOTNET_ROOT", &self.root)
+            .env("DOTNET_CLI_TELEMETRY_OPTOUT", "1")
+            .env("TESTINGPLATFORM_TELEMETRY_OPTOUT", "1")
+    }
+}
+
+fn major_of(framework: &str) -> Result<u64, Error> {
+    let lower = framework.trim().to_ascii_lowercase();
+    let major = lower.strip_prefix("net").and_then(|rest| rest.strip_suffix(".0")?.parse().ok());
+    major.filter(|&major| major >= OLDEST_MAJOR).ok_or_else(|| {
+        let why = if lower.starts_with("net4") { " (.NET Framework needs Windows)" } else { "" };
+        Error::Usage(format!(
+            "cannot run the target framework {framework:?}{why}: name net{OLDEST_MAJOR}.0 or later, \
+             such as net{DEFAULT_MAJOR}.0"
+        ))
+    })
+}
+
+/// The versions that are installed in a folder. An uninstaller may leave one without its `file`.
+fn versions(folder: PathBuf, file: &str) -> impl Iterator<Item = Version> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter(move |entry| entry.path().join(file).is_file())
+        .filter_map(|it| it.file_name().to_str()?.parse().ok())
+}

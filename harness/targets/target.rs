@@ -1,0 +1,87 @@
+//! The names of targets, and the matrix of those that are tested.
+
+use std::fmt;
+
+use semver::{BuildMetadata, Version};
+use serde::Deserialize;
+
+use super::Error;
+
+/// A family of hosts, at one version.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Target {
+    /// The family's name, in lower case.
+    pub family: String,
+    /// The version of the family's package. `reference` has none.
+    pub version: Option<Version>,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.version {
+            Some(version) => write!(out, "{}@{version}", self.family),
+            None => out.write_str(&self.family),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Matrix {
+    default: Vec<String>,
+    others: Vec<String>,
+}
+
+/// The targets of a plain `run`.
+pub fn defaults() -> Vec<Target> {
+    listed(|matrix| matrix.default)
+}
+
+/// Every target that CI runs, the defaults first.
+pub fn matrix() -> Vec<Target> {
+    listed(|matrix| [matrix.default, matrix.others].concat())
+}
+
+fn listed(select: fn(Matrix) -> Vec<String>) -> Vec<Target> {
+    let matrix = toml::from_str(include_str!("../../dotnet-targets/matrix.toml")).expect("the matrix is valid");
+    let target = |name: &String| {
+        let (family, version) = split(name).expect("the matrix has valid versions");
+        Target { family: family.to_owned(), version }
+    };
+    select(matrix).iter().map(target).collect()
+}
+
+/// Whether a name is the path of a target's file.
+pub(super) fn is_file(name: &str) -> bool {
+    name.to_ascii_lowercase().ends_with(".toml")
+}
+
+/// Splits `NAME[@VERSION]`. As in NuGet, a version's letter case and build metadata do not count.
+pub(super) fn split(name: &str) -> Result<(&str, Option<Version>), Error> {
+    let name = name.trim();
+    let Some((family, version)) = name.rsplit_once('@').filter(|_| !is_file(name)) else { return Ok((name, None)) };
+    let version = version.to_ascii_lowercase();
+    match Version::parse(&version) {
+        Ok(version) => Ok((family, Some(Version { build: BuildMetadata::EMPTY, ..version }))),
+        Err(_) => {
+            let bare = version.trim_start_matches('v');
+            let close = ["", ".0", ".0.0"].iter().find_map(|rest| Version::parse(&format!("{bare}{rest}")).ok());
+            let advice = match close {
+                Some(close) => format!("did you mean {family}@{close}?"),
+                None => format!("write one like 4.5.3 or 4.6.0-dev, or `{family}` alone for the newest"),
+            };
+            Err(Error::Usage(format!("{version:?} is not an exact version: {advice}")))
+        }
+    }
+}
+
+/// The error for a family that is not among the `known`.
+pub(super) fn unknown(name: &str, known: Vec<&str>) -> Error {
+    let lower = name.to_ascii_lowercase();
+    let scored = known.iter().map(|family| (strsim::jaro_winkler(&lower, family), family));
+    let close = scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
+    let advice = close.map(|(_, family)| format!(": did you mean `{family}`?")).unwrap_or_default();
+    let known = known.join(", ");
+    Error::Usage(format!(
+        "there is no target {name:?}{advice}\nA target is the path of a .toml file, or one of {known}."
+    ))
+}
