@@ -122,16 +122,16 @@ impl Group {
 
     /// The live members. Without `/proc` the list is empty.
     pub fn members(&self) -> Vec<u32> {
-        let tagged = |pid: u32| {
-            fs::read(format!("/proc/{pid}/environ"))
-                .is_ok_and(|environment| memchr::memmem::find(&environment, self.tag.as_bytes()).is_some())
-        };
-        let member = |&pid: &u32| match getpgid(Some(to_pid(pid))) {
+        numbered("/proc").filter(|&pid| self.has(pid)).collect()
+    }
+
+    fn has(&self, pid: u32) -> bool {
+        let tagged = |environment: Vec<u8>| memchr::memmem::find(&environment, self.tag.as_bytes()).is_some();
+        match getpgid(Some(to_pid(pid))) {
             Ok(group) if group == self.id() => pid != self.supervisor.id() && is_alive(pid),
-            Ok(group) => group.as_raw() != 0 && tagged(pid),
+            Ok(group) => group.as_raw() != 0 && fs::read(format!("/proc/{pid}/environ")).is_ok_and(tagged),
             Err(_) => false,
-        };
-        numbered("/proc").filter(member).collect()
+        }
     }
 
     /// Whether any thread of any member is running, or waiting for a processor or the disk.
@@ -213,6 +213,11 @@ impl Process {
     /// The process and its descendants.
     pub fn group(&self) -> &Group {
         &self.group
+    }
+
+    /// Whether `pid` is this process or one of its live descendants.
+    pub fn owns(&self, pid: u32) -> bool {
+        pid == self.pid || self.group.has(pid)
     }
 
     /// Resolves when the process itself has exited. The future does not keep the process alive.

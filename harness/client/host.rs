@@ -1,0 +1,140 @@
+//! A live host, as its owner holds it.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::sync::{mpsc, watch};
+use tokio::time::timeout;
+
+use super::connection::{Caller, Connection, Order, Reader, Shared, next_message};
+use super::launch::{LaunchError, accept, spawn};
+use super::ledger::{HANDSHAKE, Ledger};
+use super::outcome::{Abort, Refusal};
+use super::run::{Request, Run, Stopper};
+use crate::process::{Exit, Launch, Process, Survivors};
+use crate::wire::proposed::{Negotiated, Offer};
+use crate::wire::{FrameReader, Message, Outlet, Reply, RequestId, RunParams, Stream, encode, method};
+
+/// How to launch a host.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The capabilities to opt in to. The default is all of them.
+    pub offer: Offer,
+    /// Whether a run may start while another is going. The default is no: no shipped host isolates them.
+    pub overlap: bool,
+    /// How long the host may take to connect, and then to answer `initialize`. The default is a minute.
+    pub deadline: Duration,
+    /// Where the host's output goes. The default is nowhere.
+    pub log: Option<Arc<File>>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { offer: Offer::ALL, overlap: false, deadline: Duration::from_secs(60), log: None }
+    }
+}
+
+/// A test app that runs as a server. Dropping it kills its process tree, and aborts its runs.
+#[derive(Debug)]
+pub struct Host {
+    shared: Arc<Shared>,
+    negotiated: Negotiated,
+    process: Process,
+}
+
+impl Host {
+    /// Starts an MTP app as a server, and negotiates with it.
+    pub async fn launch(launch: &Launch, options: Options) -> Result<Host, LaunchError> {
+        let (process, listener) = spawn(launch, options.log.clone()).await?;
+        let accepted = timeout(options.deadline, accept(&process, &listener)).await;
+        match accepted.unwrap_or(Err(LaunchError::Deadline(options.deadline))) {
+            Ok(stream) => Host::attach(process, stream, options).await,
+            Err(error) => Err(abandon(&process, error).await),
+        }
+    }
+
+    /// Negotiates with a process that has connected. The stream may pass through a relay.
+    pub async fn attach(process: Process, stream: Stream, options: Options) -> Result<Host, LaunchError> {
+        let (mut reader, outlet) = (FrameReader::new(stream.read), Outlet::new(stream.write));
+        let id = RequestId::Number(HANDSHAKE);
+        outlet.send(&encode::request(&id, method::INITIALIZE, encode::initialize_params(options.offer)));
+        let answered = timeout(options.deadline, handshake_reply(&mut reader, &process)).await;
+        let reply = match answered.unwrap_or(Err(LaunchError::Deadline(options.deadline))) {
+            Ok(reply) => reply,
+            Err(error) => return Err(abandon(&process, error).await),
+        };
+
+        let negotiated = options.offer.negotiate(reply.capabilities.as_ref());
+        let (orders, received) = mpsc::unbounded_channel();
+        let shared = Arc::new(Shared { ledger: Mutex::new(Ledger::new(negotiated.drain, options.overlap)), orders });
+        let connection = Connection {
+            shared: shared.clone(),
+            negotiated,
+            process: process.clone(),
+            outlet,
+            callers: HashMap::new(),
+            exit_sent: false,
+        };
+        tokio::spawn(connection.serve(reader, received));
+        Ok(Host { shared, negotiated, process })
+    }
+
+    /// What the client and the host have agreed on.
+    pub fn negotiated(&self) -> Negotiated {
+        self.negotiated
+    }
+
+    /// Starts a run or a discovery, unless that is unsafe.
+    pub fn start(&self, request: Request) -> Result<Run, Refusal> {
+        // The lock is held until the order is queued, so that an abort finds every admitted run.
+        let mut ledger = self.shared.ledger();
+        let id = ledger.begin(request.run_id)?;
+        let params = RunParams { run_id: request.run_id.to_string(), tests: request.tests, filter: None };
+        let frame = encode::request(&RequestId::Number(id), request.method, params);
+        let (sender, outcome) = watch::channel(None);
+        let is_discovery = request.method == method::DISCOVER;
+        let caller = Caller { handler: request.handler, is_discovery, outcome: sender, deadline: None };
+        self.shared.order(Order::Start { id, frame, caller });
+        Ok(Run { run_id: request.run_id, stopper: Stopper { id, shared: self.shared.clone() }, outcome })
+    }
+
+    /// Sends `exit`, and gives the host `deadline` to go. Then it kills whatever is left of the process
+    /// tree, and verifies that it is gone.
+    pub async fn exit(&self, deadline: Duration) -> Result<Exit, Survivors> {
+        self.shared.ledger().close();
+        self.shared.order(Order::Exit);
+        let _ = timeout(deadline, self.process.exited()).await;
+        self.process.kill_tree().await
+    }
+
+    /// Aborts every pending run, kills the process tree, and verifies that it is gone.
+    pub async fn discard(&self) -> Result<Exit, Survivors> {
+        self.shared.ledger().close();
+        self.shared.order(Order::Discard);
+        self.process.kill_tree().await
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        self.shared.order(Order::Discard);
+    }
+}
+
+async fn handshake_reply(reader: &mut Reader, process: &Process) -> Result<Reply, LaunchError> {
+    loop {
+        let Message::Response(response) = next_message(reader).await? else { continue };
+        let reply = response.outcome.map_err(Abort::Rejected)?;
+        return match reply.process_id {
+            Some(pid) if !process.owns(pid) => Err(LaunchError::Impostor(pid)),
+            _ => Ok(reply),
+        };
+    }
+}
+
+async fn abandon(process: &Process, error: LaunchError) -> LaunchError {
+    let _ = process.kill_tree().await;
+    error
+}
