@@ -2,6 +2,8 @@
 
 pub mod clause;
 pub mod client;
+pub mod driver;
+pub mod history;
 pub mod marker;
 pub mod process;
 pub mod relay;

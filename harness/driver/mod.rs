@@ -1,0 +1,4 @@
+//! Drivers: each makes one client speak the commands and reports that scenarios use.
+
+pub mod builtin;
+pub mod protocol;

@@ -1,0 +1,215 @@
+//! What scenarios and clients say to each other. As JSON Lines it is an external client's protocol,
+//! which `docs/clients.md` describes.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::wire::proposed::Offer;
+use crate::wire::{RunId, Selected, State};
+
+/// A host's number within a case, from 1.
+pub type HostId = u32;
+/// A run's or a discovery's number within a case, from 1.
+pub type OpId = u32;
+
+/// An instruction to a client about one host.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "command", rename_all = "kebab-case")]
+pub enum Command {
+    /// Start the host and initialise it. Answered by `launched` or `launch-failed`.
+    Launch(LaunchOptions),
+    /// Start a run or a discovery, and wait for it. Answered by `started` or `refused`.
+    Start(Start),
+    /// Stop a run, and abort it if it has not drained in time.
+    Stop {
+        /// The run.
+        op: OpId,
+        /// The drain deadline. A later stop may shorten it.
+        drain_ms: u64,
+    },
+    /// Cancel the wait for a run. Answered by `wait-cancelled`.
+    CancelWait {
+        /// The run.
+        op: OpId,
+    },
+    /// Wait again after a cancelled wait.
+    Wait {
+        /// The run.
+        op: OpId,
+    },
+    /// Send `exit`.
+    Exit,
+    /// End the host's process tree, whatever it is doing. Answered by `discarded`.
+    Discard,
+}
+
+/// How to launch a host.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LaunchOptions {
+    /// The capabilities to opt in to.
+    pub offer: Offer,
+    /// Whether a run may start while another is going.
+    pub overlap: bool,
+    /// For an external client: the executable to start as the test app.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
+    /// For an external client: what to add to that executable's environment.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+}
+
+/// A run or a discovery to start.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    /// Its number.
+    pub op: OpId,
+    /// Which of the two it is.
+    pub kind: Kind,
+    /// The ID to use, if the client lets its caller choose.
+    pub run_id: RunId,
+    /// The selection. With none, every test is selected.
+    pub tests: Option<Vec<Selected>>,
+    /// Whether to stop from the update handler at the first final failure.
+    pub stop_on_final_failure: bool,
+}
+
+/// A run or a discovery.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    /// `testing/runTests`.
+    Run,
+    /// `testing/discoverTests`.
+    Discovery,
+}
+
+/// What a client tells its caller about one host.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "report", rename_all = "kebab-case")]
+pub enum Report {
+    /// The host is initialised.
+    Launched,
+    /// There is no host.
+    LaunchFailed {
+        /// Why.
+        error: String,
+    },
+    /// The request has been accepted.
+    Started {
+        /// The run.
+        op: OpId,
+        /// Its ID, if the caller can know it by now.
+        run_id: Option<RunId>,
+    },
+    /// The request has not been sent.
+    Refused {
+        /// The run.
+        op: OpId,
+        /// Why.
+        reason: String,
+    },
+    /// The run's update handler was given results.
+    Updated {
+        /// The run.
+        op: OpId,
+        /// The results.
+        results: Vec<Delivered>,
+    },
+    /// The wait has ended, and the run has not.
+    WaitCancelled {
+        /// The run.
+        op: OpId,
+    },
+    /// The run has ended.
+    Completed(Completed),
+    /// The process tree is gone.
+    Discarded,
+    /// The client's API cannot do what was asked, and does the nearest thing that it can.
+    Unsupported {
+        /// The run.
+        op: OpId,
+        /// What it lacks.
+        feature: Feature,
+    },
+}
+
+/// A result that a client gave to its caller.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Delivered {
+    /// The test's UID.
+    pub uid: String,
+    /// Its state.
+    pub state: State,
+}
+
+/// The outcome that a client gave to its caller.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Completed {
+    /// The run.
+    pub op: OpId,
+    /// How it ended.
+    pub status: Status,
+    /// Whether the host may be reused, if the client says.
+    pub reusable: Option<bool>,
+    /// The results, without those of a discovery.
+    pub results: Vec<Delivered>,
+    /// How many artifacts there are.
+    pub artifacts: usize,
+    /// For an abort: why.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    /// All of the work was done.
+    Completed,
+    /// A stop cut it short.
+    Stopped,
+    /// It failed.
+    Aborted,
+}
+
+/// Why a run was aborted.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Cause {
+    /// The drain deadline passed.
+    Deadline,
+    /// The host was discarded.
+    Discarded,
+    /// The connection failed, or carried something that is no message.
+    Transport,
+    /// The host answered with an error.
+    Rejected,
+}
+
+/// Something that the contract needs of a client's API.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Feature {
+    /// Taking a run ID from the caller.
+    RunId,
+    /// Stopping a run and still waiting for it.
+    Stop,
+    /// Cancelling a wait and leaving the run alone.
+    CancelWait,
+}
+
+/// One line of the protocol: a command or a report, and the host that it is about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct About<T> {
+    /// The host.
+    pub host: HostId,
+    /// The command or the report.
+    #[serde(flatten)]
+    pub body: T,
+}

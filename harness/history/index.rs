@@ -1,0 +1,211 @@
+//! Folds events into the index.
+
+use super::event::{Event, Intervention, Origin, Record, Wait};
+use super::facts::{Flaw, History, Host, Method, NodeFacts, Span, Uid};
+use crate::driver::protocol::{Command, HostId};
+use crate::marker::{Code, Marker, Phase, Role};
+use crate::verdict::Seq;
+use crate::wire::Message;
+
+/// A frame's body, read; or what is wrong with it.
+pub(super) type Parsed = Result<Message, String>;
+
+impl History {
+    /// Adds an event. `parsed` is the body of a frame, and `None` for any other event.
+    pub(super) fn push(&mut self, record: &Record<'_>, parsed: Option<&Parsed>) {
+        let &Record { seq, host, origin, .. } = record;
+        match &record.event {
+            Event::Consumer(step) => self.steps.push((seq, step.clone())),
+            Event::Noted(note) => self.notes.push(note.clone()),
+            Event::Missed(what) => self.halt(format!("never saw {what}")),
+            Event::Inapplicable(reason) => self.inapplicable = Some(reason.clone()),
+            Event::Lost(reason) => self.lose(reason),
+            Event::Finished => self.finished = true,
+            Event::Expired(wait) if !matches!(wait, Wait::Signal | Wait::Watch) => {
+                self.halt(format!("waited in vain for {wait}"));
+            }
+            _ => {}
+        }
+        // The host is taken out while it changes, so that the table of UIDs can change too.
+        let Some(position) = self.position_of(host) else { return };
+        let mut facts = std::mem::take(&mut self.hosts[position]);
+        match (&record.event, parsed) {
+            (Event::Frame { to, json }, Some(Ok(message))) => {
+                self.frame(&mut facts, seq, (origin, *to), message, !json.get().is_ascii());
+            }
+            (_, Some(Err(problem))) => {
+                self.flaw(&mut facts, origin, Flaw { at: seq, problem: problem.clone(), cut_short: false })
+            }
+            (Event::Invalid { problem, cut_short, .. }, _) => {
+                self.flaw(&mut facts, origin, Flaw { at: seq, problem: problem.clone(), cut_short: *cut_short });
+            }
+            (Event::Marker { marker, role, .. }, _) => self.marker(&mut facts, seq, marker, *role),
+            (Event::Command(command), _) => {
+                if *command == Command::Discard {
+                    facts.excuse(seq);
+                }
+                facts.command(seq, command);
+            }
+            (Event::Report(report), _) => self.report(&mut facts, seq, report),
+            (event, _) => facts.process_event(seq, origin, event, self.header.markers),
+        }
+        self.hosts[position] = facts;
+    }
+
+    /// Hosts are numbered in order, so an unknown number is either the next one or corrupt.
+    fn position_of(&mut self, host: HostId) -> Option<usize> {
+        let position = (host as usize).checked_sub(1)?;
+        if position == self.hosts.len() {
+            self.hosts.push(Host::default());
+        } else if position > self.hosts.len() {
+            self.lose("an event names a host that was never launched");
+            return None;
+        }
+        Some(position)
+    }
+
+    fn halt(&mut self, reason: String) {
+        self.halted.get_or_insert(reason);
+    }
+
+    pub(super) fn lose(&mut self, reason: &str) {
+        self.lost.get_or_insert_with(|| reason.to_owned());
+    }
+
+    pub(super) fn intern(&mut self, uid: &str) -> Uid {
+        if let Some(&known) = self.uids.get(uid) {
+            return known;
+        }
+        let (uid, new) = (std::sync::Arc::<str>::from(uid), Uid(self.nodes.len() as u32));
+        self.nodes.push(NodeFacts { uid: uid.clone(), name: None, parent: None, test: None, discovered: None });
+        self.uids.insert(uid, new);
+        new
+    }
+
+    fn flaw(&mut self, host: &mut Host, origin: Origin, flaw: Flaw) {
+        match origin {
+            Origin::Host if host.excused.is_none() => drop(host.flaw.get_or_insert(flaw)),
+            Origin::Client => {
+                host.excuse(flaw.at);
+                host.client_flaw.get_or_insert(flaw);
+            }
+            Origin::Harness if !std::mem::take(&mut host.provoking) => {
+                host.excuse(flaw.at);
+                self.lose(&format!("the harness itself sent an invalid frame: {}", flaw.problem));
+            }
+            _ => {}
+        }
+    }
+
+    fn marker(&mut self, host: &mut Host, seq: Seq, marker: &Marker, role: Role) {
+        host.pids.extend(Some(marker.child).filter(|&pid| pid != 0));
+        if host.excused.is_some() {
+            return;
+        }
+        if marker.phase == Phase::Started {
+            let span = Span {
+                code: marker.code,
+                name: marker.name.clone(),
+                test: marker.name.parse().ok().filter(|_| marker.code == Code::Test),
+                role,
+                started: seq,
+                working: None,
+                signalled: None,
+                finally: None,
+                ended: None,
+                mutant: marker.mutant,
+            };
+            if let Some(owner) = self.owner_of(host, &span) {
+                host.requests[owner].spans.push(host.spans.len());
+            }
+            host.span_ids.insert(marker.span, host.spans.len());
+            return host.spans.push(span);
+        }
+        let Some(&position) = host.span_ids.get(&marker.span) else {
+            return self.lose("a marker belongs to code that never reported its start");
+        };
+        let span = &mut host.spans[position];
+        match marker.phase {
+            Phase::Started => {}
+            Phase::Working => span.working = Some(seq),
+            Phase::Signalled => span.signalled = span.signalled.or(Some(seq)),
+            Phase::Finally => span.finally = Some(seq),
+            Phase::Ended => (span.ended, span.mutant) = (Some((seq, marker.outcome)), marker.mutant),
+        }
+    }
+
+    /// The request that code runs for. Markers carry no run ID, so a test goes to the request that selected
+    /// it, and other code to the latest one. A pending request is preferred to one that has been answered.
+    fn owner_of(&self, host: &Host, span: &Span) -> Option<usize> {
+        let candidates = || {
+            let all = host.pending.iter().rev().copied().chain((0..host.requests.len()).rev());
+            all.filter(|&position| matches!(host.requests[position].method, Method::Tests(_)))
+        };
+        let selects = |&position: &usize| {
+            let selection = host.requests[position].selection.as_ref();
+            span.test.is_some() && selection.is_some_and(|uids| uids.iter().any(|&uid| self.test_of(uid) == span.test))
+        };
+        let pending = |position: &usize| host.pending.contains(position);
+        // Only the last run can have left a test behind: an older selection says nothing.
+        let recent = candidates().take(host.pending.len() + 2);
+        recent
+            .clone()
+            .find(|position| pending(position) && selects(position))
+            .or_else(|| {
+                candidates().find(|&position| pending(&position) && host.requests[position].selection.is_none())
+            })
+            .or_else(|| recent.clone().find(selects))
+            .or_else(|| candidates().next())
+    }
+}
+
+impl Host {
+    /// The one place where a host's open obligations end.
+    fn excuse(&mut self, seq: Seq) {
+        self.excused.get_or_insert(seq);
+    }
+
+    fn process_event(&mut self, seq: Seq, origin: Origin, event: &Event<'_>, markers: bool) {
+        match *event {
+            Event::Launched(pid) => {
+                self.launched = Some(seq);
+                self.pids.push(pid);
+            }
+            Event::Connected => self.connected = Some(seq),
+            Event::Closed if origin == Origin::Host => self.closed = Some(seq),
+            Event::Closed => {
+                self.hung_up.get_or_insert(seq);
+                self.excuse(seq);
+            }
+            Event::Exited(exit) => self.exited = Some((seq, exit)),
+            Event::Probed(alive) => self.probes.push((seq, alive)),
+            Event::Provoking => self.provoking = true,
+            Event::Intervened(intervention) => {
+                if intervention == Intervention::HangUp {
+                    self.hung_up.get_or_insert(seq);
+                }
+                self.interventions.push((seq, intervention));
+                self.excuse(seq);
+            }
+            Event::Expired(wait) => {
+                self.expired.push((seq, wait));
+                if matches!(wait, Wait::Progress | Wait::Exit) && self.excused.is_none() {
+                    self.mark_overdue(seq, markers);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A host owes no response while test code runs. With no markers, only the end marker shows that none does.
+    fn mark_overdue(&mut self, seq: Seq, markers: bool) {
+        let idle = markers && !self.spans.iter().any(|span| span.ended.is_none());
+        for &position in &self.pending {
+            let request = &mut self.requests[position];
+            let runs_no_tests = !matches!(request.method, Method::Tests(_)) || !request.end_markers.is_empty();
+            if idle || runs_no_tests {
+                request.overdue.get_or_insert(seq);
+            }
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! The record of one case: how it is written, and the compact index that it is read into.
+
+mod describe;
+mod event;
+mod facts;
+mod index;
+mod index_client;
+mod index_wire;
+mod load;
+mod recorder;
+mod view;
+
+pub use event::{Classification, Event, FORMAT, Header, Intervention, Origin, Record, Side, Step, Wait};
+pub use facts::{Answer, Call, Finish, Flaw, History, Host, Method, Outcome, Request, Span, Uid};
+pub use load::{LoadError, MAX_LINE_BYTES};
+pub use recorder::Recorder;
+pub use view::Run;

@@ -1,0 +1,123 @@
+//! The one writer of a history.
+
+use std::io::{self, BufWriter, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use serde_json::value::RawValue;
+use tokio::sync::watch;
+
+use super::event::{Event, FORMAT, Header, Origin, Record, Side};
+use super::facts::History;
+use super::load::parse;
+use crate::driver::protocol::HostId;
+use crate::relay::Traffic;
+use crate::verdict::Seq;
+
+/// How much of an invalid frame is kept.
+const KEPT_BYTES: usize = 4 << 10;
+
+/// Puts events in one order and streams them to a file. Clones write to the same history.
+#[derive(Clone)]
+pub struct Recorder {
+    state: Arc<Mutex<State>>,
+    changed: watch::Sender<()>,
+}
+
+struct State {
+    /// The file, until it is finished; or why it could not be written.
+    file: io::Result<Option<BufWriter<Box<dyn Write + Send>>>>,
+    began: Instant,
+    seq: Seq,
+    live: Option<History>,
+}
+
+impl Recorder {
+    /// Starts a history.
+    pub fn new(file: impl Write + Send + 'static, header: Header) -> Recorder {
+        let mut file = BufWriter::new(Box::new(file) as Box<dyn Write + Send>);
+        let file = write_line(&mut file, &Header { format: FORMAT, ..header }).map(|()| Some(file));
+        let state = State { file, began: Instant::now(), seq: 0, live: None };
+        Recorder { state: Arc::new(Mutex::new(state)), changed: watch::Sender::new(()) }
+    }
+
+    /// Starts a history that is also indexed as it grows, for a scenario to wait on. Verdicts never come
+    /// from that index: they come from the file.
+    pub fn live(file: impl Write + Send + 'static, header: Header) -> Recorder {
+        let recorder = Recorder::new(file, header.clone());
+        recorder.state().live = Some(History { header, ..History::default() });
+        recorder
+    }
+
+    /// Adds an event, and returns its position.
+    pub fn record(&self, host: HostId, origin: Origin, event: Event<'_>) -> Seq {
+        let mut state = self.state();
+        state.seq += 1;
+        let record = Record { seq: state.seq, us: state.began.elapsed().as_micros() as u64, host, origin, event };
+        if let Ok(Some(file)) = &mut state.file
+            && let Err(error) = write_line(file, &record)
+        {
+            state.file = Err(error);
+        }
+        if let Some(history) = &mut state.live {
+            history.push(&record, parse(&record.event, false).as_ref());
+        }
+        self.changed.send_replace(());
+        record.seq
+    }
+
+    /// Adds what came from one side of a relay, on its way to the other.
+    pub fn traffic(&self, host: HostId, origin: Origin, to: Side, traffic: &Traffic<'_>) -> Seq {
+        let invalid = |problem: String, bytes: &[u8], cut_short| {
+            let bytes = bytes[..bytes.len().min(KEPT_BYTES)].escape_ascii().to_string();
+            self.record(host, origin, Event::Invalid { to, problem, bytes, cut_short })
+        };
+        let body = match traffic {
+            Traffic::Frame(frame) => frame.body(),
+            Traffic::Broken(error, bytes) => return invalid(error.to_string(), bytes, false),
+            Traffic::Closed => return self.record(host, origin, Event::Closed),
+        };
+        let text = match str::from_utf8(body) {
+            Ok(text) => text,
+            Err(error) => return invalid("a frame's body is not UTF-8".to_owned(), body, error.error_len().is_none()),
+        };
+        match serde_json::from_str::<&RawValue>(text) {
+            Ok(json) if memchr::memchr(b'\n', body).is_none() => self.record(host, origin, Event::Frame { to, json }),
+            // In valid JSON a line break can only be white space.
+            Ok(_) => self.traffic(host, origin, to, &Traffic::Frame(&crate::wire::Frame::new(text.replace('\n', " ")))),
+            Err(error) => invalid("a frame's body is not JSON".to_owned(), body, error.is_eof() && !text.is_ascii()),
+        }
+    }
+
+    /// Reads the live index. A recorder that has none shows an empty history.
+    pub fn read<T>(&self, read: impl FnOnce(&History) -> T) -> T {
+        match &self.state().live {
+            Some(history) => read(history),
+            None => read(&History::default()),
+        }
+    }
+
+    /// Changes whenever an event is added.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    /// Marks the history as whole. Later events are dropped.
+    pub fn finish(&self) -> io::Result<()> {
+        self.record(0, Origin::Harness, Event::Finished);
+        let mut state = self.state();
+        state.live = None;
+        std::mem::replace(&mut state.file, Ok(None)).map(drop)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Each line is flushed, so that a history survives the death of the harness.
+fn write_line(file: &mut impl Write, line: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *file, line)?;
+    file.write_all(b"\n")?;
+    file.flush()
+}

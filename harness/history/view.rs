@@ -1,0 +1,253 @@
+//! Questions that rules and scenarios ask of the index.
+
+use std::ops::Deref;
+
+use super::event::Wait;
+use super::facts::{Answer, Call, History, Host, Method, Outcome, Request, Span, Uid};
+use crate::driver::protocol::Kind;
+use crate::marker::{Code, Ending, Test};
+use crate::verdict::Seq;
+use crate::wire::proposed::{self, Ended};
+use crate::wire::{Selected, code};
+
+/// A request, together with its host and its history. Most are runs or discoveries.
+#[derive(Clone, Copy, Debug)]
+pub struct Run<'a> {
+    /// The history.
+    pub history: &'a History,
+    /// The host that it was sent to.
+    pub host: &'a Host,
+    /// Its position among that host's requests.
+    pub position: usize,
+}
+
+impl Deref for Run<'_> {
+    type Target = Request;
+
+    fn deref(&self) -> &Request {
+        self.request()
+    }
+}
+
+impl History {
+    /// Every request to every host.
+    pub fn requests(&self) -> impl Iterator<Item = Run<'_>> {
+        self.hosts.iter().flat_map(|host| self.requests_to(host))
+    }
+
+    /// Every request to one host.
+    pub fn requests_to<'a>(&'a self, host: &'a Host) -> impl DoubleEndedIterator<Item = Run<'a>> {
+        (0..host.requests.len()).map(move |position| Run { history: self, host, position })
+    }
+
+    /// Every run and discovery.
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        self.requests().filter(|run| run.kind().is_some())
+    }
+
+    /// Every run and discovery that the host served and answered, with that answer.
+    pub fn served_runs(&self) -> impl Iterator<Item = (Run<'_>, &Answer)> {
+        self.runs().filter_map(|run| Some((run, run.answer().filter(|answer| !answer.is_refusal())?)))
+    }
+
+    /// Every call of the client, with its host and, once that has been written, its request.
+    pub fn calls(&self) -> impl Iterator<Item = (&Host, &Call, Option<Run<'_>>)> {
+        self.hosts.iter().flat_map(move |host| {
+            let run = move |position| Run { history: self, host, position };
+            host.calls.iter().map(move |call| (host, call, call.request.map(run)))
+        })
+    }
+
+    /// The fixture test that a UID stands for.
+    pub fn test_of(&self, uid: Uid) -> Option<Test> {
+        self.nodes[uid.0 as usize].test
+    }
+
+    /// A UID as it is on the wire.
+    pub fn text_of(&self, uid: Uid) -> &str {
+        &self.nodes[uid.0 as usize].uid
+    }
+
+    /// The UID with this text, if any frame has had it.
+    pub fn uid(&self, text: &str) -> Option<Uid> {
+        self.uids.get(text).copied()
+    }
+
+    /// When a discovery first reported a UID as a test.
+    pub fn discovered_at(&self, uid: Uid) -> Option<Seq> {
+        self.nodes[uid.0 as usize].discovered
+    }
+
+    /// Every test that a discovery has reported, ready to be selected.
+    pub fn discovered(&self) -> impl Iterator<Item = (Option<Test>, Selected)> {
+        self.nodes.iter().filter(|node| node.discovered.is_some()).map(|node| {
+            let display_name = node.name.as_deref().unwrap_or_default().to_owned();
+            (node.test, Selected { uid: node.uid.to_string(), display_name })
+        })
+    }
+
+    /// A UID, then its parent, and so on.
+    pub fn lineage(&self, uid: Uid) -> impl Iterator<Item = Uid> {
+        std::iter::successors(Some(uid), |uid| self.nodes[uid.0 as usize].parent)
+    }
+}
+
+impl Host {
+    /// When the host closed its connection or exited, if nothing had excused it.
+    pub fn left(&self) -> Option<Seq> {
+        self.gone().filter(|&gone| self.excused.is_none_or(|excused| gone < excused))
+    }
+
+    /// When the host closed its connection or exited, for any reason.
+    pub fn gone(&self) -> Option<Seq> {
+        self.closed.into_iter().chain(self.exited.map(|(at, _)| at)).min()
+    }
+
+    /// When a wait of this kind last ran out.
+    pub fn expiry(&self, wait: Wait) -> Option<Seq> {
+        self.expired.iter().rfind(|(_, expired)| *expired == wait).map(|&(at, _)| at)
+    }
+
+    /// Whether any request is unanswered.
+    pub fn has_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+}
+
+impl Answer {
+    /// Whether the host turned the request down or failed it, as opposed to serving it.
+    pub fn is_refusal(&self) -> bool {
+        self.error.is_some_and(|error| error != code::CANCELLED)
+    }
+
+    /// Whether it says, in today's way or the proposed one, that the run was stopped.
+    pub fn says_stopped(&self) -> bool {
+        self.error == Some(code::CANCELLED) || self.completion.as_ref().is_some_and(|it| it.status == Ended::Stopped)
+    }
+
+    /// Whether it says that the host is not reusable.
+    pub fn says_not_reusable(&self) -> bool {
+        self.completion.as_ref().is_some_and(|completion| !completion.reusable)
+    }
+}
+
+impl Span {
+    /// Whether the code had started and not ended at this point.
+    pub fn is_open_at(&self, seq: Seq) -> bool {
+        self.started < seq && !self.ended_before(seq)
+    }
+
+    /// Whether the code had ended by this point.
+    pub fn ended_before(&self, seq: Seq) -> bool {
+        self.ended.is_some_and(|(at, _)| at < seq)
+    }
+
+    /// How the code ended.
+    pub fn ending(&self) -> Option<Ending> {
+        self.ended.map(|(_, ending)| ending)
+    }
+
+    /// The last marker of the span's own flow.
+    pub fn last_marker(&self) -> Seq {
+        self.ended.map(|(at, _)| at).or(self.finally).or(self.working).unwrap_or(self.started)
+    }
+}
+
+impl<'a> Run<'a> {
+    /// The request itself.
+    pub fn request(self) -> &'a Request {
+        &self.host.requests[self.position]
+    }
+
+    /// Whether it is a run or a discovery, if it is either.
+    pub fn kind(self) -> Option<Kind> {
+        if let Method::Tests(kind) = self.method { Some(kind) } else { None }
+    }
+
+    /// The first response.
+    pub fn answer(self) -> Option<&'a Answer> {
+        self.request().answers.first()
+    }
+
+    /// Whether the request had been sent and not answered at this point.
+    pub fn is_pending_at(self, seq: Seq) -> bool {
+        self.sent < seq && self.answer().is_none_or(|answer| seq < answer.at)
+    }
+
+    /// The stop, if it was written before the response was read.
+    pub fn stop_in_time(self) -> Option<Seq> {
+        self.stop.filter(|&stop| self.is_pending_at(stop))
+    }
+
+    /// When the stop took effect: the first token of this run to fire after it.
+    pub fn stop_effect(self) -> Option<Seq> {
+        let stop = self.stop_in_time()?;
+        self.spans().filter_map(|span| span.signalled).filter(|&at| at > stop).min()
+    }
+
+    /// The fixture code that ran for it, in order of starting.
+    pub fn spans(self) -> impl Iterator<Item = &'a Span> + Clone {
+        self.request().spans.iter().map(|&position| &self.host.spans[position])
+    }
+
+    /// Its code of one kind.
+    pub fn spans_of(self, code: Code) -> impl Iterator<Item = &'a Span> + Clone {
+        self.spans().filter(move |span| span.code == code)
+    }
+
+    /// The bodies of one test: its attempts or its rows.
+    pub fn bodies_of(self, test: Test) -> impl Iterator<Item = &'a Span> + Clone {
+        self.spans().filter(move |span| span.test == Some(test))
+    }
+
+    /// The results of one test.
+    pub fn outcomes_of(self, test: Test) -> impl Iterator<Item = &'a Outcome> + Clone {
+        self.request().outcomes.iter().filter(move |outcome| self.history.test_of(outcome.uid) == Some(test))
+    }
+
+    /// The fixture tests that it selects, runs or reports, each once and in a fixed order.
+    pub fn tests(self) -> Vec<Test> {
+        let uids = self.selection.iter().flatten().copied().chain(self.outcomes.iter().map(|outcome| outcome.uid));
+        let tests = uids.filter_map(|uid| self.history.test_of(uid)).chain(self.spans().filter_map(|span| span.test));
+        tests.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Whether the selection has this UID or an ancestor of it.
+    pub fn selects(self, uid: Uid) -> bool {
+        self.selection.as_ref().is_none_or(|uids| self.history.lineage(uid).any(|uid| uids.contains(&uid)))
+    }
+
+    /// The runs and discoveries that were pending together with it.
+    pub fn alongside(self) -> impl Iterator<Item = Run<'a>> {
+        self.request().alongside.iter().map(move |&position| Run { position, ..self })
+    }
+
+    /// Whether it had the host to itself, so that code with no test's name is known to be its own.
+    pub fn is_alone(self) -> bool {
+        self.alongside().all(|other| other.answer().is_some_and(Answer::is_refusal))
+    }
+
+    /// The later runs and discoveries on its host.
+    pub fn later_runs(self) -> impl Iterator<Item = Run<'a>> {
+        let later = (self.position + 1..self.host.requests.len()).map(move |position| Run { position, ..self });
+        later.filter(|run| run.kind().is_some())
+    }
+
+    /// Whether a consumer may take this result as final.
+    pub fn is_final(self, outcome: &Outcome) -> bool {
+        proposed::is_final(outcome.marked_final, outcome.is_superseded, self.host.negotiated.finality)
+    }
+
+    /// Whether a test did all that it had to by this point: every row, or every attempt that was due.
+    pub fn finished_by(self, test: Test, seq: Seq) -> bool {
+        let endings: Vec<_> =
+            self.bodies_of(test).map(|span| span.ending().filter(|_| span.ended_before(seq))).collect();
+        let all_ran = endings.iter().all(|ending| matches!(ending, Some(Ending::Passed | Ending::Failed)));
+        match test {
+            Test::Skipped => true,
+            Test::Rows => all_ran && endings.len() >= Test::PARTS,
+            Test::Retried => endings.last() == Some(&Some(Ending::Passed)) || all_ran && endings.len() >= Test::PARTS,
+            _ => all_ran && !endings.is_empty(),
+        }
+    }
+}
