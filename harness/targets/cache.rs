@@ -1,6 +1,6 @@
 //! The build cache.
 //!
-//! - `builds/KEY` is a finished build, keyed on content. It appears by one rename and never changes.
+//! - `builds/KEY` is a finished build, keyed on content. It appears by one rename.
 //! - `requests/KEY` says which build a request led to. Its key takes no reading of packages.
 //! - `work/KEY` is where a request is being built, by whoever holds `work/KEY.lock`.
 

@@ -36,6 +36,8 @@ pub(super) struct Family {
     pub packages: BTreeMap<String, String>,
     #[serde(default)]
     pub properties: BTreeMap<String, String>,
+    #[serde(default)]
+    pub environment: BTreeMap<String, String>,
     /// What the folders of `tests` hold.
     #[serde(skip)]
     pub test_files: Files,
@@ -78,13 +80,17 @@ impl Family {
         Ok(Family { test_files: read_all(&family.tests)?, source_files: read_all(&family.sources)?, ..family })
     }
 
-    /// These names end up in paths and in the names of XML elements.
+    /// These names end up in paths, and as the names of XML elements and variables.
     fn check(&self) -> Result<(), String> {
         let plain = |name: &str| {
             name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
         };
-        let names = [&self.name, &self.package].into_iter().chain(self.packages.keys()).chain(self.properties.keys());
+        let names = [&self.name, &self.package]
+            .into_iter()
+            .chain(self.packages.keys())
+            .chain(self.properties.keys())
+            .chain(self.environment.keys());
         if let Some(name) = names.chain(&self.hooks).find(|name| !plain(name)) {
             return Err(format!("{name:?} must start with a letter, and have only letters, digits, `.`, `_` and `-`"));
         }

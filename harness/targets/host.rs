@@ -30,7 +30,8 @@ pub(super) fn project(family: &Family, version: &Version, mtp: Option<&Version>)
 fn project_file(family: &Family, version: &Version, mtp: Option<&Version>) -> String {
     let mut packages = family.packages.clone();
     packages.insert(family.package.clone(), VERSION.to_owned());
-    let mut properties = String::new();
+    let mut properties =
+        format!("    <DefineConstants>$(DefineConstants);VERSION_{}</DefineConstants>\n", version.major);
     if let Some(mtp) = mtp {
         packages.retain(|id, _| !id.eq_ignore_ascii_case(PLATFORM));
         packages.insert(PLATFORM.to_owned(), mtp.to_string());

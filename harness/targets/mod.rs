@@ -99,12 +99,11 @@ impl Builder {
         let family = self.family(&target.family)?;
         let version = self.version(&family, target.version.clone())?;
         let output = self.build_project(&host::project(&family, &version, self.options.mtp.as_ref()))?;
-        let launch = |app| match (output.launch(app), &family.relay) {
-            (host, None) => host,
-            (host, Some(relay)) => {
-                let args = [relay.into(), "--".into(), host.program.into()].into_iter().chain(host.args).collect();
-                Launch { program: harness.clone(), args, ..host }
-            }
+        let launch = |app| {
+            let host = family.environment.iter().fold(output.launch(app), |host, (name, value)| host.env(name, value));
+            let Some(relay) = &family.relay else { return host };
+            let args = [relay.into(), "--".into(), host.program.into()].into_iter().chain(host.args).collect();
+            Launch { program: harness.clone(), args, ..host }
         };
         let (app, empty) = (launch(host::APP), launch(host::EMPTY));
         Ok(Built { provenance: Provenance { prototype: family.prototype, ..output.provenance }, app, empty })

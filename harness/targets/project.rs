@@ -140,7 +140,7 @@ impl Job<'_> {
         let deployed = assemblies(&self.cache.build(&build));
         let loaded = restored.iter().filter(|restored| supplies(&restored.folder, &deployed));
         let entry = Entry { packages: loaded.map(|restored| restored.package.clone()).collect(), build };
-        if !restored.iter().any(Restored::is_volatile) {
+        if !restored.iter().any(|restored| restored.is_volatile(feeds)) {
             self.cache.remember(&self.request, &entry, work)?;
         }
         Ok(entry)

@@ -26,9 +26,10 @@ pub(super) struct Restored {
 }
 
 impl Restored {
-    /// Whether its bytes can change unseen. Servers keep a release as it is, but some let a prerelease be replaced.
-    pub fn is_volatile(&self) -> bool {
-        self.package.version.contains('-') && !Path::new(&self.source).is_absolute()
+    /// Whether its bytes can change unseen. Only the folders among the `feeds` are watched.
+    /// Servers keep a release as it is, but some let a prerelease be replaced.
+    pub fn is_volatile(&self, feeds: &Feeds) -> bool {
+        if Path::new(&self.source).is_absolute() { feeds.0.is_empty() } else { self.package.version.contains('-') }
     }
 }
 
