@@ -17,6 +17,9 @@ use super::Error;
 use super::error::At;
 use crate::report::Package;
 
+/// What MSBuild takes for syntax, even in the path of a project.
+const MSBUILD_SPECIAL: &str = r#";%'"*?\"#;
+
 /// A hash of a sequence of values.
 #[derive(Clone, Default)]
 pub(super) struct Key(Sha256);
@@ -65,11 +68,15 @@ impl Cache {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let user = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
         let root = variable("MTP_CONFORMANCE_CACHE").or_else(|| Some(user()?.join("mtp-conformance")));
-        let root = root.ok_or(Error::NoCache)?;
+        let root = root.ok_or(Error::NoCache).and_then(|root| path::absolute(&root).at(&root))?;
+        if let Some(special) = root.to_string_lossy().chars().find(|&c| MSBUILD_SPECIAL.contains(c)) {
+            let cause = io::Error::other(format!("MSBuild cannot build in a path with `{special}`"));
+            return Err(advise(cause)).at(&root);
+        }
         for folder in ["builds", "requests", "work"] {
             fs::create_dir_all(root.join(folder)).map_err(advise).at(&root)?;
         }
-        path::absolute(&root).at(&root).map(Cache)
+        root.canonicalize().at(&root).map(Cache)
     }
 
     pub fn build(&self, name: &str) -> PathBuf {

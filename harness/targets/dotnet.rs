@@ -68,9 +68,9 @@ impl Dotnet<'_> {
     }
 
     pub fn restore(&self, project: &str, feeds: &Feeds) -> Result<Option<Failure>, Error> {
-        let (mut sources, mut logins) = (String::new(), Vec::new());
+        let (mut sources, mut variables) = (String::new(), Vec::new());
         for (index, feed) in feeds.0.iter().enumerate() {
-            let name = format!("feed{}", index + 1);
+            let name = source_name(index);
             let address = match feed {
                 Feed::Folder(folder) => folder.to_string_lossy(),
                 Feed::Url { url, .. } => url.into(),
@@ -78,28 +78,35 @@ impl Dotnet<'_> {
             sources += &format!(r#"<add key="{name}" value="{}" allowInsecureConnections="true" />"#, escape(address));
             if let Feed::Url { login: Some((user, password)), .. } = feed {
                 let login = format!("Username={user};Password={password}");
-                logins.push((format!("NuGetPackageSourceCredentials_{name}"), login));
+                variables.push((format!("NuGetPackageSourceCredentials_{name}"), login));
             }
         }
         let config = if feeds.0.is_empty() {
             // The user's file may take its secrets from variables.
             let own = feed::user_config().and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
-            logins.extend(unicode_variables().filter(|(name, _)| own.contains(&format!("%{name}%"))));
+            variables.extend(unicode_variables().filter(|(name, _)| own.contains(&format!("%{name}%"))));
             // From the root, NuGet finds the user's and the machine's files, and no folder's.
-            "-p:RestoreRootConfigDirectory=/"
+            ("RestoreRootConfigDirectory", "/".into())
         } else {
             let config = format!("<configuration><packageSources>{sources}</packageSources></configuration>");
             self.write("NuGet.config", config)?;
-            "--configfile=NuGet.config"
+            ("RestoreConfigFile", self.folder.join("NuGet.config").display().to_string())
         };
-        self.run(&["restore", project, "--force", "--no-http-cache", config], logins)
+        // On the command line, a comma in a path would end the property.
+        variables.push((config.0.to_owned(), config.1));
+        let name_feeds = |line: String| {
+            let feeds = feeds.0.iter().enumerate();
+            feeds.fold(line, |line, (index, feed)| line.replace(&source_name(index), &feed.to_string()))
+        };
+        let failure = self.run(&["restore", project, "--force", "--no-http-cache"], variables)?;
+        Ok(failure.map(|Failure(lines)| Failure(lines.into_iter().map(name_feeds).collect())))
     }
 
     pub fn build(&self, project: &str) -> Result<Option<Failure>, Error> {
         self.run(&["build", project, "--no-restore"], Vec::new())
     }
 
-    fn run(&self, args: &[&str], logins: Vec<(String, String)>) -> Result<Option<Failure>, Error> {
+    fn run(&self, args: &[&str], variables: Vec<(String, String)>) -> Result<Option<Failure>, Error> {
         let launch = self.sdk.launch();
         let patterns: Vec<_> = INHERITED.split_whitespace().map(WildMatch::new_case_insensitive).collect();
         let inherited = unicode_variables().filter(|(name, _)| patterns.iter().any(|pattern| pattern.matches(name)));
@@ -109,7 +116,7 @@ impl Dotnet<'_> {
 
         let mut command = launch.command();
         command.args(args).args(SWITCHES.split_whitespace()).current_dir(self.folder);
-        command.env_clear().envs(inherited).envs(launch.env).envs(SETTINGS).envs(logins);
+        command.env_clear().envs(inherited).envs(launch.env).envs(SETTINGS).envs(variables);
         command.env("TargetFramework", &self.sdk.framework);
         command.stdin(Stdio::null()).stdout(log.try_clone().at(&path)?).stderr(log);
         let status = Group::new().and_then(|group| group.adopt(&mut command).status()).at(&launch.program)?;
@@ -136,6 +143,11 @@ impl Dotnet<'_> {
         }
         Failure(errors)
     }
+}
+
+/// What NuGet calls a feed. It is part of a variable's name.
+fn source_name(index: usize) -> String {
+    format!("conformance_{index}_feed")
 }
 
 fn unicode_variables() -> impl Iterator<Item = (String, String)> {

@@ -31,6 +31,7 @@ fn main() -> ExitCode {
         a_server_keeps_its_place_and_its_secrets,
         a_missing_version_is_named_and_never_replaced,
         a_corrupt_package_is_named,
+        a_cache_that_cannot_be_used_is_named,
         a_missing_runtime_is_a_set_up_failure,
         names_resolve_in_any_letter_case,
         no_version_means_the_newest_in_the_first_feed,
@@ -178,6 +179,16 @@ fn a_corrupt_package_is_named() {
     for (bytes, feeds) in [(&sound[..sound.len() / 2], &["feed", "later"][..]), (&flipped, &["feed"])] {
         fs::write(&file, bytes).unwrap();
         assert_has(&sandbox.build(PROBE, feeds).unwrap_err(), "feed/Probe.1.0.0-dev.nupkg is corrupt");
+    }
+}
+
+fn a_cache_that_cannot_be_used_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("file", "");
+    for (cache, cause) in [("file/cache", "Not a directory"), ("a;b", "a path with `;`")] {
+        let error = finish(sandbox.command(PROBE, &["."]).env("MTP_CONFORMANCE_CACHE", cache)).unwrap_err();
+        assert_has(&error, cause);
+        assert_has(&error, "MTP_CONFORMANCE_CACHE can name another folder");
     }
 }
 
