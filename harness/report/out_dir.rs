@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::file::REPORT_JSON;
-use super::{Error, Report};
+use super::{Error, Report, html, junit, summary, trx};
 
 /// One JSON string a line, so that a line which a kill cut short names no file. It is also the folder's lock.
 const MANIFEST: &str = ".mtp-conformance";
@@ -18,7 +18,13 @@ const DRAFT: &str = ".mtp-conformance.draft";
 type Render = fn(&Report) -> io::Result<String>;
 
 /// `report.json` comes first: if the disk fills up, it is the one from which the others can be made.
-const FORMATS: [(&str, Render); 1] = [(REPORT_JSON, |report| Ok(serde_json::to_string(report)? + "\n"))];
+const FORMATS: [(&str, Render); 5] = [
+    (REPORT_JSON, |report| Ok(serde_json::to_string(report)? + "\n")),
+    ("junit.xml", junit::render),
+    ("results.trx", trx::render),
+    ("summary.md", |report| Ok(summary::render(report))),
+    ("index.html", html::render),
+];
 
 /// A folder of reports, histories and logs, locked until it is dropped.
 #[derive(Debug)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::text::{count, list};
-use super::{CaseReport, Report, Status};
+use super::{CaseReport, Package, Provenance, Report, Status};
 use crate::clause::{Capability, Clause};
 use crate::verdict::{Lane, Ruling, Verdict};
 
@@ -70,6 +70,12 @@ impl Report {
         interrupted.into_iter().chain(empty).chain(self.problems.iter().map(String::as_str)).collect()
     }
 
+    /// Where and when the run took place.
+    pub(super) fn origin(&self) -> String {
+        let seconds = self.duration_ms as f64 / 1000.0;
+        format!("mtp-conformance {} on {}, started {}, took {seconds:.1} s", self.harness, self.os, self.started)
+    }
+
     /// The gate's result, with no full stop.
     pub(super) fn headline(&self) -> &'static str {
         if self.holds() { "The gate holds" } else { "The gate is red" }
@@ -81,6 +87,18 @@ impl Status {
     pub(super) const ALL: [Status; 5] =
         [Status::Conforms, Status::KnownGap, Status::NotApplicable, Status::NotRun, Status::Red];
 
+    /// What marks a case.
+    pub(super) fn label(self) -> &'static str {
+        match self {
+            Status::Red => "FAIL",
+            Status::NotRun => "NOT RUN",
+            Status::KnownGap => "KNOWN GAP",
+            Status::Conforms => "PASS",
+            Status::NotApplicable => "N/A",
+        }
+    }
+
+    /// What follows a number of cases.
     pub(super) fn words(self) -> &'static str {
         match self {
             Status::Red => "red",
@@ -89,6 +107,22 @@ impl Status {
             Status::Conforms => "conforming",
             Status::NotApplicable => "not applicable",
         }
+    }
+}
+
+impl Provenance {
+    /// The name, and how it was built.
+    pub(super) fn title(&self) -> String {
+        let prototype = self.prototype.then(|| "prototype".to_owned());
+        let sdk = self.sdk.as_ref().map(|sdk| format!("SDK {sdk}"));
+        let facts = list([prototype, self.framework.clone(), sdk].into_iter().flatten());
+        if facts.is_empty() { self.name.clone() } else { format!("{} ({facts})", self.name) }
+    }
+}
+
+impl fmt::Display for Package {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {} sha512:{}", self.id, self.version, self.sha512)
     }
 }
 
@@ -104,7 +138,8 @@ impl CaseReport {
         ruling.map_or(Verdict::NotApplicable, |ruling| ruling.verdict)
     }
 
-    fn has_stop(&self) -> bool {
+    /// Whether the client asked the host to stop.
+    pub(super) fn has_stop(&self) -> bool {
         let mut events = self.judgement.events.iter();
         let judged = |clause| self.verdict(clause) == Verdict::Pass || self.verdict(clause) == Verdict::Fail;
         [Clause::StopNoNewWork, Clause::StopSignalsRunning].into_iter().any(judged)
@@ -115,6 +150,11 @@ impl CaseReport {
 /// A target's name, and its client's unless that is the usual one.
 pub(super) fn name(target: &str, client: &str) -> String {
     if client == BUILTIN { target.to_owned() } else { format!("{target} via {client}") }
+}
+
+/// A target's or a client's name without its version.
+pub(super) fn family(name: &str) -> &str {
+    name.split_once('@').map_or(name, |(family, _)| family)
 }
 
 /// `3 conforming, 2 known gaps`.
@@ -129,7 +169,7 @@ pub(super) fn tally<'a>(cases: impl IntoIterator<Item = &'a CaseReport> + Clone)
 }
 
 /// The standing of every clause that the cases rule on, in the contract's order.
-fn standings<'a>(cases: impl IntoIterator<Item = &'a CaseReport>) -> Vec<Standing<'a>> {
+pub(super) fn standings<'a>(cases: impl IntoIterator<Item = &'a CaseReport>) -> Vec<Standing<'a>> {
     let mut standings = BTreeMap::new();
     for case in cases {
         for ruling in &case.judgement.clauses {
@@ -201,7 +241,8 @@ impl<'a> Subject<'a> {
 impl<'a> Standing<'a> {
     /// The case to look at first: a red one, if there is one.
     pub fn example(&self) -> (&'a CaseReport, &'a Ruling) {
-        *self.cases.iter().find(|(case, _)| case.status == Status::Red).unwrap_or(&self.cases[0])
+        let first = self.cases.iter().min_by_key(|(case, _)| (case.status, &case.scenario, &case.target));
+        *first.expect("a standing comes from a case")
     }
 
     pub fn is_unobservable(&self) -> bool {

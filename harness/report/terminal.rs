@@ -26,19 +26,23 @@ pub(super) fn block(lines: Vec<String>) -> String {
     lines.iter().flat_map(|line| [line.trim_end(), "\n"]).collect()
 }
 
-fn label(status: Status) -> (&'static str, Style) {
+/// The text without its colours.
+pub(super) fn uncoloured(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
+fn colour(status: Status) -> Style {
     match status {
-        Status::Red => ("FAIL", RED),
-        Status::NotRun => ("NOT RUN", MAGENTA),
-        Status::KnownGap => ("KNOWN GAP", YELLOW),
-        Status::Conforms => ("PASS", GREEN),
-        Status::NotApplicable => ("N/A", DIM),
+        Status::Red => RED,
+        Status::NotRun => MAGENTA,
+        Status::KnownGap => YELLOW,
+        Status::Conforms => GREEN,
+        Status::NotApplicable => DIM,
     }
 }
 
 /// What a case broke, where to look, and how to see it again. It ends with a line end.
 pub fn failure(case: &CaseReport, out_dir: impl AsRef<Path>) -> String {
-    let (word, style) = label(case.status);
     let subject = paint(BOLD, &name(&case.target, &case.client));
     let mut details: Vec<String> = case.problems.iter().flat_map(|problem| problem.lines()).map(plain).collect();
     details.extend(case.judgement.not_applicable.as_deref().map(plain));
@@ -57,7 +61,7 @@ pub fn failure(case: &CaseReport, out_dir: impl AsRef<Path>) -> String {
     }
     details.push(format!("{}    {}", paint(DIM, "rerun"), plain(&case.rerun)));
 
-    let head = format!("{}  {subject}  {}", paint(style, word), plain(&case.scenario));
+    let head = format!("{}  {subject}  {}", paint(colour(case.status), case.status.label()), plain(&case.scenario));
     block([head].into_iter().chain(details.iter().map(|line| format!("      {line}"))).collect())
 }
 
@@ -113,7 +117,7 @@ fn findings(subject: &Subject) -> Vec<String> {
     for standing in faults {
         let (example, _) = standing.example();
         let word = if standing.verdict == Verdict::Fail { "breaks " } else { "unknown" };
-        let (word, cases) = (paint(label(example.status).1, word), count(standing.cases.len(), "case"));
+        let (word, cases) = (paint(colour(example.status), word), count(standing.cases.len(), "case"));
         lines.push(format!("  {word} {:width$}  {cases:>8}, as in {}", standing.clause.id(), plain(&example.scenario)));
     }
     let unobservable = subject.unobservable();

@@ -1,0 +1,159 @@
+//! A comparison for a terminal and as Markdown.
+
+use std::collections::BTreeMap;
+
+use anstyle::Style;
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::{Change, Changed, Comparison, Kind};
+use crate::report::markdown::{Document, bullets, code, fenced, table};
+use crate::report::terminal::{BOLD, GREEN, RED, YELLOW, block, paint, uncoloured};
+use crate::report::text::{count, list};
+use crate::report::{CaseReport, plain};
+
+/// The width at which a line of a transcript folds.
+const COLUMN: usize = 56;
+
+const SECTIONS: [(Kind, &str, Style); 4] = [
+    (Kind::Regression, "Regressions", RED),
+    (Kind::Missing, "Not compared", RED),
+    (Kind::Fix, "Fixes", GREEN),
+    (Kind::Other, "Other changes", YELLOW),
+];
+
+impl Comparison<'_> {
+    /// The comparison with colour codes, for `anstream`. The result comes last, where a reader of a log looks.
+    pub fn terminal(&self) -> String {
+        let mut lines: Vec<_> = self.details().into_iter().rev().flat_map(|case| [case, String::new()]).collect();
+        for (kind, title, style) in SECTIONS {
+            let changes = self.by_change(kind);
+            if !changes.is_empty() {
+                lines.push(paint(style, title));
+                for (change, cases) in changes {
+                    lines.push(format!(
+                        "  {}: {}, in {}",
+                        paint(BOLD, &change.about),
+                        change.how,
+                        count(cases.len(), "case")
+                    ));
+                    lines.extend(cases.iter().map(|case| format!("    {}", plain(&case.title()))));
+                }
+                lines.push(String::new());
+            }
+        }
+        lines.extend(self.notes.iter().map(|note| plain(note)));
+        lines.extend(self.problems.iter().map(|problem| paint(RED, problem)));
+        lines.push(format!("{}: {}", paint(if self.holds() { GREEN } else { RED }, self.headline()), self.tally()));
+        block(lines)
+    }
+
+    /// The comparison for a job summary, and small enough for one.
+    pub fn markdown(&self) -> String {
+        let mut page = Document::default();
+        page.add(format!("## {} {}", if self.holds() { "✅" } else { "❌" }, self.headline()));
+        page.add(self.tally());
+        page.add(bullets(self.problems.iter().map(|problem| format!("❌ **{problem}**"))));
+        page.add(bullets(self.notes.iter().map(|note| code(note))));
+        for (kind, title, _) in SECTIONS {
+            let changes = self.by_change(kind);
+            if !changes.is_empty() {
+                page.add(format!("### {title}"));
+                let rows = changes.iter().map(|(change, cases)| {
+                    vec![code(&change.about), change.how.clone(), cases.len().to_string(), code(&cases[0].title())]
+                });
+                page.add(table(&["What", "Change", "Cases", "Example"], rows));
+            }
+        }
+        let details = self.details();
+        if !details.is_empty() {
+            page.add("### Transcripts");
+        }
+        details.iter().for_each(|case| page.add(fenced(&uncoloured(case))));
+        page.finish()
+    }
+
+    fn headline(&self) -> &'static str {
+        if self.holds() { "The comparison holds" } else { "The comparison is red" }
+    }
+
+    fn tally(&self) -> String {
+        let kinds = [
+            (Kind::Regression, "regressed"),
+            (Kind::Missing, "missing or not run"),
+            (Kind::Fix, "improved"),
+            (Kind::Other, "changed otherwise"),
+        ];
+        let changed = list(kinds.into_iter().filter_map(|(kind, words)| {
+            let number = self.cases.iter().filter(|case| case.kind() == kind).count();
+            (number > 0).then(|| format!("{number} {words}"))
+        }));
+        format!(
+            "{} in both reports; {}",
+            count(self.compared, "case"),
+            if changed.is_empty() { "no change" } else { &changed }
+        )
+    }
+
+    fn by_change(&self, kind: Kind) -> BTreeMap<&Change, Vec<&Changed<'_>>> {
+        let mut changes = BTreeMap::<_, Vec<_>>::new();
+        for case in &self.cases {
+            let of_kind = case.changes.iter().filter(|change| change.kind == kind);
+            of_kind.for_each(|change| changes.entry(change).or_default().push(case));
+        }
+        changes
+    }
+
+    /// A block for each changed case that ran on both sides, the worst first.
+    fn details(&self) -> Vec<String> {
+        let mut cases: Vec<_> = self.cases.iter().filter(|case| case.kind() != Kind::Missing).collect();
+        cases.sort_by_key(|case| case.kind());
+        cases.iter().filter_map(|case| Some(detail(case, case.before?, case.after?))).collect()
+    }
+}
+
+fn detail(case: &Changed, before: &CaseReport, after: &CaseReport) -> String {
+    let label = match case.kind() {
+        Kind::Regression | Kind::Missing => paint(RED, "REGRESSION"),
+        Kind::Fix => paint(GREEN, "FIX"),
+        Kind::Other => paint(YELLOW, "CHANGE"),
+    };
+    let mut lines = vec![format!("{label}  {}", paint(BOLD, &case.title()))];
+    for change in &case.changes {
+        let ruling = after.judgement.clauses.iter().find(|ruling| ruling.id.id() == change.about);
+        let reason =
+            ruling.filter(|ruling| !ruling.reason.is_empty()).map(|ruling| format!(" ({})", plain(&ruling.reason)));
+        lines.push(format!("  {}: {}{}", change.about, change.how, reason.unwrap_or_default()));
+    }
+    lines.push(format!("  {}", paint(BOLD, &format!("{:COLUMN$}   candidate", "baseline"))));
+    lines.extend(side_by_side(&before.judgement.transcript, &after.judgement.transcript));
+    lines.push(format!("  rerun  {}", plain(&after.rerun)));
+    block(lines)
+}
+
+/// Two columns, with the marks of `diff --side-by-side` between them.
+fn side_by_side(old: &[String], new: &[String]) -> Vec<String> {
+    let mut rows = Vec::new();
+    for op in capture_diff_slices(Algorithm::Myers, old, new) {
+        let (tag, left, right) = op.as_tag_tuple();
+        let (left, right) = (&old[left], &new[right]);
+        for index in 0..left.len().max(right.len()) {
+            let (mark, style) = match (left.get(index), right.get(index)) {
+                _ if tag == DiffTag::Equal => (' ', Style::new()),
+                (Some(_), None) => ('<', YELLOW),
+                (None, Some(_)) => ('>', YELLOW),
+                _ => ('|', YELLOW),
+            };
+            let (left, right) = (fold(left.get(index)), fold(right.get(index)));
+            rows.extend((0..left.len().max(right.len())).map(|part| {
+                let [left, right] = [&left, &right].map(|parts| parts.get(part).map_or("", String::as_str));
+                format!("  {}", paint(style, format!("{left:COLUMN$} {mark} {right}").trim_end()))
+            }));
+        }
+    }
+    rows
+}
+
+fn fold(line: Option<&String>) -> Vec<String> {
+    let chars: Vec<char> = line.map(|line| plain(line)).unwrap_or_default().chars().collect();
+    chars.chunks(COLUMN).map(String::from_iter).collect()
+}

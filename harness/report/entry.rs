@@ -1,0 +1,95 @@
+//! A report as a list of tests, which is how JUnit and TRX readers see it. All text here is safe for XML.
+
+use std::time::Duration;
+
+use chrono::{DateTime, FixedOffset};
+
+use super::terminal::{failure, uncoloured};
+use super::text::list;
+use super::{CaseReport, Report, Status, plain};
+
+pub(super) struct Suite {
+    pub name: String,
+    pub entries: Vec<Entry>,
+}
+
+pub(super) struct Entry {
+    pub name: String,
+    pub status: Status,
+    /// One line, which starts with the status: these formats have fewer outcomes than we have statuses.
+    pub message: String,
+    pub details: String,
+    /// What a reader of a passing test should know as well.
+    pub output: String,
+    pub duration: Duration,
+}
+
+/// One suite for each target and client, and one for the problems of the whole run.
+pub(super) fn suites(report: &Report) -> Vec<Suite> {
+    let of_subject = |subject: super::subject::Subject| {
+        let unobservable = subject.unobservable();
+        let output =
+            if unobservable.is_empty() { String::new() } else { format!("Not observable: {}", list(unobservable)) };
+        Suite {
+            name: plain(&subject.title()),
+            entries: subject.cases.iter().map(|case| entry(case, &output)).collect(),
+        }
+    };
+    let mut suites: Vec<_> = report.subjects().into_iter().map(of_subject).collect();
+    let problems = report.run_problems();
+    if !problems.is_empty() {
+        let gate = Entry {
+            name: "gate".to_owned(),
+            status: Status::Red,
+            message: format!("{}: {}", Status::Red.label(), plain(&problems.join("; "))),
+            details: problems.iter().flat_map(|problem| problem.lines()).map(|line| plain(line) + "\n").collect(),
+            output: String::new(),
+            duration: Duration::ZERO,
+        };
+        suites.push(Suite { name: "mtp-conformance".to_owned(), entries: vec![gate] });
+    }
+    suites
+}
+
+fn entry(case: &CaseReport, output: &str) -> Entry {
+    let why = match (case.problems.is_empty(), &case.judgement.not_applicable) {
+        (false, _) => case.problems.join("; "),
+        (true, Some(reason)) => reason.clone(),
+        (true, None) => list(case.faults().map(|ruling| ruling.id)),
+    };
+    Entry {
+        name: plain(&case.scenario),
+        status: case.status,
+        message: format!("{}: {}", case.status.label(), plain(&why)),
+        details: uncoloured(&failure(case, "")),
+        output: output.to_owned(),
+        duration: Duration::from_millis(case.duration_ms),
+    }
+}
+
+/// The run's name, which says so if the report is partial.
+pub(super) fn title(report: &Report) -> String {
+    let shard = report.shard.map(|shard| format!("shard {} of {}", shard.index, shard.count));
+    list(
+        [Some("mtp-conformance".to_owned()), shard, report.interrupted.then(|| "interrupted".to_owned())]
+            .into_iter()
+            .flatten(),
+    )
+}
+
+/// What was tested, as names and values.
+pub(super) fn properties(report: &Report) -> Vec<(String, String)> {
+    let mut properties = vec![("run".to_owned(), report.origin())];
+    properties.extend(report.caveats().into_iter().map(|caveat| ("partial".to_owned(), caveat)));
+    for target in &report.targets {
+        properties.push(("target".to_owned(), target.title()));
+        properties
+            .extend(target.packages.iter().map(|package| (format!("{} package", target.name), package.to_string())));
+    }
+    properties.iter().map(|(name, value)| (plain(name), plain(value))).collect()
+}
+
+/// Both formats need a time, so a report that has none gets the epoch.
+pub(super) fn started(report: &Report) -> DateTime<FixedOffset> {
+    DateTime::parse_from_rfc3339(&report.started).unwrap_or_default()
+}

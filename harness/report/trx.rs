@@ -1,0 +1,85 @@
+//! `results.trx`. It uses only the outcomes that MTP's own TRX extension writes, which every reader knows.
+
+use std::io;
+use std::time::Duration;
+
+use askama::Template;
+use chrono::{DateTime, FixedOffset, SecondsFormat, TimeDelta};
+use sha2::{Digest, Sha256};
+use uuid::{Builder, Uuid};
+
+use super::entry::{self, Entry};
+use super::{Report, Status};
+
+#[derive(Template)]
+#[template(path = "results.trx", escape = "xml")]
+struct Trx<'a> {
+    id: Uuid,
+    settings: Uuid,
+    name: String,
+    start: String,
+    finish: String,
+    tests: Vec<Test<'a>>,
+    properties: Vec<(String, String)>,
+}
+
+struct Test<'a> {
+    id: Uuid,
+    execution: Uuid,
+    suite: &'a str,
+    entry: &'a Entry,
+    outcome: &'static str,
+    duration: String,
+    end: String,
+}
+
+pub(super) fn render(report: &Report) -> io::Result<String> {
+    let (start, suites) = (entry::started(report), entry::suites(report));
+    let tests = suites.iter().flat_map(|suite| suite.entries.iter().map(move |entry| (suite, entry)));
+    let tests = tests.map(|(suite, entry)| Test {
+        // Readers follow a test from run to run by this ID.
+        id: guid(&[&suite.name, &entry.name]),
+        execution: guid(&[&report.started, &suite.name, &entry.name]),
+        suite: &suite.name,
+        entry,
+        outcome: match entry.status {
+            Status::Conforms => "Passed",
+            Status::Red | Status::NotRun => "Failed",
+            Status::KnownGap | Status::NotApplicable => "NotExecuted",
+        },
+        duration: time_span(entry.duration),
+        end: after(start, entry.duration),
+    });
+    let name = entry::title(report);
+    let trx = Trx {
+        id: guid(&[&report.started, &name, "run"]),
+        settings: guid(&[&report.started, &name, "settings"]),
+        name,
+        start: after(start, Duration::ZERO),
+        finish: after(start, Duration::from_millis(report.duration_ms)),
+        tests: tests.collect(),
+        properties: entry::properties(report),
+    };
+    trx.render().map_err(io::Error::other)
+}
+
+impl Trx<'_> {
+    fn with(&self, outcome: &str) -> usize {
+        self.tests.iter().filter(|test| test.outcome == outcome).count()
+    }
+}
+
+fn guid(names: &[&str]) -> Uuid {
+    let hash = Sha256::digest(names.join("\n"));
+    Builder::from_custom_bytes(std::array::from_fn(|index| hash[index])).into_uuid()
+}
+
+fn after(start: DateTime<FixedOffset>, duration: Duration) -> String {
+    let end = TimeDelta::from_std(duration).ok().and_then(|delta| start.checked_add_signed(delta));
+    end.unwrap_or(start).to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+fn time_span(duration: Duration) -> String {
+    let (seconds, ticks) = (duration.as_secs(), duration.subsec_nanos() / 100);
+    format!("{:02}:{:02}:{:02}.{ticks:07}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+}
