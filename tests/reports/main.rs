@@ -1,0 +1,9 @@
+//! The reports, from small literal `Report`s.
+
+mod compare;
+mod folder;
+mod formats;
+mod merge;
+mod readiness;
+mod sample;
+mod terminal;
