@@ -1,4 +1,5 @@
 # A jobs template that gates a testfx build. docs/ci.md shows a caller.
+# Numbers are quoted because the published schema types every scalar as a string.
 parameters:
   # The pipeline artifact that holds the files of artifacts/packages/<Config>/Shipping.
   - name: packagesArtifact
@@ -24,7 +25,7 @@ parameters:
     default: []
   - name: shards
     type: number
-    default: 2
+    default: "2"
   - name: dotnetVersion
     type: string
     default: 10.0.x
@@ -32,9 +33,10 @@ parameters:
 jobs:
   - job: mtp_conformance_install
     displayName: MTP conformance (install)
+    dependsOn: ${{ parameters.dependsOn }}
     pool:
       vmImage: ubuntu-24.04
-    timeoutInMinutes: 30
+    timeoutInMinutes: "30"
     steps:
       - checkout: none
       - bash: |
@@ -59,13 +61,12 @@ jobs:
 
   - job: mtp_conformance_run
     displayName: MTP conformance (run)
-    dependsOn:
-      - mtp_conformance_install
-      - ${{ each job in parameters.dependsOn }}:
-          - ${{ job }}
+    dependsOn: mtp_conformance_install
+    variables:
+      baselineArtifact: ${{ parameters.baselineArtifact }}
     pool:
       vmImage: ubuntu-24.04
-    timeoutInMinutes: 30
+    timeoutInMinutes: "30"
     strategy:
       parallel: ${{ parameters.shards }}
     steps:
@@ -81,13 +82,12 @@ jobs:
         inputs:
           artifactName: ${{ parameters.packagesArtifact }}
           targetPath: $(System.DefaultWorkingDirectory)/packages/candidate
-      - ${{ if ne(parameters.baselineArtifact, '') }}:
-          - task: DownloadPipelineArtifact@2
-            inputs:
-              artifactName: ${{ parameters.baselineArtifact }}
-              targetPath: $(System.DefaultWorkingDirectory)/packages/baseline
+      - task: DownloadPipelineArtifact@2
+        condition: and(succeeded(), ne(variables.baselineArtifact, ''))
+        inputs:
+          artifactName: ${{ parameters.baselineArtifact }}
+          targetPath: $(System.DefaultWorkingDirectory)/packages/baseline
       - bash: |
-          set -eu
           chmod +x mtp-conformance
           # Exit code 1 is a red gate, which a fix causes too. The comparison decides.
           run() { ./mtp-conformance run "$@" --feed "$FEED" --shard "$SHARD" || { code=$?; ((code == 1)) || exit "$code"; }; }
@@ -110,7 +110,7 @@ jobs:
     dependsOn: mtp_conformance_run
     pool:
       vmImage: ubuntu-24.04
-    timeoutInMinutes: 10
+    timeoutInMinutes: "10"
     steps:
       - checkout: none
       - task: DownloadPipelineArtifact@2
@@ -122,7 +122,6 @@ jobs:
           itemPattern: mtp-conformance-shard-*/**
           targetPath: $(System.DefaultWorkingDirectory)/shards
       - bash: |
-          set -eu
           chmod +x mtp-conformance
           for side in baseline candidate; do
             ./mtp-conformance merge shards/*/"$side" --out "report/$side" || { code=$?; ((code == 1)) || exit "$code"; }
@@ -142,7 +141,7 @@ jobs:
           testResultsFormat: VSTest
           testResultsFiles: report/candidate/results.trx
           testRunTitle: MTP conformance
-          failTaskOnFailedTests: false
+          failTaskOnFailedTests: "false"
       - publish: $(System.DefaultWorkingDirectory)/report
         artifact: mtp-conformance-report-$(System.JobAttempt)
         condition: succeededOrFailed()

@@ -36,7 +36,8 @@ pub(super) fn suites(report: &Report) -> Vec<Suite> {
         }
     };
     let mut suites: Vec<_> = report.subjects().into_iter().map(of_subject).collect();
-    let problems = report.run_problems();
+    let mut problems = report.run_problems();
+    problems.extend(report.interrupted.then_some("the run was interrupted"));
     if !problems.is_empty() {
         let gate = Entry {
             name: "gate".to_owned(),

@@ -64,7 +64,7 @@ fn cell(standing: Option<&Standing>) -> Cell {
     };
     let Some(standing) = standing else { return idle(Status::NotRun, "⊘", "not run") };
     let (status, sign, words) = match (standing.verdict, standing.example().0.status) {
-        _ if standing.is_unobservable() => return idle(Status::NotApplicable, "unseen", "not observable"),
+        _ if standing.is_unobservable() => return idle(Status::NotApplicable, "○", "not observable"),
         (Verdict::NotApplicable, _) => return idle(Status::NotApplicable, "–", "not exercised"),
         (Verdict::Pass, _) => (Status::Conforms, '✓', "kept"),
         (Verdict::Unknown, _) => (Status::Red, '?', "unknown"),

@@ -63,11 +63,10 @@ impl Report {
         interrupted.into_iter().chain(shard).collect()
     }
 
-    /// Why the gate is red, beyond its cases.
+    /// Why the gate is red, beyond its cases and an interruption.
     pub(super) fn run_problems(&self) -> Vec<&str> {
-        let interrupted = self.interrupted.then_some("the run was interrupted");
         let empty = self.cases.is_empty().then_some("no case was selected");
-        interrupted.into_iter().chain(empty).chain(self.problems.iter().map(String::as_str)).collect()
+        empty.into_iter().chain(self.problems.iter().map(String::as_str)).collect()
     }
 
     /// Where and when the run took place.

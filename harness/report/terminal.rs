@@ -83,18 +83,13 @@ fn fault(case: &CaseReport, ruling: &Ruling) -> Vec<String> {
 }
 
 fn describe(event: &Line, several_hosts: bool) -> String {
-    let lane = match event.lane {
-        Lane::ToHost => "→",
-        Lane::ToClient => "←",
-        Lane::Client => "client",
-        Lane::Host => "host",
-        Lane::Code => "marker",
-        Lane::Harness => "harness",
+    let arrow = match event.lane {
+        Lane::ToHost => "→ ",
+        Lane::ToClient => "← ",
+        Lane::Client | Lane::Host | Lane::Code | Lane::Harness => "",
     };
     let host = if several_hosts && event.host > 0 { format!("  (host {})", event.host) } else { String::new() };
-    // An event's words may already start with its lane.
-    let text = event.text.strip_prefix(lane).and_then(|rest| rest.strip_prefix(' ')).unwrap_or(&event.text);
-    format!("{lane} {}{host}", plain(text))
+    format!("{arrow}{}{host}", plain(&event.text))
 }
 
 /// The findings for each target and client, and then the gate's result. It ends with a line end.

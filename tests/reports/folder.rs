@@ -45,7 +45,8 @@ fn a_run_removes_the_files_of_an_unfinished_run_and_no_others() {
     let out = OutDir::open(&dir).unwrap();
     thread::scope(|scope| {
         for name in ["gone/deep/a.jsonl", "shared/b.jsonl"] {
-            scope.spawn(|| out.create(name.to_owned()).unwrap().write_all(b"ours").unwrap());
+            let out = &out;
+            scope.spawn(move || out.create(name).unwrap().write_all(b"ours").unwrap());
         }
     });
     drop(out);

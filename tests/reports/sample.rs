@@ -34,7 +34,7 @@ pub fn case(target: &str, scenario: &str, verdicts: &[(Clause, Verdict)]) -> Cas
                 line(9, Lane::ToHost, "$/cancelRequest id=3"),
                 line(16, Lane::ToClient, "response id=3, error -32800"),
                 line(17, Lane::Client, "run stopped"),
-                line(18, Lane::Code, "IgnoresToken.ended"),
+                line(18, Lane::Code, "marker IgnoresToken.ended"),
             ],
             ..Judgement::default()
         },

@@ -22,11 +22,11 @@ function diagram(item, rows) {
   let last = 0;
   for (let index = 0; index < item.events.length; index += 4) {
     const [seq, host, kind, text] = item.events.slice(index, index + 4);
-    if (seq > last + 2) {
-      box.append(make("div", "", make("span", ""), lane("gap", `${seq - last - 1} events are only in the history`)));
+    if (seq > last + 1) {
+      box.append(make("div", "", make("span", ""), lane("gap", `${seq - last - 1} more in the history`)));
     }
     last = seq;
-    const prefix = (severalHosts && host ? `[host ${host}] ` : "") + (LANES[kind] === "harness" ? "harness: " : "");
+    const prefix = severalHosts && host ? `[host ${host}] ` : "";
     const row = make("div", "", make("span", "seq", `#${seq}`), lane(LANES[kind], prefix + data.texts[text]));
     const broken = item.faults.filter(([, , , events]) => events.includes(seq)).map(([clause]) => clause);
     if (broken.length) {
