@@ -19,9 +19,9 @@ pub(super) fn line(record: &Record<'_>, parsed: Option<&Parsed>) -> Line {
         (_, Origin::Harness) => Lane::Harness,
     };
     let mut text = match parsed {
-        Some(Ok(parsed)) => message(parsed),
-        Some(Err(problem)) => format!("invalid message: {problem}"),
-        None => event(&record.event, record.origin),
+        Some(Parsed { problem: Some(problem), .. }) => format!("invalid message: {problem}"),
+        Some(Parsed { message: Some(it), .. }) => message(it),
+        _ => event(&record.event, record.origin),
     };
     if let Some((end, _)) = text.char_indices().nth(MAX_CHARS) {
         text = format!("{}…", &text[..end]);

@@ -7,8 +7,11 @@ use crate::marker::{Code, Marker, Phase, Role};
 use crate::verdict::Seq;
 use crate::wire::Message;
 
-/// A frame's body, read; or what is wrong with it.
-pub(super) type Parsed = Result<Message, String>;
+/// A frame's body. One that breaks the schema is still read, if it can be.
+pub(super) struct Parsed {
+    pub(super) message: Option<Message>,
+    pub(super) problem: Option<String>,
+}
 
 impl History {
     /// Adds an event. `parsed` is the body of a frame, and `None` for any other event.
@@ -30,14 +33,16 @@ impl History {
         let Some(position) = self.position_of(host) else { return };
         let mut facts = std::mem::take(&mut self.hosts[position]);
         match (&record.event, parsed) {
-            (Event::Frame { to, json }, Some(Ok(message))) => {
-                self.frame(&mut facts, seq, (origin, *to), message, !json.get().is_ascii());
-            }
-            (_, Some(Err(problem))) => {
-                self.flaw(&mut facts, origin, Flaw { at: seq, problem: problem.clone(), cut_short: false })
+            (Event::Frame { to, json }, Some(Parsed { message, problem })) => {
+                if let Some(problem) = problem.clone() {
+                    self.flaw(&mut facts, origin, Flaw { at: seq, problem, cut_short: false }, message.is_some());
+                }
+                if let Some(message) = message {
+                    self.frame(&mut facts, seq, (origin, *to), message, !json.get().is_ascii());
+                }
             }
             (Event::Invalid { problem, cut_short, .. }, _) => {
-                self.flaw(&mut facts, origin, Flaw { at: seq, problem: problem.clone(), cut_short: *cut_short });
+                self.flaw(&mut facts, origin, Flaw { at: seq, problem: problem.clone(), cut_short: *cut_short }, false);
             }
             (Event::Marker { marker, role, .. }, _) => self.marker(&mut facts, seq, marker, *role),
             (Event::Command(command), _) => {
@@ -47,7 +52,8 @@ impl History {
                 facts.command(seq, command);
             }
             (Event::Report(report), _) => self.report(&mut facts, seq, report),
-            (event, _) => facts.process_event(seq, origin, event, self.header.markers),
+            (&Event::Expired(wait), _) => self.expired(&mut facts, seq, wait),
+            (event, _) => facts.process_event(seq, origin, event),
         }
         self.hosts[position] = facts;
     }
@@ -82,9 +88,15 @@ impl History {
         new
     }
 
-    fn flaw(&mut self, host: &mut Host, origin: Origin, flaw: Flaw) {
+    fn flaw(&mut self, host: &mut Host, origin: Origin, flaw: Flaw, readable: bool) {
         match origin {
-            Origin::Host if host.excused.is_none() => drop(host.flaw.get_or_insert(flaw)),
+            Origin::Host if host.excused.is_none() => {
+                // What an unreadable frame held is unknown, so nothing may be held against the host for lack of it.
+                if !readable {
+                    host.excuse(flaw.at);
+                }
+                host.flaw.get_or_insert(flaw);
+            }
             Origin::Client => {
                 host.excuse(flaw.at);
                 host.client_flaw.get_or_insert(flaw);
@@ -94,6 +106,16 @@ impl History {
                 self.lose(&format!("the harness itself sent an invalid frame: {}", flaw.problem));
             }
             _ => {}
+        }
+    }
+
+    /// A host that lets a deadline pass is late with every pending response, unless test code still runs.
+    fn expired(&self, host: &mut Host, seq: Seq, wait: Wait) {
+        host.expired.push((seq, wait));
+        if matches!(wait, Wait::Progress | Wait::Exit) && host.excused.is_none() && !self.may_be_testing(host, seq) {
+            for &position in &host.pending {
+                host.requests[position].overdue.get_or_insert(seq);
+            }
         }
     }
 
@@ -141,21 +163,14 @@ impl History {
             let all = host.pending.iter().rev().copied().chain((0..host.requests.len()).rev());
             all.filter(|&position| matches!(host.requests[position].method, Method::Tests(_)))
         };
-        let selects = |&position: &usize| {
-            let selection = host.requests[position].selection.as_ref();
-            span.test.is_some() && selection.is_some_and(|uids| uids.iter().any(|&uid| self.test_of(uid) == span.test))
+        let is_its_test = |uid: Uid| span.test.is_some() && self.test_of(uid) == span.test;
+        let is_waiting_for_it = |&position: &usize| {
+            let request = &host.requests[position];
+            let selected = request.selection.iter().flatten().any(|&uid| is_its_test(uid));
+            selected && (request.answers.is_empty() || !request.outcomes.iter().any(|it| is_its_test(it.uid)))
         };
-        let pending = |position: &usize| host.pending.contains(position);
-        // Only the last run can have left a test behind: an older selection says nothing.
-        let recent = candidates().take(host.pending.len() + 2);
-        recent
-            .clone()
-            .find(|position| pending(position) && selects(position))
-            .or_else(|| {
-                candidates().find(|&position| pending(&position) && host.requests[position].selection.is_none())
-            })
-            .or_else(|| recent.clone().find(selects))
-            .or_else(|| candidates().next())
+        // The latest answered run may have left a test behind. An older selection says nothing.
+        candidates().take(2 * host.pending.len() + 1).find(is_waiting_for_it).or_else(|| candidates().next())
     }
 }
 
@@ -165,7 +180,7 @@ impl Host {
         self.excused.get_or_insert(seq);
     }
 
-    fn process_event(&mut self, seq: Seq, origin: Origin, event: &Event<'_>, markers: bool) {
+    fn process_event(&mut self, seq: Seq, origin: Origin, event: &Event<'_>) {
         match *event {
             Event::Launched(pid) => {
                 self.launched = Some(seq);
@@ -187,25 +202,7 @@ impl Host {
                 self.interventions.push((seq, intervention));
                 self.excuse(seq);
             }
-            Event::Expired(wait) => {
-                self.expired.push((seq, wait));
-                if matches!(wait, Wait::Progress | Wait::Exit) && self.excused.is_none() {
-                    self.mark_overdue(seq, markers);
-                }
-            }
             _ => {}
-        }
-    }
-
-    /// A host owes no response while test code runs. With no markers, only the end marker shows that none does.
-    fn mark_overdue(&mut self, seq: Seq, markers: bool) {
-        let idle = markers && !self.spans.iter().any(|span| span.ended.is_none());
-        for &position in &self.pending {
-            let request = &mut self.requests[position];
-            let runs_no_tests = !matches!(request.method, Method::Tests(_)) || !request.end_markers.is_empty();
-            if idle || runs_no_tests {
-                request.overdue.get_or_insert(seq);
-            }
         }
     }
 }

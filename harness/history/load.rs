@@ -100,5 +100,7 @@ pub(super) fn parse(event: &Event<'_>, check_schema: bool) -> Option<Parsed> {
         Side::Host => schema::check_from_client(json.get()),
         Side::Client => schema::check_from_host(json.get()),
     };
-    Some(checked.and_then(|()| Message::parse_text(json.get()).map_err(|error| error.to_string())))
+    let message = Message::parse_text(json.get());
+    let problem = checked.err().or_else(|| message.as_ref().err().map(ToString::to_string));
+    Some(Parsed { message: message.ok(), problem })
 }

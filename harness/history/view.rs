@@ -45,9 +45,11 @@ impl History {
         self.requests().filter(|run| run.kind().is_some())
     }
 
-    /// Every run and discovery that the host served and answered, with that answer.
+    /// Every run and discovery that the host served and answered, with that answer. Two that it served at
+    /// once under one run ID are left out, since their updates cannot be told apart.
     pub fn served_runs(&self) -> impl Iterator<Item = (Run<'_>, &Answer)> {
-        self.runs().filter_map(|run| Some((run, run.answer().filter(|answer| !answer.is_refusal())?)))
+        let has_own_id = |run: &Run<'_>| run.alongside().all(|other| other.run_id != run.run_id || other.is_refused());
+        self.runs().filter(|run| !run.is_refused()).filter(has_own_id).filter_map(|run| Some((run, run.answer()?)))
     }
 
     /// Every call of the client, with its host and, once that has been written, its request.
@@ -86,6 +88,16 @@ impl History {
         })
     }
 
+    /// Whether test code may be running in a host at this point. With no markers, only an end marker or a
+    /// response shows that none is.
+    pub fn may_be_testing(&self, host: &Host, seq: Seq) -> bool {
+        if self.header.markers {
+            return host.spans.iter().any(|span| span.is_open_at(seq));
+        }
+        let unfinished = |run: Run<'_>| run.is_pending_at(seq) && run.end_markers.iter().all(|&marker| marker > seq);
+        self.requests_to(host).filter(|run| run.kind().is_some()).any(unfinished)
+    }
+
     /// A UID, then its parent, and so on.
     pub fn lineage(&self, uid: Uid) -> impl Iterator<Item = Uid> {
         std::iter::successors(Some(uid), |uid| self.nodes[uid.0 as usize].parent)
@@ -115,11 +127,6 @@ impl Host {
 }
 
 impl Answer {
-    /// Whether the host turned the request down or failed it, as opposed to serving it.
-    pub fn is_refusal(&self) -> bool {
-        self.error.is_some_and(|error| error != code::CANCELLED)
-    }
-
     /// Whether it says, in today's way or the proposed one, that the run was stopped.
     pub fn says_stopped(&self) -> bool {
         self.error == Some(code::CANCELLED) || self.completion.as_ref().is_some_and(|it| it.status == Ended::Stopped)
@@ -224,7 +231,12 @@ impl<'a> Run<'a> {
 
     /// Whether it had the host to itself, so that code with no test's name is known to be its own.
     pub fn is_alone(self) -> bool {
-        self.alongside().all(|other| other.answer().is_some_and(Answer::is_refusal))
+        self.alongside().all(Run::is_refused)
+    }
+
+    /// Whether the host turned it down or failed it, as opposed to serving it.
+    pub fn is_refused(self) -> bool {
+        self.answer().and_then(|answer| answer.error).is_some_and(|error| error != code::CANCELLED)
     }
 
     /// The later runs and discoveries on its host.
