@@ -1,5 +1,6 @@
 //! The cancel-and-drain contract for Microsoft Testing Platform hosts, and its conformance harness.
 
+pub mod case;
 pub mod clause;
 pub mod client;
 pub mod driver;
@@ -10,6 +11,8 @@ pub mod process;
 pub mod relay;
 pub mod report;
 mod rules;
+#[path = "../scenarios/mod.rs"]
+pub mod scenarios;
 pub mod targets;
 mod transcript;
 pub mod verdict;

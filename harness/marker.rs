@@ -118,6 +118,13 @@ pub enum Role {
     Reports,
 }
 
+impl Role {
+    /// Whether the harness holds code in this role at [`Phase::Working`].
+    pub fn is_held(self) -> bool {
+        matches!(self, Role::AwaitsToken | Role::IgnoresToken | Role::SpawnsChild | Role::Crashes | Role::Exits)
+    }
+}
+
 /// The tests that a fixture may have. A test's display name must contain its name as a word.
 #[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Test {

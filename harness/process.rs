@@ -28,7 +28,7 @@ for file in $(grep -lsz "^$1=" /proc/[0-9]*/environ); do pid=${file#/proc/}; kil
 kill -KILL 0"#;
 
 /// A command line, with what it adds to the environment.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Launch {
     /// The program.
     pub program: PathBuf,
@@ -140,6 +140,13 @@ impl Group {
             numbered(&format!("/proc/{pid}/task"))
                 .any(|thread| matches!(state(&format!("/proc/{pid}/task/{thread}/stat")), Some('R' | 'D')))
         })
+    }
+
+    /// Kills one process, if it is a member.
+    pub fn kill_member(&self, pid: u32) {
+        if self.has(pid) {
+            let _ = kill(to_pid(pid), Signal::SIGKILL);
+        }
     }
 
     /// Kills every member, and returns those that were still alive.

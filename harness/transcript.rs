@@ -7,6 +7,9 @@ use crate::marker::{Code, Ending, Role, Test};
 use crate::verdict::Seq;
 use crate::wire::{RequestId, State};
 
+/// A host that served more runs than this has them counted by kind, and not told one by one.
+const MAX_RUNS_TOLD: usize = 5;
+
 /// The transcript of a history.
 pub fn of(history: &History) -> Vec<String> {
     let mut lines: Vec<String> =
@@ -22,6 +25,10 @@ pub fn of(history: &History) -> Vec<String> {
         blocks.extend(unsent.map(|call| (call.asked, vec![format!("client refuses a {}", call.kind)])));
         blocks.extend(host.interventions.iter().map(|(at, what)| (*at, vec![format!("harness {what}")])));
         blocks.sort();
+        if host.spans.iter().filter(|span| span.code == Code::StartHook).count() > MAX_RUNS_TOLD {
+            blocks.iter_mut().for_each(|(_, block)| block.truncate(1));
+            blocks.sort_by(|a, b| a.1.cmp(&b.1));
+        }
         let blocks = counted(blocks.into_iter().map(|(_, block)| block).filter(|block| !block.is_empty()));
         lines.extend(
             blocks.into_iter().flat_map(|(block, times)| repeated(block, times)).map(|line| format!("  {line}")),

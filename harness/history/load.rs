@@ -84,7 +84,7 @@ impl History {
         if record.seq != expected {
             return Err(format!("has event {} where event {expected} belongs", record.seq));
         }
-        let provoking = self.hosts.get((record.host as usize).wrapping_sub(1)).is_some_and(|host| host.provoking);
+        let provoking = self.host(record.host).is_some_and(|host| host.provoking);
         let parsed = parse(&record.event, !provoking);
         self.lines.push(describe::line(record, parsed.as_ref()));
         self.push(record, parsed.as_ref());

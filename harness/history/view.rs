@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use super::event::Wait;
 use super::facts::{Answer, Call, History, Host, Method, Outcome, Request, Span, Uid};
-use crate::driver::protocol::Kind;
+use crate::driver::protocol::{Feature, HostId, Kind};
 use crate::marker::{Code, Ending, Test};
 use crate::verdict::Seq;
 use crate::wire::proposed::{self, Ended};
@@ -30,6 +30,11 @@ impl Deref for Run<'_> {
 }
 
 impl History {
+    /// The host with this number.
+    pub fn host(&self, id: HostId) -> Option<&Host> {
+        self.hosts.get((id as usize).checked_sub(1)?)
+    }
+
     /// Every request to every host.
     pub fn requests(&self) -> impl Iterator<Item = Run<'_>> {
         self.hosts.iter().flat_map(|host| self.requests_to(host))
@@ -126,6 +131,13 @@ impl Host {
     }
 }
 
+impl Call {
+    /// When the client said that its API cannot do this.
+    pub fn lacks(&self, feature: Feature) -> Option<Seq> {
+        self.unsupported.iter().find(|(_, lacking)| *lacking == feature).map(|&(at, _)| at)
+    }
+}
+
 impl Answer {
     /// Whether it says, in today's way or the proposed one, that the run was stopped.
     pub fn says_stopped(&self) -> bool {
@@ -190,6 +202,11 @@ impl<'a> Run<'a> {
     pub fn stop_effect(self) -> Option<Seq> {
         let stop = self.stop_in_time()?;
         self.spans().filter_map(|span| span.signalled).filter(|&at| at > stop).min()
+    }
+
+    /// Whether any of its tests' tokens has fired.
+    pub fn has_signalled_test(self) -> bool {
+        self.spans_of(Code::Test).any(|test| test.signalled.is_some())
     }
 
     /// The fixture code that ran for it, in order of starting.

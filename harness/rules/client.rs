@@ -6,11 +6,6 @@ use crate::driver::protocol::{Feature, Status};
 use crate::history::{Call, Finish, History, Host, Intervention, Run, Wait};
 use crate::verdict::Seq;
 
-/// When the client said that its API cannot do this.
-fn lacks(call: &Call, feature: Feature) -> Option<Seq> {
-    call.unsupported.iter().find(|(_, lacking)| *lacking == feature).map(|&(at, _)| at)
-}
-
 /// The calls whose request reached the wire.
 fn sent_calls(history: &History) -> impl Iterator<Item = (&Call, Run<'_>)> {
     history.calls().filter_map(|(_, call, run)| Some((call, run?)))
@@ -45,7 +40,7 @@ pub(super) fn duplicate_id_refused(history: &History) -> Finding {
     Finding::for_each(sent_calls(history), |(first, run)| {
         let during = calls_after(run.host, first).take_while(|call| run.is_pending_at(call.asked));
         Finding::for_each(during.filter(|call| call.wanted_id == first.wanted_id), |call| {
-            match (lacks(call, Feature::RunId), call.request) {
+            match (call.lacks(Feature::RunId), call.request) {
                 (Some(at), _) => fail("the API takes no run ID", [call.asked, at]),
                 (_, Some(second)) => {
                     fail("an active run ID was sent again", [run.sent, run.host.requests[second].sent])
@@ -58,7 +53,7 @@ pub(super) fn duplicate_id_refused(history: &History) -> Finding {
 
 pub(super) fn stop_awaits_terminal(history: &History) -> Finding {
     Finding::for_each(sent_calls(history), |(call, run)| {
-        if let Some(at) = lacks(call, Feature::Stop) {
+        if let Some(at) = call.lacks(Feature::Stop) {
             return fail("the API cannot stop a run without abandoning the wait", [call.stop, Some(at)]);
         }
         let stop = call.stop.or(run.stop);
@@ -90,7 +85,7 @@ pub(super) fn outcome_faithful(history: &History) -> Finding {
                 .all(|it| results.any(|kept| kept == it))
         };
         match run.answer().filter(|answer| answer.at < finish.at) {
-            _ if lacks(call, Feature::Stop).is_some() => blocked(Clause::ClientStopAwaitsTerminal),
+            _ if call.lacks(Feature::Stop).is_some() => blocked(Clause::ClientStopAwaitsTerminal),
             _ if finish.status == Status::Aborted && disturbed => {
                 match keeps(&mut call.handled.iter().map(|&(_, uid, state)| (uid, state))) {
                     true => Finding::Pass,

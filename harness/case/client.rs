@@ -1,0 +1,102 @@
+//! The client of a case: commands go in and reports come out, and both are recorded.
+
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio::sync::mpsc;
+
+use super::station::Station;
+use crate::client::LaunchError;
+use crate::driver::builtin::{self, Reporter};
+use crate::driver::external;
+use crate::driver::protocol::{About, Cause, Command, Completed, HostId, Report, Status};
+use crate::history::{Event, History, Origin, Recorder};
+use crate::process::{self, Launch, Process};
+
+/// Which client a case runs through.
+#[derive(Clone, Debug)]
+pub enum Client {
+    /// The library in this crate.
+    Builtin,
+    /// A driver that speaks the line protocol.
+    External {
+        /// Starts the driver.
+        driver: Launch,
+        /// The `mtp-conformance` binary, which stands in for the test app.
+        stand_in: PathBuf,
+    },
+}
+
+/// The hosts of a case, in order of launch.
+#[derive(Clone, Default)]
+pub(super) struct Stations(Arc<Mutex<Vec<Arc<Station>>>>);
+
+impl Stations {
+    pub(super) fn all(&self) -> Vec<Arc<Station>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(super) fn add(&self, station: Arc<Station>) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(station);
+    }
+}
+
+pub(super) struct Driver {
+    commands: mpsc::UnboundedSender<About<Command>>,
+    recorder: Recorder,
+    /// An external driver's process. The hosts are its descendants.
+    pub(super) process: Option<Process>,
+}
+
+impl Driver {
+    pub(super) fn start(
+        client: &Client,
+        recorder: &Recorder,
+        stations: Stations,
+        log: Arc<File>,
+    ) -> io::Result<Driver> {
+        let (commands, received) = mpsc::unbounded_channel();
+        let process = match client {
+            Client::Builtin => {
+                let connect = move |host: HostId, _: &_| {
+                    let station = stations.all().into_iter().find(|station| station.id == host);
+                    async { station.ok_or(LaunchError::Listen(io::ErrorKind::NotFound.into()))?.connect().await }
+                };
+                tokio::spawn(builtin::serve(received, reporter(recorder.clone()), connect));
+                None
+            }
+            Client::External { driver, .. } => {
+                let lost = recorder.clone();
+                let lose = move |reason| _ = lost.record(0, Origin::Harness, Event::Lost(reason));
+                Some(external::start(driver, log, received, reporter(recorder.clone()), lose)?)
+            }
+        };
+        Ok(Driver { commands, recorder: recorder.clone(), process })
+    }
+
+    pub(super) fn command(&self, host: HostId, command: Command) {
+        self.recorder.record(host, Origin::Harness, Event::Command(command.clone()));
+        // A driver that is gone has been recorded as lost evidence.
+        let _ = self.commands.send(About { host, body: command });
+    }
+}
+
+/// Records each report. One that claims that the host is gone is checked on the spot.
+fn reporter(recorder: Recorder) -> Reporter {
+    Arc::new(move |host, report| {
+        let claims_gone = match report {
+            Report::Completed(Completed { status: Status::Aborted, cause, .. }) => {
+                matches!(cause, Some(Cause::Deadline | Cause::Discarded))
+            }
+            _ => report == Report::Discarded,
+        };
+        let pids = |history: &History| history.host(host).map(|host| host.pids.clone()).unwrap_or_default();
+        let alive = claims_gone.then(|| recorder.read(pids).into_iter().filter(|&pid| process::is_alive(pid)).count());
+        if let Some(alive) = alive {
+            recorder.record(host, Origin::Harness, Event::Probed(alive));
+        }
+        recorder.record(host, Origin::Client, Event::Report(report));
+    })
+}

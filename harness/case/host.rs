@@ -1,0 +1,239 @@
+//! A host, as a scenario drives it through the client.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use super::station::Station;
+use super::{Case, Client, Halt, Result, Run};
+use crate::driver::protocol::{Command, Kind, LaunchOptions, Start};
+use crate::driver::stand_in::{self, Rendezvous};
+use crate::history::{self, Event, Intervention, Origin, Wait};
+use crate::marker::{Code, Role, Test};
+use crate::wire::{RunId, Selected};
+
+/// One host of a case.
+pub struct Host<'a> {
+    pub(super) case: &'a Case<'a>,
+    pub(super) station: Arc<Station>,
+    /// Whether the client launched it. If not, the harness speaks to it directly.
+    pub(super) has_client: bool,
+    next_slot: Cell<usize>,
+}
+
+/// A run or a discovery to start.
+#[derive(Clone, Debug)]
+pub struct Order {
+    /// Which of the two it is.
+    pub kind: Kind,
+    /// Its ID.
+    pub run_id: RunId,
+    /// The selection. With none, every test is selected.
+    pub tests: Option<Vec<Selected>>,
+    /// The roles of the test bodies, in order of arrival. Any further ones pass.
+    pub roles: Vec<Role>,
+    /// Whether the client is to stop it from the update handler, at the first final failure.
+    pub stop_on_final_failure: bool,
+}
+
+impl Order {
+    /// A run of a selection.
+    pub fn run(tests: Vec<Selected>, roles: impl IntoIterator<Item = Role>) -> Order {
+        Order { kind: Kind::Run, tests: Some(tests), roles: roles.into_iter().collect(), ..Order::discovery() }
+    }
+
+    /// A discovery of every test.
+    pub fn discovery() -> Order {
+        Order {
+            kind: Kind::Discovery,
+            run_id: RunId::random(),
+            tests: None,
+            roles: vec![],
+            stop_on_final_failure: false,
+        }
+    }
+}
+
+impl<'a> Host<'a> {
+    pub(super) fn new(case: &'a Case<'a>, station: Arc<Station>) -> Host<'a> {
+        Host { case, station, has_client: false, next_slot: Cell::new(0) }
+    }
+
+    /// Has the client launch the host, and ends the scenario if that fails.
+    pub async fn launch(&mut self, options: LaunchOptions) -> Result {
+        if self.try_launch(options).await? { Ok(()) } else { self.case.missed(self.station.id, "the launch succeed") }
+    }
+
+    /// Has the client launch the host, and says whether that succeeded.
+    pub async fn try_launch(&mut self, mut options: LaunchOptions) -> Result<bool> {
+        self.has_client = true;
+        if let Client::External { stand_in, .. } = &self.case.setup.client {
+            let rendezvous = self.case.or_lose(Rendezvous::open().await)?;
+            options.program = Some(stand_in.to_string_lossy().into_owned());
+            options.env.insert(stand_in::VARIABLE.to_owned(), rendezvous.address());
+            tokio::spawn(self.station.clone().meet(rendezvous));
+        }
+        self.command(Command::Launch(options))?;
+        let reported = |host: &history::Host| host.launch_report.is_some();
+        self.expect(Wait::Client, |host| reported(host) || host.launched.is_some()).await?;
+        self.expect(Wait::Connect, |host| host.launched.is_none() || host.connected.or(host.gone()).is_some()).await?;
+        self.expect(Wait::Client, |host| reported(host) || !host.requests.is_empty()).await?;
+        self.expect(Wait::Progress, |host| reported(host) || !host.has_pending() || host.gone().is_some()).await?;
+        self.expect(Wait::Client, reported).await?;
+        Ok(self.read(|host| host.launch_report.is_some_and(|(_, launched)| launched)))
+    }
+
+    /// Discovers the tests, unless an earlier host of the case has.
+    pub async fn discover_once(&self) -> Result {
+        if self.case.read(|history| history.discovered().next().is_none()) {
+            self.start(Order::discovery()).await?.completion().await?;
+        }
+        Ok(())
+    }
+
+    /// Sets the roles that the next pieces of code of one kind get.
+    pub fn cast(&self, code: Code, roles: impl IntoIterator<Item = Role>) {
+        self.station.stage.cast(code, roles);
+    }
+
+    /// Holds the next piece of code of one kind, until it is released.
+    pub fn hold(&self, code: Code) {
+        self.cast(code, [Role::IgnoresToken]);
+    }
+
+    /// Holds every `finally` block from now on.
+    pub fn hold_finally(&self) {
+        self.station.stage.hold_finally();
+    }
+
+    /// Releases whatever is held, and holds nothing more.
+    pub fn release(&self) {
+        self.station.stage.release_all();
+    }
+
+    /// Plain tests that the last run did not select, so that a leak from it cannot pass for a result.
+    pub fn slots(&self, count: usize) -> impl Iterator<Item = Test> + use<> {
+        let first = self.next_slot.replace(self.next_slot.get() + count);
+        (first..first + count).map(|slot| Test::SLOTS[slot % Test::SLOTS.len()])
+    }
+
+    /// A run of one plain test for each role.
+    pub fn order(&self, roles: &[Role]) -> Result<Order> {
+        Ok(Order::run(self.case.select(self.slots(roles.len()))?, roles.iter().copied()))
+    }
+
+    /// Starts a run of one plain test for each role.
+    pub async fn run(&self, roles: &[Role]) -> Result<Run<'_>> {
+        self.start(self.order(roles)?).await
+    }
+
+    /// Starts a run of particular tests.
+    pub async fn run_tests(&self, tests: &[Test], roles: &[Role]) -> Result<Run<'_>> {
+        self.start(Order::run(self.case.select(tests.iter().copied())?, roles.iter().copied())).await
+    }
+
+    /// Starts a run through the client. If the client rightly refuses, the harness sends it itself, since
+    /// the host is still to be measured.
+    pub async fn start(&self, order: Order) -> Result<Run<'_>> {
+        let through_client = if self.has_client { self.try_start(order.clone()).await? } else { None };
+        through_client.map_or_else(|| self.start_on_the_wire(order), Ok)
+    }
+
+    /// Asks the client for a run, and returns it if the client sends it.
+    pub async fn try_start(&self, order: Order) -> Result<Option<Run<'_>>> {
+        let Order { kind, run_id, tests, roles, stop_on_final_failure } = order;
+        self.cast_tests(roles);
+        let op = self.case.last_op.get() + 1;
+        self.case.last_op.set(op);
+        self.command(Command::Start(Start { op, kind, run_id, tests, stop_on_final_failure }))?;
+        let call = self.read(|host| host.calls.len() - 1);
+        self.expect(Wait::Client, |host| host.calls[call].started.is_some() || host.calls[call].refused.is_some())
+            .await?;
+        self.until(Wait::Signal, |host| host.calls[call].request.is_some() || host.calls[call].refused.is_some())
+            .await?;
+        Ok(self.read(|host| host.calls[call].request).map(|request| Run {
+            host: self,
+            request,
+            call: Some((call, op)),
+        }))
+    }
+
+    /// The usual end of a scenario: shows that nothing leaks into another run, and that the host exits.
+    /// A host that has said that it is not reusable is discarded instead.
+    pub async fn run_once_more_and_exit(&self) -> Result {
+        self.release();
+        self.until(Wait::Signal, |host| host.spans.iter().all(|span| span.ended.is_some())).await?;
+        if self.read(|host| host.requests.iter().flat_map(|it| &it.answers).any(|it| it.says_not_reusable())) {
+            return self.discard().await;
+        }
+        self.run(&[Role::Passes]).await?.completion().await?;
+        self.exit().await
+    }
+
+    /// Sends `exit`, and waits for the process to end.
+    pub async fn exit(&self) -> Result {
+        self.request_exit().await?;
+        self.exited().await
+    }
+
+    /// Sends `exit`.
+    pub async fn request_exit(&self) -> Result {
+        if !self.has_client {
+            return self.send(&crate::wire::encode::exit());
+        }
+        self.command(Command::Exit)?;
+        self.expect(Wait::Client, |host| host.told_to_exit.or(host.gone()).is_some()).await
+    }
+
+    /// Waits for the process to end, and for all that it wrote.
+    pub async fn exited(&self) -> Result {
+        self.expect(Wait::Exit, |host| host.exited.is_some()).await?;
+        self.until(Wait::Watch, |host| host.closed.is_some() || host.connected.is_none()).await.map(drop)
+    }
+
+    /// Has the client end the process tree. A host with no client is killed.
+    pub async fn discard(&self) -> Result {
+        if !self.has_client {
+            return self.kill().await;
+        }
+        self.command(Command::Discard)?;
+        self.expect(Wait::Client, |host| host.discarded.is_some()).await
+    }
+
+    /// Kills the host's own process, as the system might, and waits for it to end.
+    pub async fn kill(&self) -> Result {
+        self.intervene(Intervention::Kill);
+        let pid = self.read(|host| host.pids.first().copied());
+        for (process, pid) in self.case.processes().iter().flat_map(|process| Some(process).zip(pid)) {
+            process.group().kill_member(pid);
+        }
+        self.exited().await
+    }
+
+    /// Looks at what has happened to this host so far.
+    pub fn read<T>(&self, read: impl FnOnce(&history::Host) -> T) -> T {
+        self.case.read(|history| read(history.host(self.station.id).unwrap_or(&history::Host::default())))
+    }
+
+    pub(super) fn cast_tests(&self, roles: Vec<Role>) {
+        if !roles.is_empty() {
+            self.cast(Code::Test, roles);
+        }
+    }
+
+    pub(super) fn command(&self, command: Command) -> Result {
+        self.case.driver().map(|driver| driver.command(self.station.id, command))
+    }
+
+    pub(super) fn intervene(&self, intervention: Intervention) {
+        self.case.recorder.record(self.station.id, Origin::Harness, Event::Intervened(intervention));
+    }
+
+    pub(super) async fn until(&self, wait: Wait, done: impl Fn(&history::Host) -> bool) -> Result<bool> {
+        self.case.until(self.station.id, wait, |history| history.host(self.station.id).is_some_and(&done)).await
+    }
+
+    /// Like [`Host::until`], and ends the scenario if the wait runs out.
+    pub(super) async fn expect(&self, wait: Wait, done: impl Fn(&history::Host) -> bool) -> Result {
+        self.until(wait, done).await?.then_some(()).ok_or(Halt(()))
+    }
+}

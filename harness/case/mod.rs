@@ -1,0 +1,189 @@
+//! What a scenario is written against. A scenario only drives: a `?` ends it, and the history is judged
+//! either way.
+
+mod client;
+mod host;
+mod pace;
+mod play;
+mod run;
+mod stage;
+mod station;
+mod wire;
+
+use std::cell::{Cell, OnceCell};
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use self::client::Client;
+use self::client::{Driver, Stations};
+pub use self::host::{Host, Order};
+pub use self::pace::Pace;
+pub use self::play::{Setup, Walk, play};
+pub use self::run::Run;
+use self::station::Station;
+use crate::driver::protocol::{HostId, LaunchOptions, OpId};
+use crate::history::{Event, History, Origin, Recorder, Step, Wait};
+use crate::marker::{MUTANT_VARIABLE, Test};
+use crate::process::{Launch, Process};
+use crate::wire::Selected;
+use crate::wire::proposed::Offer;
+
+/// The end of a scenario that cannot go on. Why is in the history.
+#[derive(Debug)]
+pub struct Halt(());
+
+/// What a scenario and its steps return.
+pub type Result<T = ()> = std::result::Result<T, Halt>;
+
+/// One scenario variant being played on one target.
+pub struct Case<'a> {
+    setup: &'a Setup,
+    recorder: Recorder,
+    log: Arc<File>,
+    /// A folder that is removed with the case.
+    scratch: PathBuf,
+    stations: Stations,
+    driver: OnceCell<Driver>,
+    last_op: Cell<OpId>,
+}
+
+impl Case<'_> {
+    /// Launches the fixture host through the client, opting in to the whole contract.
+    pub async fn launch(&self) -> Result<Host<'_>> {
+        self.launch_with(Offer::ALL, false).await
+    }
+
+    /// Launches the fixture host through the client. The first host of a case also discovers its tests.
+    pub async fn launch_with(&self, offer: Offer, overlap: bool) -> Result<Host<'_>> {
+        let mut host = self.prepare().await?;
+        host.launch(LaunchOptions { offer, overlap, ..LaunchOptions::default() }).await?;
+        host.discover_once().await?;
+        Ok(host)
+    }
+
+    /// The fixture host, not yet started.
+    pub async fn prepare(&self) -> Result<Host<'_>> {
+        self.prepare_app(&self.setup.app).await
+    }
+
+    /// The host with no tests, not yet started.
+    pub async fn prepare_empty(&self) -> Result<Host<'_>> {
+        self.prepare_app(&self.setup.empty).await
+    }
+
+    /// Shows that a new host serves a run, whatever became of the last one.
+    pub async fn fresh_host_runs_clean(&self) -> Result {
+        self.launch().await?.run_once_more_and_exit().await
+    }
+
+    /// The selection for some fixture tests. If the framework lacks one, the case does not apply.
+    pub fn select(&self, tests: impl IntoIterator<Item = Test>) -> Result<Vec<Selected>> {
+        let mut selection = vec![];
+        for test in tests {
+            let found: Vec<_> = self.read(|history| history.discovered().filter(|it| it.0 == Some(test)).collect());
+            if found.is_empty() && Test::SLOTS.contains(&test) {
+                return self.missed(0, &format!("the test {test} in the discovery"));
+            } else if found.is_empty() {
+                return self.inapplicable(&format!("the fixtures have no test {test}"));
+            }
+            selection.extend(found.into_iter().map(|(_, selected)| selected));
+        }
+        Ok(selection)
+    }
+
+    /// Ends the scenario as not applicable to this target or client.
+    pub fn inapplicable<T>(&self, reason: &str) -> Result<T> {
+        self.halt(0, Event::Inapplicable(reason.to_owned()))
+    }
+
+    /// Pins, in the transcript, something that no clause judges.
+    pub fn note(&self, note: String) {
+        self.recorder.record(0, Origin::Harness, Event::Noted(note));
+    }
+
+    /// Something for a consumer's own tasks to record their steps with.
+    pub fn consumer(&self) -> impl Fn(Step) + Clone + Send + 'static {
+        let recorder = self.recorder.clone();
+        move |step| _ = recorder.record(0, Origin::Client, Event::Consumer(step))
+    }
+
+    /// Makes a mutant active in every host.
+    pub fn switch_to(&self, mutant: u32) -> Result {
+        self.consumer()(Step::Switched(mutant));
+        self.or_lose(self.write_mutant(mutant))
+    }
+
+    /// The seed and the length of the random scenario.
+    pub fn walk(&self) -> Walk {
+        self.setup.walk
+    }
+
+    /// Looks at what has happened so far.
+    pub fn read<T>(&self, read: impl FnOnce(&History) -> T) -> T {
+        self.recorder.read(read)
+    }
+
+    /// Tests read the file at any time, so it is replaced and never half written.
+    fn write_mutant(&self, mutant: u32) -> std::io::Result<()> {
+        std::fs::write(self.scratch.join("mutant.new"), mutant.to_string())?;
+        std::fs::rename(self.scratch.join("mutant.new"), self.scratch.join("mutant"))
+    }
+
+    async fn prepare_app(&self, app: &Launch) -> Result<Host<'_>> {
+        let mut launch = app.clone();
+        if self.setup.has_fixtures {
+            // A killed .NET process leaves its diagnostic sockets in the temporary folder.
+            launch = launch.env(MUTANT_VARIABLE, self.scratch.join("mutant")).env("TMPDIR", &self.scratch);
+            launch.folder = Some(self.scratch.clone());
+        }
+        let id = self.stations.all().len() as HostId + 1;
+        let station = Station::open(&self.recorder, id, launch, self.log.clone(), self.setup.budget()).await;
+        let station = Arc::new(self.or_lose(station)?);
+        self.stations.add(station.clone());
+        Ok(Host::new(self, station))
+    }
+
+    fn driver(&self) -> Result<&Driver> {
+        if let Some(driver) = self.driver.get() {
+            return Ok(driver);
+        }
+        let mut client = self.setup.client.clone();
+        if let Client::External { driver, .. } = &mut client {
+            driver.env.push(("TMPDIR".to_owned(), self.scratch.clone().into()));
+        }
+        let driver = self.or_lose(Driver::start(&client, &self.recorder, self.stations.clone(), self.log.clone()))?;
+        Ok(self.driver.get_or_init(|| driver))
+    }
+
+    fn processes(&self) -> Vec<Process> {
+        let hosts = self.stations.all().into_iter().filter_map(|station| station.process.get().cloned());
+        hosts.chain(self.driver.get().and_then(|driver| driver.process.clone())).collect()
+    }
+
+    /// Waits until `done` holds, and says whether it does. A wait that runs out is recorded.
+    async fn until(&self, host: HostId, wait: Wait, done: impl Fn(&History) -> bool) -> Result<bool> {
+        let is_busy = || self.processes().iter().any(|process| process.group().is_busy());
+        let happened = self.setup.pace.until(wait, &self.recorder, is_busy, |it| it.lost.is_some() || done(it)).await;
+        if self.read(|history| history.lost.is_some()) {
+            return Err(Halt(()));
+        }
+        if !happened {
+            self.recorder.record(host, Origin::Harness, Event::Expired(wait));
+        }
+        Ok(happened)
+    }
+
+    fn missed<T>(&self, host: HostId, what: &str) -> Result<T> {
+        self.halt(host, Event::Missed(what.to_owned()))
+    }
+
+    fn or_lose<T>(&self, result: std::io::Result<T>) -> Result<T> {
+        result.or_else(|error| self.halt(0, Event::Lost(format!("the harness failed: {error}"))))
+    }
+
+    fn halt<T>(&self, host: HostId, event: Event<'_>) -> Result<T> {
+        self.recorder.record(host, Origin::Harness, event);
+        Err(Halt(()))
+    }
+}

@@ -1,0 +1,64 @@
+//! How long the harness waits. Time that a host spends waiting for a processor does not count.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
+
+use crate::history::{History, Recorder, Wait};
+
+/// The deadlines for one target.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    /// How long to watch for something that must not happen, or need not.
+    pub watch: Duration,
+    /// How long to wait for something that is owed.
+    pub patience: Duration,
+}
+
+impl Pace {
+    /// For a .NET host. The watch outlasts MTP's 200 ms batches and the thread pool's 500 ms starvation
+    /// check.
+    pub const DOTNET: Pace = Pace { watch: Duration::from_secs(1), patience: Duration::from_secs(10) };
+    /// For a host that has no timers and no runtime to start.
+    pub const NATIVE: Pace = Pace { watch: Duration::from_millis(100), patience: Duration::from_secs(2) };
+
+    fn of(self, wait: Wait) -> Duration {
+        match wait {
+            Wait::Watch => self.watch,
+            Wait::Signal => self.watch * 2,
+            Wait::Progress | Wait::Client => self.patience,
+            // xUnit waits about 11 s for leftover threads, which is no fault.
+            Wait::Connect | Wait::Exit => self.patience * 3 / 2,
+        }
+    }
+
+    /// Waits until `done` holds, and says whether it does.
+    ///
+    /// The second half of the time runs only while the host is idle. A host that is starved of processor
+    /// time is therefore waited for, and load can neither hide a violation nor cause a missed deadline. A
+    /// host that never goes idle gets three times the patience on top.
+    pub(super) async fn until(
+        self,
+        wait: Wait,
+        recorder: &Recorder,
+        is_busy: impl Fn() -> bool,
+        done: impl Fn(&History) -> bool,
+    ) -> bool {
+        const IDLE_SAMPLES: u32 = 5;
+        let (began, length) = (Instant::now(), self.of(wait));
+        let period = length / 2 / IDLE_SAMPLES;
+        let mut samples = interval_at(began + length / 2 + period, period);
+        samples.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut changes, mut idle) = (recorder.changes(), 0);
+        while !recorder.read(&done) {
+            if idle == IDLE_SAMPLES || began.elapsed() > length + self.patience * 3 {
+                return false;
+            }
+            tokio::select! {
+                _ = changes.changed() => {}
+                _ = samples.tick() => idle += u32::from(!is_busy()),
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,87 @@
+//! Plays one scenario from start to end, and leaves no process behind.
+
+use std::cell::{Cell, OnceCell};
+use std::fs::File;
+use std::io;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Case, Client, Pace, Result, Stations};
+use crate::history::{Event, Header, Origin, Recorder};
+use crate::process::Launch;
+
+/// What a scenario is played on.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    /// Starts the host.
+    pub app: Launch,
+    /// Starts a host of the same kind with no tests.
+    pub empty: Launch,
+    /// Whether the host runs the bundled fixtures, and not someone's own tests.
+    pub has_fixtures: bool,
+    /// The client.
+    pub client: Client,
+    /// The deadlines.
+    pub pace: Pace,
+    /// The random scenario's parameters.
+    pub walk: Walk,
+}
+
+/// The parameters of the random scenario.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Walk {
+    /// The seed.
+    pub seed: u64,
+    /// How many steps it takes.
+    pub steps: u32,
+}
+
+impl Default for Walk {
+    fn default() -> Walk {
+        Walk { seed: 1, steps: 30 }
+    }
+}
+
+impl Setup {
+    /// The most that one side may send on one connection. Fixture hosts send about 20 KB for each run.
+    pub(super) fn budget(&self) -> u64 {
+        if self.has_fixtures { (16 << 20) + u64::from(self.walk.steps) * (64 << 10) } else { 8 << 30 }
+    }
+}
+
+/// Plays a scenario on a runtime of its own, and streams its history to a file. The output of its
+/// processes goes to `log`. Returns whether it was played to its end, and not interrupted.
+///
+/// Each case has one thread, so events are recorded in the order in which they were seen.
+pub fn play(
+    setup: &Setup,
+    scenario: impl AsyncFnOnce(&Case<'_>) -> Result,
+    header: Header,
+    (history, log): (File, File),
+    interrupt: &CancellationToken,
+) -> io::Result<bool> {
+    let scratch = tempfile::Builder::new().prefix("mtp-conformance-").tempdir()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let case = Case {
+        setup,
+        recorder: Recorder::live(history, Header { markers: setup.has_fixtures, ..header }),
+        log: Arc::new(log),
+        scratch: scratch.path().to_owned(),
+        stations: Stations::default(),
+        driver: OnceCell::new(),
+        last_op: Cell::new(0),
+    };
+    case.write_mutant(0)?;
+    runtime.block_on(async {
+        let played = interrupt.run_until_cancelled(scenario(&case)).await.is_some();
+        if !played {
+            case.recorder.record(0, Origin::Harness, Event::Lost("the run was interrupted".to_owned()));
+        }
+        let written = case.recorder.finish();
+        for process in case.processes() {
+            process.kill_tree().await.map_err(io::Error::other)?;
+        }
+        written.map(|()| played)
+    })
+}

@@ -1,0 +1,246 @@
+//! A request, as a scenario drives it.
+
+use std::time::Duration;
+
+use super::{Halt, Host, Result};
+use crate::driver::builtin::NO_DEADLINE;
+use crate::driver::protocol::{Command, Feature, OpId, Status};
+use crate::history::{self, Call, Intervention, Span, Wait};
+use crate::marker::{Code, Phase, Role};
+use crate::wire::encode;
+
+/// A request that has been written to a host.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub(super) host: &'a Host<'a>,
+    /// Its position among the host's requests.
+    pub(super) request: usize,
+    /// Its position among the client's calls, and its number, unless the harness sent it itself.
+    pub(super) call: Option<(usize, OpId)>,
+}
+
+impl Run<'_> {
+    /// Waits until code of one kind is held.
+    pub async fn held(self, code: Code) -> Result {
+        self.held_many(code, 1).await
+    }
+
+    /// Waits until several pieces of code of one kind are held at once.
+    pub async fn held_many(self, code: Code, count: usize) -> Result {
+        self.reach(&format!("{code} code held"), |run| run.spans_of(code).filter(is_held).count() >= count).await
+    }
+
+    /// Waits until code of one kind is held, or the request is answered, or the host seems to have put it
+    /// off. Says whether it is held.
+    pub async fn maybe_held(self, code: Code) -> Result<bool> {
+        let held = |run: history::Run<'_>| run.spans_of(code).any(|span| is_held(&span));
+        self.until(Wait::Signal, |run| held(run) || run.answer().is_some()).await?;
+        Ok(self.read(held))
+    }
+
+    /// Waits until a held test's own timeout has fired its token, or has ended the run.
+    pub async fn timed_out(self) -> Result {
+        let expired = |run: history::Run<'_>| run.answer().is_some() || run.has_signalled_test();
+        self.reach("a timeout expire", expired).await
+    }
+
+    /// Waits until a test is in its `finally` block.
+    pub async fn in_finally(self) -> Result {
+        self.reach("a `finally` block", |run| run.spans().any(|span| span.finally.is_some())).await
+    }
+
+    /// Waits for the results of the tests that have ended, on the wire. Hosts send them in batches, so
+    /// without this a stop or a crash would race with a timer. A host may also keep them for later.
+    pub async fn results_sent(self) -> Result {
+        let is_reported =
+            |run: history::Run<'_>, span: &Span| span.test.is_none_or(|test| run.outcomes_of(test).next().is_some());
+        let all_sent =
+            |run: history::Run<'_>| run.spans().filter(|it| it.ended.is_some()).all(|it| is_reported(run, it));
+        self.until(Wait::Watch, all_sent).await.map(drop)
+    }
+
+    /// Waits for the results of the tests that have ended, on the wire and then in the client's handler.
+    pub async fn settle(self) -> Result {
+        self.results_sent().await?;
+        let handled = |run: history::Run<'_>, call: &Call| {
+            call.completed.is_some()
+                || call.handled.len() >= run.outcomes.iter().filter(|it| it.state.is_result()).count()
+        };
+        self.until(Wait::Signal, |run| self.call_in(run).is_none_or(|call| handled(run, call))).await.map(drop)
+    }
+
+    /// Stops the run once it has settled, and waits for the stop to take effect.
+    pub async fn stop(self) -> Result {
+        self.settle().await?;
+        self.request_stop().await?;
+        self.signalled().await
+    }
+
+    /// Asks for a stop, and waits until it is on the wire.
+    pub async fn request_stop(self) -> Result {
+        self.order_stop(NO_DEADLINE)?;
+        // A client sends nothing for a run that it knows to have ended.
+        let is_over = |run: history::Run<'_>| {
+            self.call_in(run).is_some_and(|call| call.completed.is_some()) && run.answer().is_some()
+        };
+        self.expect(Wait::Client, |run| run.stop.is_some() || is_over(run)).await
+    }
+
+    /// Asks for a stop with this drain deadline, and does not wait.
+    pub fn order_stop(self, drain: Duration) -> Result {
+        match self.call {
+            Some((_, op)) => self.host.command(Command::Stop { op, drain_ms: drain.as_millis() as u64 }),
+            None => self.send_stop(),
+        }
+    }
+
+    /// Sends `$/cancelRequest` past the client.
+    pub fn send_stop(self) -> Result {
+        self.host.send(&encode::cancel(&self.read(|run| run.id.clone())))
+    }
+
+    /// Waits until every running test's token has fired or, with no test running, any token of the run.
+    /// If the host gives no such sign, the tests that await their token are let go.
+    pub async fn signalled(self) -> Result {
+        let landed = |run: history::Run<'_>| {
+            let mut running = run.spans_of(Code::Test).filter(is_held);
+            run.stop_effect().is_some() && running.all(|test| test.signalled.is_some())
+        };
+        if !self.until(Wait::Signal, landed).await? {
+            self.host.station.stage.release(|marker, role| role == Role::AwaitsToken && marker.phase == Phase::Working);
+        }
+        Ok(())
+    }
+
+    /// Watches for a stop that the client sends of its own accord, and says whether it did.
+    pub async fn stopped_by_client(self) -> Result<bool> {
+        let stopped = self.until(Wait::Watch, |run| run.stop.is_some()).await?;
+        if stopped {
+            self.signalled().await?;
+        }
+        Ok(stopped)
+    }
+
+    /// Watches for a while for what `seen` describes. Seeing it ends the watch.
+    pub async fn watch_for(self, seen: impl Fn(history::Run<'_>) -> bool) -> Result<bool> {
+        self.until(Wait::Watch, seen).await
+    }
+
+    /// Watches for a response that must not come while code is held, and says whether it came.
+    pub async fn watch(self) -> Result<bool> {
+        self.watch_for(|run| run.answer().is_some() || run.host.gone().is_some()).await
+    }
+
+    /// Watches for an early response, releases what is held, and waits for the run to end.
+    pub async fn watch_then_release(self) -> Result {
+        self.watch().await?;
+        self.release().await
+    }
+
+    /// Releases what is held, and waits for the run to end.
+    pub async fn release(self) -> Result {
+        self.host.release();
+        self.completion().await
+    }
+
+    /// Cancels the caller's wait, and waits until the client says that it has.
+    pub async fn cancel_wait(self) -> Result {
+        let Some((_, op)) = self.call else { return Ok(()) };
+        self.host.command(Command::CancelWait { op })?;
+        let ended = |call: &Call| call.wait_cancelled.is_some() || call.completed.is_some();
+        self.expect(Wait::Client, |run| self.call_in(run).is_some_and(ended)).await
+    }
+
+    /// Has the caller wait again after a cancelled wait, and waits for the outcome if the client has one.
+    pub async fn wait_again(self) -> Result {
+        let Some((_, op)) = self.call else { return Ok(()) };
+        self.host.command(Command::Wait { op })?;
+        self.outcome().await
+    }
+
+    /// Waits for the response, and then for the client's outcome unless its wait was cancelled.
+    pub async fn completion(self) -> Result {
+        let answered = self.response().await;
+        let is_over = answered.is_ok() || self.read(|run| run.host.gone().or(run.host.excused).is_some());
+        if is_over && self.read(|run| self.call_in(run).is_some_and(|call| call.cancel_wait.is_none())) {
+            self.outcome().await?;
+        }
+        answered
+    }
+
+    /// Waits for the response, on the wire.
+    pub async fn response(self) -> Result {
+        self.reach("a response", |run| run.answer().is_some()).await
+    }
+
+    /// Waits for the client's outcome alone.
+    pub async fn outcome(self) -> Result {
+        self.expect(Wait::Client, |run| self.call_in(run).is_none_or(|call| call.completed.is_some())).await
+    }
+
+    /// For a stopped run whose code stays held: watches for a response, and if none comes lets the drain
+    /// deadline pass. A client that has no deadline is told to discard the host.
+    pub async fn abort(self) -> Result {
+        if self.watch().await? {
+            self.completion().await?;
+            return self.host.discard().await;
+        }
+        self.host.intervene(Intervention::Deadline);
+        self.order_stop(Duration::from_millis(20))?;
+        self.outcome().await?;
+        match self.status() {
+            Some(Status::Aborted) => self.host.until(Wait::Watch, |host| host.exited.is_some()).await.map(drop),
+            _ => self.host.discard().await,
+        }
+    }
+
+    /// The status that the client reported.
+    pub fn status(self) -> Option<Status> {
+        self.read(|run| Some(self.call_in(run)?.completed.as_ref()?.status))
+    }
+
+    /// Whether a careful consumer may keep the host: the client says so, or says nothing of a run that
+    /// completed.
+    pub fn left_host_reusable(self) -> bool {
+        let finish = self.read(|run| self.call_in(run)?.completed.as_ref().map(|it| (it.reusable, it.status)));
+        finish.is_some_and(|(reusable, status)| reusable.unwrap_or(status == Status::Completed))
+    }
+
+    /// Whether the client has said that it cannot cancel this run's wait without stopping the run.
+    pub fn cancelling_stops(self) -> bool {
+        self.read(|run| self.call_in(run).is_some_and(|call| call.lacks(Feature::CancelWait).is_some()))
+    }
+
+    /// Looks at what has happened to this request so far.
+    pub fn read<T>(self, read: impl FnOnce(history::Run<'_>) -> T) -> T {
+        self.host.case.read(|history| read(self.view(history)))
+    }
+
+    /// The client's side of this request.
+    pub fn call_in(self, run: history::Run<'_>) -> Option<&Call> {
+        self.call.map(|(call, _)| &run.host.calls[call])
+    }
+
+    fn view(self, history: &history::History) -> history::Run<'_> {
+        history::Run { history, host: &history.hosts[self.host.station.id as usize - 1], position: self.request }
+    }
+
+    /// Waits for something that the host owes, and ends the scenario once it can no longer happen.
+    async fn reach(self, what: &str, reached: impl Fn(history::Run<'_>) -> bool) -> Result {
+        let too_late = |run: history::Run<'_>| run.answer().is_some() || run.host.closed.or(run.host.excused).is_some();
+        self.expect(Wait::Progress, |run| reached(run) || too_late(run)).await?;
+        if self.read(reached) { Ok(()) } else { self.host.case.missed(self.host.station.id, what) }
+    }
+
+    async fn until(self, wait: Wait, done: impl Fn(history::Run<'_>) -> bool) -> Result<bool> {
+        self.host.case.until(self.host.station.id, wait, |history| done(self.view(history))).await
+    }
+
+    async fn expect(self, wait: Wait, done: impl Fn(history::Run<'_>) -> bool) -> Result {
+        self.until(wait, done).await?.then_some(()).ok_or(Halt(()))
+    }
+}
+
+fn is_held(span: &&Span) -> bool {
+    span.role.is_held() && span.working.is_some() && span.ended.is_none()
+}

@@ -1,0 +1,142 @@
+//! The harness's end of the control channel: it hands out roles, and holds code by withholding
+//! acknowledgements.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::oneshot;
+use uuid::Uuid;
+
+use crate::driver::protocol::HostId;
+use crate::history::{Event, Intervention, Origin, Recorder};
+use crate::marker::{Code, Marker, Phase, Role};
+use crate::verdict::Seq;
+use crate::wire::{Listener, Stream};
+
+const MAX_MARKER_BYTES: u64 = 16 << 10;
+
+/// The control channel of one host.
+pub(super) struct Stage {
+    recorder: Recorder,
+    host: HostId,
+    pub(super) token: String,
+    script: Mutex<Script>,
+}
+
+#[derive(Default)]
+struct Script {
+    /// The roles that code of each kind will get, in order of arrival.
+    roles: HashMap<Code, VecDeque<Role>>,
+    /// The role of each span, and whether its token has fired.
+    cast: HashMap<u32, (Role, bool)>,
+    holds_finally: bool,
+    held: Vec<Held>,
+}
+
+/// A marker that has not been acknowledged. Dropping this acknowledges it.
+struct Held {
+    seq: Seq,
+    marker: Marker,
+    role: Role,
+    _acknowledge: oneshot::Sender<()>,
+}
+
+impl Stage {
+    pub(super) fn open(recorder: Recorder, host: HostId, listener: Listener) -> Arc<Stage> {
+        let stage = Arc::new(Stage { recorder, host, token: Uuid::new_v4().to_string(), script: Mutex::default() });
+        let accepting = stage.clone();
+        tokio::spawn(async move {
+            loop {
+                match listener.accept().await {
+                    Ok(stream) => drop(tokio::spawn(accepting.clone().serve(stream))),
+                    Err(error) => return accepting.lose(format!("the control channel failed: {error}")),
+                }
+            }
+        });
+        stage
+    }
+
+    /// Sets the roles that the next pieces of code of one kind get. Any further ones pass.
+    pub(super) fn cast(&self, code: Code, roles: impl IntoIterator<Item = Role>) {
+        self.script().roles.insert(code, roles.into_iter().collect());
+    }
+
+    pub(super) fn hold_finally(&self) {
+        self.script().holds_finally = true;
+    }
+
+    /// Acknowledges the held markers that match.
+    pub(super) fn release(&self, matches: impl Fn(&Marker, Role) -> bool) {
+        for held in self.script().held.extract_if(.., |held| matches(&held.marker, held.role)) {
+            self.recorder.record(self.host, Origin::Harness, Event::Released(held.seq));
+            self.note_crash(held.role);
+        }
+    }
+
+    /// Releases everything, and forgets the roles that have not been handed out.
+    pub(super) fn release_all(&self) {
+        self.release(|_, _| true);
+        let mut script = self.script();
+        script.roles.clear();
+        script.holds_finally = false;
+    }
+
+    /// Serves one connection. One that does not know the token is no fixture, and is dropped.
+    async fn serve(self: Arc<Stage>, Stream { read, mut write }: Stream) -> Option<()> {
+        let mut read = BufReader::with_capacity(512, read);
+        loop {
+            let mut line = String::new();
+            (&mut read).take(MAX_MARKER_BYTES).read_line(&mut line).await.ok()?;
+            let json = line.strip_prefix(&self.token)?.strip_suffix('\n')?;
+            let marker = serde_json::from_str(json).map_err(|error| self.lose(format!("a marker is invalid: {error}")));
+            let (role, acknowledged) = self.receive(marker.ok()?);
+            let _ = acknowledged.await;
+            write.write_all(format!("{role}\n").as_bytes()).await.ok()?;
+        }
+    }
+
+    fn receive(&self, marker: Marker) -> (Role, oneshot::Receiver<()>) {
+        let mut script = self.script();
+        if marker.phase == Phase::Started {
+            let role = script.roles.get_mut(&marker.code).and_then(VecDeque::pop_front).unwrap_or_default();
+            script.cast.insert(marker.span, (role, false));
+        }
+        let (role, signalled) = script.cast.entry(marker.span).or_default();
+        *signalled |= marker.phase == Phase::Signalled;
+        let (role, signalled) = (*role, *signalled);
+        let held = match marker.phase {
+            Phase::Working if role == Role::AwaitsToken => !signalled,
+            Phase::Working => role.is_held() && marker.code != Code::Startup,
+            Phase::Finally => script.holds_finally,
+            _ => false,
+        };
+        let seq =
+            self.recorder.record(self.host, Origin::Fixture, Event::Marker { marker: marker.clone(), role, held });
+        let (_acknowledge, acknowledged) = oneshot::channel();
+        match marker.phase {
+            _ if held => script.held.push(Held { seq, marker, role, _acknowledge }),
+            Phase::Working => self.note_crash(role),
+            Phase::Signalled if role == Role::AwaitsToken => {
+                drop(script);
+                self.release(|held, _| held.span == marker.span && held.phase == Phase::Working);
+            }
+            _ => {}
+        }
+        (role, acknowledged)
+    }
+
+    fn note_crash(&self, role: Role) {
+        if matches!(role, Role::Crashes | Role::Exits) {
+            self.recorder.record(self.host, Origin::Harness, Event::Intervened(Intervention::Crash));
+        }
+    }
+
+    fn lose(&self, reason: String) {
+        self.recorder.record(self.host, Origin::Harness, Event::Lost(reason));
+    }
+
+    fn script(&self) -> MutexGuard<'_, Script> {
+        self.script.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,107 @@
+//! Everything that the harness keeps for one host: its process, its relay and its control channel.
+
+use std::fs::File;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use super::stage::Stage;
+use crate::client::{self, LaunchError};
+use crate::driver::protocol::HostId;
+use crate::driver::stand_in::Rendezvous;
+use crate::history::{Event, Link, Origin, Recorder};
+use crate::marker::{PORT_VARIABLE, TOKEN_VARIABLE};
+use crate::process::{self, Exit, Launch, Process};
+use crate::wire::{Listener, Stream};
+
+pub(super) struct Station {
+    pub(super) id: HostId,
+    pub(super) stage: Arc<Stage>,
+    pub(super) link: OnceLock<Link>,
+    /// The host's process, unless an external client started it.
+    pub(super) process: OnceLock<Process>,
+    recorder: Recorder,
+    launch: Launch,
+    log: Arc<File>,
+    budget: u64,
+}
+
+impl Station {
+    pub(super) async fn open(
+        recorder: &Recorder,
+        id: HostId,
+        launch: Launch,
+        log: Arc<File>,
+        budget: u64,
+    ) -> std::io::Result<Station> {
+        let control = Listener::bind().await?;
+        let launch = launch.env(PORT_VARIABLE, control.port().to_string());
+        let stage = Stage::open(recorder.clone(), id, control);
+        let launch = launch.env(TOKEN_VARIABLE, &stage.token);
+        let (link, process, recorder) = (OnceLock::new(), OnceLock::new(), recorder.clone());
+        Ok(Station { id, stage, link, process, recorder, launch, log, budget })
+    }
+
+    /// Starts the host, and returns the client's end of the recorded connection.
+    pub(super) async fn connect(self: Arc<Station>) -> Result<(Process, Stream), LaunchError> {
+        let spawned = client::spawn(&self.launch, Some(self.log.clone())).await;
+        let (process, listener) = spawned.inspect_err(|error| self.lose(error.to_string()))?;
+        self.process.get_or_init(|| process.clone());
+        let exit_recorded = self.launched(process.pid(), process.exited());
+        let host = match client::accept(&process, &listener).await {
+            Ok(host) => host,
+            Err(error) => {
+                let _ = exit_recorded.await;
+                return Err(error);
+            }
+        };
+        let (client, relay) = Stream::pair();
+        self.connected(listener, host, relay);
+        Ok((process, client))
+    }
+
+    /// Lets an external client start the host, through the stand-in that `rendezvous` waits for.
+    pub(super) async fn meet(self: Arc<Station>, rendezvous: Rendezvous) {
+        let met = async {
+            let listener = Listener::bind().await?;
+            let (pid, client_port) = rendezvous.meet(&self.launch, listener.port()).await?;
+            self.launched(pid, async move {
+                // Only its parent can wait for a process.
+                let mut poll = tokio::time::interval(Duration::from_millis(10));
+                while process::is_alive(pid) {
+                    poll.tick().await;
+                }
+                Exit::Unseen
+            });
+            let host = listener.accept().await?;
+            self.connected(listener, host, Stream::connect(client_port).await?);
+            std::io::Result::Ok(())
+        };
+        if let Err(error) = met.await {
+            self.lose(format!("the relay could not reach the client: {error}"));
+        }
+    }
+
+    fn launched(&self, pid: u32, exited: impl Future<Output = Exit> + Send + 'static) -> tokio::task::JoinHandle<()> {
+        self.recorder.record(self.id, Origin::Host, Event::Launched(pid));
+        let (recorder, id) = (self.recorder.clone(), self.id);
+        tokio::spawn(async move {
+            recorder.record(id, Origin::Host, Event::Exited(exited.await));
+        })
+    }
+
+    fn connected(self: &Arc<Station>, listener: Listener, host: Stream, client: Stream) {
+        self.recorder.record(self.id, Origin::Host, Event::Connected);
+        self.link.get_or_init(|| Link::splice(&self.recorder, self.id, host, client, self.budget));
+        // If something else got to the port first, the host itself is the second to connect.
+        let station = self.clone();
+        tokio::spawn(async move {
+            if listener.accept().await.is_ok() {
+                station.lose("two programs connected to the host's port, and either may be the host".to_owned());
+            }
+        });
+    }
+
+    fn lose(&self, reason: String) {
+        self.recorder.record(self.id, Origin::Harness, Event::Lost(reason));
+    }
+}

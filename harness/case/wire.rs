@@ -1,0 +1,135 @@
+//! What a scenario can do on the wire itself: speak without a client, inject, pause and cut.
+
+use bytes::Bytes;
+use serde_json::Value;
+
+use super::{Case, Host, Order, Result, Run};
+use crate::driver::protocol::Kind;
+use crate::history::{Event, Intervention, Link, Origin, Side, Wait};
+use crate::process;
+use crate::relay::Traffic;
+use crate::wire::proposed::Offer;
+use crate::wire::{Frame, Pause, RequestId, RunParams, encode, method};
+
+/// The harness's own requests are numbered from here, clear of any client's.
+const FIRST_OWN_ID: i64 = 1_000_000;
+
+impl Case<'_> {
+    /// Starts the fixture host with no client, and says nothing to it.
+    pub async fn connect(&self) -> Result<Host<'_>> {
+        let host = self.prepare().await?;
+        let station = host.station.clone();
+        tokio::spawn(async move {
+            if let Ok((_, stream)) = station.connect().await {
+                // The unused writer must outlive the drain, or the host would see a hang-up.
+                let _open = stream.write;
+                process::drain(stream.read, None).await;
+            }
+        });
+        host.expect(Wait::Connect, |host| host.connected.or(host.gone()).is_some()).await?;
+        Ok(host)
+    }
+
+    /// Starts the fixture host with no client, and initialises it.
+    pub async fn initialize(&self) -> Result<Host<'_>> {
+        let host = self.connect().await?;
+        host.request(method::INITIALIZE, encode::initialize_params(Offer::ALL))?.completion().await?;
+        Ok(host)
+    }
+}
+
+impl Host<'_> {
+    /// An ID that no request to this host has had.
+    pub fn new_id(&self) -> RequestId {
+        self.nth_new_id(0)
+    }
+
+    /// An ID for the request that will follow `skipped` further ones.
+    pub fn nth_new_id(&self, skipped: usize) -> RequestId {
+        RequestId::Number(FIRST_OWN_ID + (self.read(|host| host.requests.len()) + skipped) as i64)
+    }
+
+    /// Sends a request of the harness's own.
+    pub fn request(&self, method: &str, params: Value) -> Result<Run<'_>> {
+        self.send_request(&encode::request(&self.new_id(), method, params))
+    }
+
+    /// Sends a run or a discovery of the harness's own.
+    pub fn start_on_the_wire(&self, Order { kind, run_id, tests, roles, .. }: Order) -> Result<Run<'_>> {
+        self.cast_tests(roles);
+        let params = RunParams { run_id: run_id.to_string(), tests, filter: None };
+        let method = if kind == Kind::Run { method::RUN } else { method::DISCOVER };
+        self.send_request(&encode::request(&self.new_id(), method, params))
+    }
+
+    /// Sends a frame that holds a request.
+    pub fn send_request(&self, frame: &Frame) -> Result<Run<'_>> {
+        self.send_in_pieces(frame, frame.bytes())
+    }
+
+    /// Writes `bytes`, which complete the request in `frame` and may be only part of it, or more.
+    pub fn send_in_pieces(&self, frame: &Frame, bytes: Bytes) -> Result<Run<'_>> {
+        let (link, request) = (self.link()?, self.read(|host| host.requests.len()));
+        self.record(Side::Host, frame);
+        if !bytes.is_empty() {
+            link.to_host.send_bytes(bytes);
+        }
+        Ok(Run { host: self, request, call: None })
+    }
+
+    /// Sends a frame to the host.
+    pub fn send(&self, frame: &Frame) -> Result {
+        self.record(Side::Host, frame);
+        self.link().map(|link| link.to_host.send(frame))
+    }
+
+    /// Says that the next frame to the host is invalid on purpose.
+    pub fn provoke(&self) {
+        self.case.recorder.record(self.station.id, Origin::Harness, Event::Provoking);
+    }
+
+    /// Sends the client a frame that the host never wrote.
+    pub fn inject(&self, frame: &Frame) -> Result {
+        self.record(Side::Client, frame);
+        self.link().map(|link| link.to_client.send(frame))
+    }
+
+    /// Keeps what the host writes from the client, until the pause is dropped. It is still recorded.
+    pub fn pause_delivery(&self) -> Result<Pause> {
+        self.link().map(|link| link.to_client.pause())
+    }
+
+    /// Ends the stream that the client reads, after these last bytes.
+    pub fn cut_to_client(&self, last: Bytes) -> Result {
+        self.intervene(Intervention::CutToClient);
+        let to_client = &self.link()?.to_client;
+        to_client.send_bytes(last);
+        to_client.close();
+        Ok(())
+    }
+
+    /// Makes whatever the client writes from now on go nowhere.
+    pub async fn break_writes(&self) -> Result {
+        self.intervene(Intervention::BreakWrites);
+        let from_client = &self.link()?.from_client;
+        from_client.abort();
+        while !from_client.is_finished() {
+            tokio::task::yield_now().await;
+        }
+        Ok(())
+    }
+
+    /// Closes the host's connection, as if the client had died.
+    pub fn hang_up(&self) -> Result {
+        self.intervene(Intervention::HangUp);
+        self.link().map(|link| link.to_host.close())
+    }
+
+    fn record(&self, to: Side, frame: &Frame) {
+        self.case.recorder.traffic(self.station.id, Origin::Harness, to, &Traffic::Frame(frame));
+    }
+
+    fn link(&self) -> Result<&Link> {
+        self.station.link.get().map_or_else(|| self.case.missed(self.station.id, "the host connect"), Ok)
+    }
+}

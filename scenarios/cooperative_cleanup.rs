@@ -1,0 +1,105 @@
+//! Code honours a stop, and takes its time to clean up. The response must wait for it.
+
+use crate::case::{Case, Result};
+use crate::marker::Role::{AwaitsToken, Fails, IgnoresToken, Passes, Reports};
+use crate::marker::{Code, Test};
+
+variants! {
+    held_finally: [StopSignalsRunning, StopNoNewWork, DrainQuiescent, DrainFixtureCleanup, DrainEndHooks, ClientStopAwaitsTerminal],
+    held_test_cleanup: [DrainQuiescent, DrainNoFabricatedOutcome, DrainReusableWhenQuiet],
+    finishes_after_stop: [DrainResultsKept, StopNoNewWork],
+    fails_after_stop: [DrainResultsKept],
+    parallel_tests: [StopSignalsRunning, DrainQuiescent],
+    folded_rows: [StopNoNewWork, DrainResultsKept, DrainNoFabricatedOutcome],
+    throwing_cleanup: [DrainFixtureCleanup, DrainResultsKept],
+    artifact_and_slow_consumer: [DrainArtifactsKept, DrainConsumersFinish, DrainQuiescent],
+}
+
+/// A test honours the stop, and its `finally` block takes a while.
+async fn held_finally(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    host.hold_finally();
+    let run = host.run(&[Passes, AwaitsToken, Passes]).await?;
+    run.held(Code::Test).await?;
+    run.stop().await?;
+    run.in_finally().await?;
+    run.watch_then_release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// A test honours the stop, and the framework's cleanup after it takes a while.
+async fn held_test_cleanup(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    host.hold(Code::TestCleanup);
+    let run = host.run(&[AwaitsToken, Passes]).await?;
+    run.held(Code::Test).await?;
+    run.stop().await?;
+    run.maybe_held(Code::TestCleanup).await?;
+    run.watch_then_release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// A test is nearly done when the stop lands, and passes after it.
+async fn finishes_after_stop(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let run = host.run(&[Passes, IgnoresToken, Passes]).await?;
+    run.held(Code::Test).await?;
+    run.stop().await?;
+    run.watch_then_release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// A test has failed for real, and the stop lands in its cleanup. The stop must not hide the failure.
+async fn fails_after_stop(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    host.hold(Code::TestCleanup);
+    let run = host.run(&[Fails, Passes]).await?;
+    run.held(Code::TestCleanup).await?;
+    run.stop().await?;
+    run.release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// Two tests are running. One gives up at once, and the other takes a while.
+async fn parallel_tests(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let run = host.run_tests(&[Test::Parallel1, Test::Parallel2], &[AwaitsToken, IgnoresToken]).await?;
+    run.held_many(Code::Test, 2).await?;
+    run.stop().await?;
+    run.watch_then_release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// The stop lands in the second of three rows.
+async fn folded_rows(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let run = host.run_tests(&[Test::Rows], &[Passes, AwaitsToken, Passes]).await?;
+    run.held(Code::Test).await?;
+    run.stop().await?;
+    run.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// The class's cleanup throws while the run drains. The assembly must still be cleaned up.
+async fn throwing_cleanup(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    host.cast(Code::ClassCleanup, [Fails]);
+    let run = host.run(&[Passes, AwaitsToken, Passes]).await?;
+    run.held(Code::Test).await?;
+    run.stop().await?;
+    run.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// An extension has published an artifact, and is still on the first of two results when the stop lands.
+async fn artifact_and_slow_consumer(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    host.cast(Code::StartHook, [Reports]);
+    host.hold(Code::Consumer);
+    let run = host.run(&[Passes, Passes, AwaitsToken]).await?;
+    run.held(Code::Test).await?;
+    run.held(Code::Consumer).await?;
+    run.stop().await?;
+    run.watch_then_release().await?;
+    host.run_once_more_and_exit().await
+}

@@ -1,0 +1,80 @@
+//! The scenarios. Each only drives, and names the clauses that it exists to exercise. Every rule then
+//! judges every history.
+
+use std::pin::Pin;
+use std::sync::LazyLock;
+
+use crate::case::{Case, Result};
+use crate::clause::Clause;
+
+/// Lists a file's variants: each an async function, with the clauses that it must exercise.
+macro_rules! variants {
+    ($($variant:ident: [$($clause:ident),*],)*) => {
+        pub(super) const VARIANTS: &[super::Variant] = &[$(
+            (stringify!($variant), &[$(crate::clause::Clause::$clause),*], |case| Box::pin($variant(case))),
+        )*];
+    };
+}
+
+mod consumer;
+mod cooperative_cleanup;
+mod noncooperative_abort;
+mod normal_completion;
+mod older_server;
+mod protocol;
+mod random_walk;
+mod repeated_runs;
+mod stop_after_final_failure;
+mod stop_racing_completion;
+mod stray_updates;
+mod superseded_retry;
+mod transport_failure;
+mod wait_cancellation;
+mod zero_results;
+
+/// The variant whose course depends on a seed.
+pub const RANDOM_WALK: &str = "repeated-runs/random-walk";
+
+type Play = for<'a> fn(&'a Case<'a>) -> Pin<Box<dyn Future<Output = Result> + 'a>>;
+type Variant = (&'static str, &'static [Clause], Play);
+
+/// One variant of a scenario.
+#[derive(Debug)]
+pub struct Scenario {
+    /// `NAME/VARIANT`.
+    pub name: String,
+    /// The clauses that it exists to exercise.
+    pub exercises: &'static [Clause],
+    /// Drives it.
+    pub play: Play,
+}
+
+/// Every variant: the proposal's twelve scenarios in its order, then the two groups.
+pub fn all() -> &'static [Scenario] {
+    static ALL: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
+        let groups = [
+            ("normal-completion", normal_completion::VARIANTS),
+            ("stop-after-final-failure", stop_after_final_failure::VARIANTS),
+            ("stop-racing-completion", stop_racing_completion::VARIANTS),
+            ("cooperative-cleanup", cooperative_cleanup::VARIANTS),
+            ("noncooperative-abort", noncooperative_abort::VARIANTS),
+            ("wait-cancellation", wait_cancellation::VARIANTS),
+            ("transport-failure", transport_failure::VARIANTS),
+            ("zero-results", zero_results::VARIANTS),
+            ("superseded-retry", superseded_retry::VARIANTS),
+            ("stray-updates", stray_updates::VARIANTS),
+            ("repeated-runs", repeated_runs::VARIANTS),
+            ("repeated-runs", random_walk::VARIANTS),
+            ("older-server", older_server::VARIANTS),
+            ("protocol", protocol::VARIANTS),
+            ("consumer", consumer::VARIANTS),
+        ];
+        let scenario = |group: &str, &(variant, exercises, play): &Variant| Scenario {
+            name: format!("{group}/{}", variant.replace('_', "-")),
+            exercises,
+            play,
+        };
+        groups.iter().flat_map(|(group, variants)| variants.iter().map(|variant| scenario(group, variant))).collect()
+    });
+    &ALL
+}

@@ -1,0 +1,59 @@
+//! Code ignores a stop. The host must not claim to be quiet, and the client must end it in bounded time.
+
+use crate::case::{Case, Result};
+use crate::marker::Role::{IgnoresToken, Passes, SpawnsChild};
+use crate::marker::{Code, Role, Test};
+
+variants! {
+    stuck_test: [StopSignalsRunning, ClientAbortVerifiesExit],
+    stuck_cleanup: [ClientAbortVerifiesExit],
+    timeout_attribute: [DrainQuiescent],
+    timeout_expired: [DrainQuiescent],
+    child_process: [ClientAbortVerifiesExit],
+}
+
+async fn stuck_in(case: &Case<'_>, code: Code, roles: &[Role]) -> Result {
+    let host = case.launch().await?;
+    if code != Code::Test {
+        host.hold(code);
+    }
+    let run = host.run(roles).await?;
+    run.held(code).await?;
+    run.stop().await?;
+    run.abort().await?;
+    case.fresh_host_runs_clean().await
+}
+
+/// A test never returns.
+async fn stuck_test(case: &Case<'_>) -> Result {
+    stuck_in(case, Code::Test, &[Passes, IgnoresToken, Passes]).await
+}
+
+/// A test's cleanup never returns.
+async fn stuck_cleanup(case: &Case<'_>) -> Result {
+    stuck_in(case, Code::TestCleanup, &[Passes, Passes]).await
+}
+
+/// A stuck test has started a process, which must go with the host.
+async fn child_process(case: &Case<'_>) -> Result {
+    stuck_in(case, Code::Test, &[SpawnsChild]).await
+}
+
+/// A test that has a timeout ignores a stop. A framework may give up on it and answer.
+async fn timeout_attribute(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let run = host.run_tests(&[Test::LongTimeout], &[IgnoresToken]).await?;
+    run.held(Code::Test).await?;
+    run.stop().await?;
+    run.watch_then_release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// A test ignores its own timeout, with no stop at all.
+async fn timeout_expired(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let run = host.run_tests(&[Test::ShortTimeout], &[IgnoresToken]).await?;
+    run.timed_out().await?;
+    run.watch_then_release().await?;
+    host.run_once_more_and_exit().await
+}

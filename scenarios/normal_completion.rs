@@ -1,0 +1,57 @@
+//! A run that nobody stops.
+
+use crate::case::{Case, Result};
+use crate::marker::Role::{Fails, IgnoresToken, Passes, Reports};
+use crate::marker::{Code, Role, Test};
+
+variants! {
+    pass_fail_skip: [RunIdExact, RunSelectionExact, RunEndMarker, DrainResultsKept, FinalityExplicit, ProcessExits],
+    with_artifact: [DrainArtifactsKept, DrainConsumersFinish, ClientOutcomeFaithful],
+    parallel_tests: [DrainResultsKept, DrainFixtureCleanup],
+    data_rows: [DrainResultsKept, FinalityExplicit],
+    dynamic_children: [RunSelectionExact, DrainResultsKept],
+    result_during_cleanup: [DrainResultsKept, RunNothingAfterTerminal],
+}
+
+async fn completes(case: &Case<'_>, tests: &[Test], roles: &[Role]) -> Result {
+    let host = case.launch().await?;
+    host.run_tests(tests, roles).await?.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// One test passes, one fails and one is skipped.
+async fn pass_fail_skip(case: &Case<'_>) -> Result {
+    completes(case, &[Test::Skipped, Test::Slot2, Test::Slot3], &[Passes, Fails]).await
+}
+
+/// An extension publishes an artifact and consumes the results.
+async fn with_artifact(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    host.cast(Code::StartHook, [Reports]);
+    host.run(&[Passes, Passes]).await?.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// Two tests run at the same time.
+async fn parallel_tests(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let run = host.run_tests(&[Test::Parallel1, Test::Parallel2], &[IgnoresToken, IgnoresToken]).await?;
+    run.held_many(Code::Test, 2).await?;
+    run.release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// One test has several results, of which the second is a failure.
+async fn data_rows(case: &Case<'_>) -> Result {
+    completes(case, &[Test::Rows], &[Passes, Fails, Passes]).await
+}
+
+/// A test creates a child that discovery never saw, and the child fails.
+async fn dynamic_children(case: &Case<'_>) -> Result {
+    completes(case, &[Test::Parent], &[Passes, Fails]).await
+}
+
+/// A test's result is published only while its class is cleaned up.
+async fn result_during_cleanup(case: &Case<'_>) -> Result {
+    completes(case, &[Test::Deferred], &[Passes]).await
+}

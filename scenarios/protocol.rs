@@ -1,0 +1,222 @@
+//! The shipped protocol, spoken directly. Where MTP's docs promise nothing, a variant names no clause, and
+//! only its transcript pins what the host does.
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use crate::case::{Case, Host, Order, Result};
+use crate::marker::Role::{AwaitsToken, Fails, IgnoresToken, LeavesThread, Passes};
+use crate::marker::{Code, Test};
+use crate::wire::proposed::Offer;
+use crate::wire::{Frame, RequestId, RunId, encode, method};
+
+variants! {
+    non_ascii_request: [FrameByteLength],
+    malformed_run_id: [RunIdValidated],
+    unknown_method: [RpcErrorShape],
+    before_initialize: [RpcErrorShape],
+    numeric_string_id: [RpcStringId],
+    other_string_id: [RpcStringId],
+    stopped_run: [RunEndMarker],
+    stop_for_unknown_id: [RpcOneResponse],
+    retry_attempts: [FinalityAttemptOrder],
+    fast_test: [RunSelectionExact],
+    split_frames: [RpcOneResponse],
+    frames_in_one_write: [RpcOneResponse],
+    discovery_with_selection: [RunSelectionExact],
+    stopped_discovery: [RpcOneResponse, DrainQuiescent],
+    version_negotiation: [],
+    exit_in_mid_run: [RpcOneResponse, ProcessExits],
+    exit_with_foreground_thread: [ProcessExits],
+    failing_cleanup: [DrainFixtureCleanup, DrainResultsKept],
+    unusual_test_name: [RunSelectionExact, DrainResultsKept],
+}
+
+const UNKNOWN: &str = "conformance/unknown";
+
+async fn discovered<'a>(case: &'a Case<'_>) -> Result<Host<'a>> {
+    let host = case.initialize().await?;
+    host.discover_once().await?;
+    Ok(host)
+}
+
+async fn answers_then_exits(host: &Host<'_>, request: &Frame) -> Result {
+    host.send_request(request)?.completion().await?;
+    host.exit().await
+}
+
+/// A request has text that takes more bytes than characters.
+async fn non_ascii_request(case: &Case<'_>) -> Result {
+    let host = case.connect().await?;
+    let mut params = encode::initialize_params(Offer::ALL);
+    params["clientInfo"]["name"] = "żółć 試験 🧪".into();
+    let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method::INITIALIZE, "params": params });
+    answers_then_exits(&host, &Frame::new(request.to_string())).await
+}
+
+/// A run's ID is no GUID.
+async fn malformed_run_id(case: &Case<'_>) -> Result {
+    let host = case.initialize().await?;
+    host.provoke();
+    answers_then_exits(&host, &encode::request(&host.new_id(), method::RUN, json!({ "runId": "x", "tests": [] }))).await
+}
+
+/// A request names a method that does not exist.
+async fn unknown_method(case: &Case<'_>) -> Result {
+    let host = case.initialize().await?;
+    answers_then_exits(&host, &encode::request(&host.new_id(), UNKNOWN, json!({}))).await
+}
+
+/// A discovery comes before the handshake.
+async fn before_initialize(case: &Case<'_>) -> Result {
+    let host = case.connect().await?;
+    answers_then_exits(&host, &encode::request(&host.new_id(), method::DISCOVER, json!({ "runId": RunId::random() })))
+        .await
+}
+
+async fn string_id(case: &Case<'_>, id: &str) -> Result {
+    let host = case.initialize().await?;
+    let request =
+        encode::request(&RequestId::Text(id.to_owned()), method::DISCOVER, json!({ "runId": RunId::random() }));
+    answers_then_exits(&host, &request).await
+}
+
+/// A request's ID is a string of digits.
+async fn numeric_string_id(case: &Case<'_>) -> Result {
+    string_id(case, "7").await
+}
+
+/// A request's ID is any other string.
+async fn other_string_id(case: &Case<'_>) -> Result {
+    string_id(case, "a").await
+}
+
+/// A stopped run ends like any other: the end marker, then the response.
+async fn stopped_run(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    let run = host.run(&[AwaitsToken, Passes]).await?;
+    run.held(Code::Test).await?;
+    run.stop().await?;
+    run.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// A stop names a request that was never sent.
+async fn stop_for_unknown_id(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    host.send(&encode::cancel(&RequestId::Number(-1)))?;
+    host.run_once_more_and_exit().await
+}
+
+/// Which attempts of a retried test are reported, and how they are annotated.
+async fn retry_attempts(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    host.run_tests(&[Test::Retried], &[Fails, Fails, Passes]).await?.completion().await?;
+    host.exit().await
+}
+
+/// A test finishes at once. Whether `in-progress` precedes its result depends on a timer in some hosts, so
+/// that is in the history and not in the transcript.
+async fn fast_test(case: &Case<'_>) -> Result {
+    discovered(case).await?.run_once_more_and_exit().await
+}
+
+/// A frame is split at each of its bytes in turn. Each write ends one request and starts the next, and the
+/// response to the one proves that the host has read the start of the other.
+async fn split_frames(case: &Case<'_>) -> Result {
+    let host = case.initialize().await?;
+    let request = |skipped| encode::request(&host.nth_new_id(skipped), UNKNOWN, json!({}));
+    let length = request(0).bytes().len();
+    for split in 1..=length {
+        let (this, next) = (request(0), request(1));
+        let bytes = [&this.bytes()[split - 1..], &next.bytes()[..split % length]].concat();
+        host.send_in_pieces(&this, bytes.into())?.completion().await?;
+    }
+    host.exit().await
+}
+
+/// Three requests arrive in one write.
+async fn frames_in_one_write(case: &Case<'_>) -> Result {
+    let host = case.initialize().await?;
+    let frames = [0, 1, 2].map(|skipped| encode::request(&host.nth_new_id(skipped), UNKNOWN, json!({})));
+    let requests = [
+        host.send_in_pieces(&frames[0], Bytes::new())?,
+        host.send_in_pieces(&frames[1], Bytes::new())?,
+        host.send_in_pieces(&frames[2], frames.each_ref().map(Frame::bytes).concat().into())?,
+    ];
+    for request in requests {
+        request.completion().await?;
+    }
+    host.exit().await
+}
+
+/// A discovery lists two tests.
+async fn discovery_with_selection(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    host.start(Order { tests: Some(case.select(host.slots(2))?), ..Order::discovery() }).await?.completion().await?;
+    host.exit().await
+}
+
+/// A discovery is stopped while a data source is held. It is the host's first, so no cache can serve it.
+async fn stopped_discovery(case: &Case<'_>) -> Result {
+    discovered(case).await?.exit().await?;
+    case.select([Test::Sourced])?;
+    let host = case.initialize().await?;
+    host.hold(Code::DataSource);
+    let discovery = host.start(Order::discovery()).await?;
+    discovery.held(Code::DataSource).await?;
+    discovery.request_stop().await?;
+    discovery.watch_then_release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// The client offers versions of the protocol: first a known and an unknown one, then only an unknown one.
+async fn version_negotiation(case: &Case<'_>) -> Result {
+    for versions in [json!(["99.0.0", "1.0.0"]), json!(["99.0.0"])] {
+        let host = case.connect().await?;
+        let mut params: Value = encode::initialize_params(Offer::default());
+        params["protocolVersions"] = versions.clone();
+        host.request(method::INITIALIZE, params)?.completion().await?;
+        let chosen = host.read(|host| host.protocol_version.clone());
+        case.note(format!("offered versions {versions}: the host chose {}", chosen.as_deref().unwrap_or("none")));
+        host.exit().await?;
+    }
+    Ok(())
+}
+
+/// `exit` comes while a test runs. The host finishes its requests, and then goes.
+async fn exit_in_mid_run(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    let run = host.run(&[IgnoresToken, Passes]).await?;
+    run.held(Code::Test).await?;
+    host.request_exit().await?;
+    run.watch_then_release().await?;
+    host.exited().await
+}
+
+/// A test has left a foreground thread running when `exit` comes.
+async fn exit_with_foreground_thread(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    host.run(&[LeavesThread]).await?.completion().await?;
+    host.exit().await
+}
+
+/// The class's and the assembly's cleanup both throw, after a test that passed.
+async fn failing_cleanup(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    host.cast(Code::ClassCleanup, [Fails]);
+    host.cast(Code::AssemblyCleanup, [Fails]);
+    host.run(&[Passes]).await?.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// A test's name has non-ASCII text and punctuation, and is sent back to select it.
+async fn unusual_test_name(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    let tests = case.select([Test::Named])?;
+    for test in &tests {
+        case.note(format!("discovered as: {}", test.display_name));
+    }
+    host.start(Order::run(tests, [Passes])).await?.completion().await?;
+    host.exit().await
+}

@@ -1,0 +1,109 @@
+//! One host serves many requests, in turn or at once, and one consumer drives several hosts.
+
+use crate::case::{Case, Host, Order, Result, Run};
+use crate::marker::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
+use crate::marker::{Code, Test};
+use crate::wire::proposed::Offer;
+
+variants! {
+    many_runs: [RunNothingAfterTerminal, DrainReusableWhenQuiet, RunSelectionExact],
+    two_assemblies: [ConsumerQuietAtSwitch, ClientAbortVerifiesExit],
+    two_runs_at_once: [StopIsolated],
+    run_and_discovery: [StopIsolated],
+    duplicate_id_at_host: [RunDuplicateIdRejected],
+    duplicate_id_at_client: [ClientDuplicateIdRefused],
+}
+
+/// Twelve runs on one host, of which every third is stopped.
+async fn many_runs(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    for _ in 0..4 {
+        host.run(&[Passes, Fails]).await?.completion().await?;
+        host.run(&[Passes]).await?.completion().await?;
+        let run = host.run(&[AwaitsToken, Passes]).await?;
+        run.held(Code::Test).await?;
+        run.stop().await?;
+        run.completion().await?;
+    }
+    host.run_once_more_and_exit().await
+}
+
+/// A consumer bails out of three assemblies, each a host of its own. One drains, one is stuck, and the third
+/// has not started and is skipped. Only then does the shared state change.
+async fn two_assemblies(case: &Case<'_>) -> Result {
+    case.switch_to(1)?;
+    let (first, second) = (case.launch().await?, case.launch().await?);
+    let draining = first.run(&[AwaitsToken, Passes]).await?;
+    let stuck = second.run_tests(&[Test::Other], &[IgnoresToken]).await?;
+    for run in [draining, stuck] {
+        run.held(Code::Test).await?;
+        run.stop().await?;
+    }
+    stuck.abort().await?;
+    draining.completion().await?;
+    let keeps_first = draining.left_host_reusable();
+    if !keeps_first {
+        first.discard().await?;
+    }
+    case.note("the third assembly is skipped".to_owned());
+    case.switch_to(2)?;
+    if keeps_first { first.run_once_more_and_exit().await } else { case.fresh_host_runs_clean().await }
+}
+
+/// Starts a run whose test is held, and then a second request, which the host may serve, put off or refuse.
+async fn both<'a>(host: &'a Host<'_>, first: Order, second: Order, code: Code) -> Result<(Run<'a>, Run<'a>)> {
+    let first = host.start(first).await?;
+    first.held(Code::Test).await?;
+    host.hold(code);
+    let second = host.start(second).await?;
+    second.maybe_held(code).await?;
+    Ok((first, second))
+}
+
+async fn stop_the_first(host: &Host<'_>, second: Order, code: Code) -> Result {
+    let (first, second) = both(host, host.order(&[AwaitsToken])?, second, code).await?;
+    first.stop().await?;
+    first.watch().await?;
+    second.watch_for(|run| run.has_signalled_test() || run.answer().is_some()).await?;
+    second.release().await?;
+    first.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// Two runs are going, and the first is stopped.
+async fn two_runs_at_once(case: &Case<'_>) -> Result {
+    let host = case.launch_with(Offer::ALL, true).await?;
+    stop_the_first(&host, Order::run(case.select([Test::Other])?, []), Code::Test).await
+}
+
+/// A run and a discovery are going, and the run is stopped.
+async fn run_and_discovery(case: &Case<'_>) -> Result {
+    let host = case.launch_with(Offer::ALL, true).await?;
+    case.select([Test::Sourced])?;
+    stop_the_first(&host, Order::discovery(), Code::DataSource).await
+}
+
+/// The host is sent a run with the ID of one that is going.
+async fn duplicate_id_at_host(case: &Case<'_>) -> Result {
+    let host = case.initialize().await?;
+    host.discover_once().await?;
+    let first = host.order(&[IgnoresToken])?;
+    let second = Order { run_id: first.run_id, ..Order::run(case.select([Test::Other])?, []) };
+    let (first, second) = both(&host, first, second, Code::Test).await?;
+    first.release().await?;
+    second.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// The client is asked for a run with the ID of one that is going.
+async fn duplicate_id_at_client(case: &Case<'_>) -> Result {
+    let host = case.launch_with(Offer::ALL, true).await?;
+    let order = host.order(&[IgnoresToken])?;
+    let first = host.start(order.clone()).await?;
+    first.held(Code::Test).await?;
+    if let Some(second) = host.try_start(Order { run_id: order.run_id, ..Order::run(vec![], []) }).await? {
+        second.watch().await?;
+    }
+    first.release().await?;
+    host.run_once_more_and_exit().await
+}

@@ -1,0 +1,39 @@
+//! A consumer bails out at the first failure, which it may do only if that failure is known to be final.
+
+use crate::case::{Case, Host, Order, Result, Run};
+use crate::marker::Role::{AwaitsToken, Fails, Passes};
+use crate::marker::{Code, Test};
+
+variants! {
+    explicitly_final: [ClientFinalNeedsEvidence, FinalityExplicit],
+    unannotated: [ClientFinalNeedsEvidence, FinalityExplicit],
+}
+
+/// Starts a run in which a test fails and the next is held, and asks the client to stop on a final failure.
+/// The client sees the failure only once the next test is held, so that its stop races with nothing.
+pub(super) async fn bail<'a>(host: &'a Host<'_>, order: Order) -> Result<(Run<'a>, bool)> {
+    let pause = host.pause_delivery()?;
+    let run = host.start(Order { stop_on_final_failure: true, ..order }).await?;
+    run.held(Code::Test).await?;
+    run.results_sent().await?;
+    drop(pause);
+    run.settle().await?;
+    Ok((run, run.stopped_by_client().await?))
+}
+
+/// A retried test fails for the last time, and the update handler stops the run.
+async fn explicitly_final(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let tests = case.select([Test::Retried].into_iter().chain(host.slots(2)))?;
+    let (run, _) = bail(&host, Order::run(tests, [Fails, Fails, Fails, AwaitsToken, Passes])).await?;
+    run.release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// An ordinary test fails. Unless the host says that this is final, the run must go on.
+async fn unannotated(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let (run, _) = bail(&host, host.order(&[Fails, AwaitsToken, Passes])?).await?;
+    run.release().await?;
+    host.run_once_more_and_exit().await
+}

@@ -1,0 +1,75 @@
+//! A stop meets a run at each point of its course. Gates force each order.
+
+use crate::case::{Case, Result};
+use crate::marker::Code;
+use crate::marker::Role::{AwaitsToken, IgnoresToken, Passes};
+
+variants! {
+    in_initialiser: [StopStatusTruthful, DrainFixtureCleanup],
+    in_last_test: [StopStatusTruthful, DrainResultsKept],
+    in_class_cleanup: [StopStatusTruthful, DrainFixtureCleanup, DrainResultsKept],
+    in_end_hook: [StopStatusTruthful, DrainEndHooks],
+    after_response: [StopLateIsNormal, ClientOutcomeFaithful],
+    stopped_twice: [RpcOneResponse, StopStatusTruthful, ClientStopAwaitsTerminal],
+}
+
+async fn stop_in(case: &Case<'_>, code: Code) -> Result {
+    let host = case.launch().await?;
+    host.hold(code);
+    let run = host.run(&[Passes, Passes]).await?;
+    run.held(code).await?;
+    run.stop().await?;
+    run.watch_then_release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// The stop lands while the class is initialised, before any test.
+async fn in_initialiser(case: &Case<'_>) -> Result {
+    stop_in(case, Code::ClassInit).await
+}
+
+/// The stop lands in the last test, which passes all the same. Nothing is left to leave out.
+async fn in_last_test(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let run = host.run(&[Passes, IgnoresToken]).await?;
+    run.held(Code::Test).await?;
+    run.stop().await?;
+    run.release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// Every test has finished, and the class is being cleaned up.
+async fn in_class_cleanup(case: &Case<'_>) -> Result {
+    stop_in(case, Code::ClassCleanup).await
+}
+
+/// Only the end hook is left.
+async fn in_end_hook(case: &Case<'_>) -> Result {
+    stop_in(case, Code::EndHook).await
+}
+
+/// The host has answered, and the client stops the run before it has read that answer.
+async fn after_response(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let pause = host.pause_delivery()?;
+    let run = host.run(&[Passes, Passes]).await?;
+    run.response().await?;
+    run.request_stop().await?;
+    drop(pause);
+    run.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// The caller stops a draining run again, and the host is sent the stop again too.
+async fn stopped_twice(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    host.hold_finally();
+    let run = host.run(&[AwaitsToken, Passes]).await?;
+    run.held(Code::Test).await?;
+    run.stop().await?;
+    run.in_finally().await?;
+    run.request_stop().await?;
+    run.send_stop()?;
+    run.watch_then_release().await?;
+    host.run_once_more_and_exit().await
+}

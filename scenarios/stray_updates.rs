@@ -1,0 +1,55 @@
+//! The relay slips the client an update that belongs to no pending run.
+
+use crate::case::{Case, Host, Result};
+use crate::marker::Code;
+use crate::marker::Role::{IgnoresToken, Passes};
+use crate::wire::{Change, Node, RunId, State, Update, encode, method};
+
+variants! {
+    late: [ClientStrayUpdatesDropped],
+    foreign_id: [ClientStrayUpdatesDropped],
+    previous_run: [ClientStrayUpdatesDropped],
+}
+
+fn inject_failure(host: &Host<'_>, run_id: Option<RunId>) -> Result {
+    let node =
+        Node { uid: "stray".into(), display_name: "Stray".into(), execution_state: State::Failed, ..Node::default() };
+    let run_id = run_id.unwrap_or_else(RunId::random).to_string();
+    host.inject(&encode::notification(
+        method::UPDATE,
+        Update { run_id, changes: Some(vec![Change { node, parent: None }]) },
+    ))
+}
+
+/// Runs one test, and returns the ID that the run had on the wire.
+async fn finished_run(host: &Host<'_>) -> Result<Option<RunId>> {
+    let run = host.run(&[Passes]).await?;
+    run.completion().await?;
+    Ok(run.read(|run| run.run_id))
+}
+
+async fn inject_in_mid_run(host: &Host<'_>, run_id: Option<RunId>) -> Result {
+    let run = host.run(&[IgnoresToken]).await?;
+    run.held(Code::Test).await?;
+    inject_failure(host, run_id)?;
+    run.release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// It has a run's ID, and follows that run's response.
+async fn late(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    inject_failure(&host, finished_run(&host).await?)?;
+    host.run_once_more_and_exit().await
+}
+
+/// It comes in mid-run, with an ID that no run has had.
+async fn foreign_id(case: &Case<'_>) -> Result {
+    inject_in_mid_run(&case.launch().await?, None).await
+}
+
+/// It comes in mid-run, with the ID of the run before.
+async fn previous_run(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    inject_in_mid_run(&host, finished_run(&host).await?).await
+}

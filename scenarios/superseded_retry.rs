@@ -1,0 +1,49 @@
+//! A test is retried. An attempt that failed is not the test's result.
+
+use crate::case::{Case, Order, Result};
+use crate::marker::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
+use crate::marker::{Code, Role, Test};
+
+variants! {
+    fail_then_pass: [FinalityAttemptOrder, DrainResultsKept],
+    every_attempt_fails: [FinalityAttemptOrder, FinalityExplicit],
+    stop_between_attempts: [DrainNoFabricatedOutcome, StopStatusTruthful],
+    stop_during_attempt: [StopNoNewWork, DrainNoFabricatedOutcome],
+}
+
+/// The first attempt fails and the second passes. A client that stops on a final failure must not stop.
+async fn fail_then_pass(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let tests = case.select([Test::Retried].into_iter().chain(host.slots(1)))?;
+    let order = Order::run(tests, [Fails, Passes, IgnoresToken]);
+    let (run, _) = super::stop_after_final_failure::bail(&host, order).await?;
+    run.release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// Only the last of three failures is final.
+async fn every_attempt_fails(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    host.run_tests(&[Test::Retried], &[Fails; Test::PARTS]).await?.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+async fn stop_in(case: &Case<'_>, code: Code, roles: &[Role]) -> Result {
+    let host = case.launch().await?;
+    host.hold(code);
+    let run = host.run_tests(&[Test::Retried], roles).await?;
+    run.held(code).await?;
+    run.stop().await?;
+    run.release().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// The stop lands in the cleanup of the first failed attempt. That failure must not become final.
+async fn stop_between_attempts(case: &Case<'_>) -> Result {
+    stop_in(case, Code::TestCleanup, &[Fails]).await
+}
+
+/// The second attempt gives up because of the stop. No third may start.
+async fn stop_during_attempt(case: &Case<'_>) -> Result {
+    stop_in(case, Code::Test, &[Fails, AwaitsToken]).await
+}

@@ -1,0 +1,119 @@
+//! The process or the connection fails. The caller must see a failure, and never a clean stop.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use crate::case::{Case, Host, Result, Run};
+use crate::driver::protocol::LaunchOptions;
+use crate::marker::Role::{AwaitsToken, Crashes, Exits, IgnoresToken, Passes};
+use crate::marker::{Code, Role};
+use crate::wire::encode;
+
+variants! {
+    crash: [ClientFailureSurfaces, ClientOutcomeFaithful],
+    exit_zero: [ClientFailureSurfaces],
+    cut_between_frames: [ClientFailureSurfaces],
+    cut_inside_frame: [ClientFailureSurfaces],
+    dies_before_connecting: [ClientFailureSurfaces],
+    dies_while_draining: [ClientFailureSurfaces],
+    stop_not_written: [ClientFailureSurfaces],
+    client_goes_away: [ProcessExits],
+    client_goes_away_when_idle: [ProcessExits],
+}
+
+/// Starts a run in which one test has passed, and the next is held in `role`.
+async fn in_mid_run<'a>(host: &'a Host<'_>, role: Role) -> Result<Run<'a>> {
+    let run = host.run(&[Passes, role]).await?;
+    run.held(Code::Test).await?;
+    run.settle().await?;
+    Ok(run)
+}
+
+async fn process_ends(case: &Case<'_>, role: Role) -> Result {
+    let host = case.launch().await?;
+    let run = in_mid_run(&host, role).await?;
+    // The client learns of it only afterwards, so that its own kill cannot race with the host's exit.
+    let pause = host.pause_delivery()?;
+    host.release();
+    host.exited().await?;
+    drop(pause);
+    run.outcome().await?;
+    case.fresh_host_runs_clean().await
+}
+
+/// A test aborts the process.
+async fn crash(case: &Case<'_>) -> Result {
+    process_ends(case, Crashes).await
+}
+
+/// A test ends the process with exit code 0, which is no success.
+async fn exit_zero(case: &Case<'_>) -> Result {
+    process_ends(case, Exits).await
+}
+
+async fn cut(case: &Case<'_>, last: Bytes) -> Result {
+    let host = case.launch().await?;
+    let run = in_mid_run(&host, IgnoresToken).await?;
+    host.cut_to_client(last)?;
+    run.outcome().await?;
+    host.discard().await
+}
+
+/// The stream ends cleanly, with a run pending.
+async fn cut_between_frames(case: &Case<'_>) -> Result {
+    cut(case, Bytes::new()).await
+}
+
+/// The stream ends one byte short of a frame.
+async fn cut_inside_frame(case: &Case<'_>) -> Result {
+    let frame = encode::notification("client/log", serde_json::json!({ "level": "Debug", "message": "Cut." })).bytes();
+    cut(case, frame.slice(..frame.len() - 1)).await
+}
+
+/// The host aborts while it starts.
+async fn dies_before_connecting(case: &Case<'_>) -> Result {
+    let mut host = case.prepare().await?;
+    host.cast(Code::Startup, [Crashes]);
+    host.try_launch(LaunchOptions::default()).await?;
+    host.exited().await
+}
+
+/// The host is killed while a stopped run cleans up.
+async fn dies_while_draining(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    host.hold_finally();
+    let run = in_mid_run(&host, AwaitsToken).await?;
+    run.stop().await?;
+    run.in_finally().await?;
+    host.kill().await?;
+    run.outcome().await
+}
+
+/// The stop never reaches the host. A client that cannot see its write fail has the drain deadline left.
+async fn stop_not_written(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let run = in_mid_run(&host, AwaitsToken).await?;
+    host.break_writes().await?;
+    run.order_stop(Duration::from_secs(1))?;
+    run.outcome().await?;
+    host.discard().await
+}
+
+/// The connection closes in mid-run. The host must not outlive it.
+async fn client_goes_away(case: &Case<'_>) -> Result {
+    let host = case.initialize().await?;
+    host.discover_once().await?;
+    let run = in_mid_run(&host, AwaitsToken).await?;
+    host.hang_up()?;
+    run.watch().await?;
+    host.release();
+    host.exited().await
+}
+
+/// The connection closes between runs.
+async fn client_goes_away_when_idle(case: &Case<'_>) -> Result {
+    let host = case.initialize().await?;
+    host.hang_up()?;
+    host.exited().await
+}
