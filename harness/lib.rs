@@ -8,11 +8,14 @@ pub mod history;
 pub mod judge;
 pub mod marker;
 pub mod process;
+pub mod reference;
 pub mod relay;
 pub mod report;
 mod rules;
 #[path = "../scenarios/mod.rs"]
 pub mod scenarios;
+pub mod selftest;
+pub mod suite;
 pub mod targets;
 mod transcript;
 pub mod verdict;

@@ -45,8 +45,20 @@ pub struct Scenario {
     pub name: String,
     /// The clauses that it exists to exercise.
     pub exercises: &'static [Clause],
+    play: Play,
+}
+
+impl Scenario {
     /// Drives it.
-    pub play: Play,
+    pub async fn play(&self, case: &Case<'_>) -> Result {
+        (self.play)(case).await
+    }
+
+    /// Whether it may sit out a whole deadline, or takes many steps.
+    pub fn may_take_long(&self) -> bool {
+        let deadlines = [Clause::ProcessExits, Clause::FrameByteLength];
+        self.name.starts_with("repeated-runs/") || self.exercises.iter().any(|clause| deadlines.contains(clause))
+    }
 }
 
 /// Every variant: the proposal's twelve scenarios in its order, then the two groups.

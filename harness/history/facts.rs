@@ -155,6 +155,8 @@ pub struct Request {
     pub alongside: Vec<usize>,
     /// When a stop was first written.
     pub stop: Option<Seq>,
+    /// When the client, and not the harness, first wrote one.
+    pub client_stop: Option<Seq>,
     /// Its responses. More than one is a fault.
     pub answers: Vec<Answer>,
     /// Its test updates, without the end marker.

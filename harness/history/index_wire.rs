@@ -47,6 +47,7 @@ impl History {
             Message::Cancel(id) => {
                 if let Some(request) = host.requests.iter_mut().rfind(|request| request.id == *id) {
                     request.stop.get_or_insert(seq);
+                    request.client_stop = request.client_stop.or((origin == Origin::Client).then_some(seq));
                 }
             }
             Message::Exit => drop(host.told_to_exit.get_or_insert(seq)),
@@ -71,6 +72,7 @@ impl History {
             selection: tests.map(|tests| tests.iter().map(|test| self.intern(&test.uid)).collect()),
             alongside: vec![],
             stop: None,
+            client_stop: None,
             answers: vec![],
             updates: vec![],
             end_markers: vec![],

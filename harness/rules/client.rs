@@ -18,7 +18,7 @@ fn calls_after<'a>(host: &'a Host, call: &Call) -> impl Iterator<Item = &'a Call
 
 /// A stop on the wire that the caller had not asked for.
 fn unasked_stop(call: &Call, run: Run<'_>) -> Option<Seq> {
-    run.stop.filter(|&stop| call.stop.is_none_or(|asked| stop < asked))
+    run.client_stop.filter(|&stop| call.stop.is_none_or(|asked| stop < asked))
 }
 
 pub(super) fn well_formed(history: &History) -> Finding {
@@ -56,7 +56,7 @@ pub(super) fn stop_awaits_terminal(history: &History) -> Finding {
         if let Some(at) = call.lacks(Feature::Stop) {
             return fail("the API cannot stop a run without abandoning the wait", [call.stop, Some(at)]);
         }
-        let stop = call.stop.or(run.stop);
+        let stop = call.stop.or(run.client_stop);
         let stopped = |finish: &&Finish| finish.status != Status::Aborted && stop.is_some_and(|stop| stop < finish.at);
         let Some(finish) = call.completed.as_ref().filter(stopped) else { return Finding::Nothing };
         match call.handled.iter().find(|&&(at, ..)| at > finish.at) {

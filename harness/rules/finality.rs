@@ -17,6 +17,9 @@ pub(super) fn explicit(history: &History) -> Finding {
                 Some(_) => Finding::Pass,
                 None if !result.state.is_failure() => Finding::Nothing,
                 None if result.marked_final.or(result.is_superseded).is_some() => Finding::Pass,
+                None if !run.host.offer.finality => {
+                    Finding::Skip("not exercised: the client did not opt in".to_owned())
+                }
                 None => fail("nothing says whether a failure is final", [result.at]),
             }
         })

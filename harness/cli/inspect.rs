@@ -1,0 +1,73 @@
+//! `list`, `clauses` and `explain`.
+
+use mtp_conformance::clause::{Clause, Needs};
+use mtp_conformance::scenarios;
+use mtp_conformance::selftest;
+use mtp_conformance::suite::{self, Error};
+use serde_json::json;
+
+use super::Outcome;
+use super::console::print;
+
+#[derive(clap::Args)]
+pub(super) struct ListArgs {
+    /// List only what matches: a scenario, `NAME/VARIANT`, or a glob
+    #[arg(long, value_name = "GLOB")]
+    scenario: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ClausesArgs {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ExplainArgs {
+    /// A clause's ID, such as drain.quiescent
+    clause: String,
+}
+
+pub(super) fn list(args: &ListArgs) -> Result<Outcome, Error> {
+    for scenario in suite::select(&args.scenario)? {
+        let clauses: Vec<&str> = scenario.exercises.iter().map(|clause| clause.id()).collect();
+        print(&format!("{}\n", format!("{:<48} {}", scenario.name, clauses.join(" ")).trim_end()));
+    }
+    Ok(Outcome::Green)
+}
+
+pub(super) fn clauses(args: &ClausesArgs) -> Result<Outcome, Error> {
+    if args.json {
+        let each = |it: Clause| json!({ "id": it, "class": it.class(), "capability": it.capability(), "says": it.says(), "detail": it.detail() });
+        print(&format!("{:#}\n", Clause::all().map(each).collect::<serde_json::Value>()));
+    } else {
+        Clause::all().for_each(|it| print(&format!("{:<30} {:<9} {}\n", it.id(), it.class().to_string(), it.says())));
+    }
+    Ok(Outcome::Green)
+}
+
+pub(super) fn explain(args: &ExplainArgs) -> Result<Outcome, Error> {
+    let clause: Clause = args.clause.trim().parse().map_err(|_| {
+        let close = suite::suggestion(&args.clause, Clause::all().map(Clause::id));
+        Error::Usage(format!("there is no clause `{}`: `mtp-conformance clauses` lists them{close}", args.clause))
+    })?;
+    print(&format!("{clause} ({})\n\n{}.\n{}\n\n", clause.class(), clause.says(), clause.detail()));
+    let row = |label: &str, values: Vec<String>| {
+        for (number, value) in values.iter().enumerate() {
+            print(&format!("{:<14}{value}\n", if number == 0 { label } else { "" }));
+        }
+    };
+    let evidence = match clause.needs() {
+        Needs::Wire => "the wire, so `check` and `tap` judge it too",
+        Needs::Markers => "markers from the fixtures",
+        Needs::Calls => "the client's own reports",
+    };
+    row("Required by", clause.capability().map(|capability| format!("--require {capability}")).into_iter().collect());
+    row("Seen in", vec![evidence.to_owned()]);
+    let exercising = scenarios::all().iter().filter(|scenario| scenario.exercises.contains(&clause));
+    row("Exercised by", exercising.map(|scenario| scenario.name.clone()).collect());
+    let seeded = selftest::SEEDS.iter().filter(|seed| seed.clause == clause);
+    row("Catches", seeded.map(|seed| seed.fault.to_string()).collect());
+    Ok(Outcome::Green)
+}

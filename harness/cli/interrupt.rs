@@ -1,0 +1,39 @@
+//! Turns Ctrl-C and its kin into an orderly end, so that a partial report is still written.
+
+use std::sync::mpsc;
+use std::{io, thread};
+
+use mtp_conformance::suite::Error;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+/// A token that is cancelled by SIGINT, SIGTERM or SIGHUP.
+pub(super) fn on_signals() -> Result<CancellationToken, Error> {
+    let (token, (ready, is_ready)) = (CancellationToken::new(), mpsc::channel());
+    let cancels = token.clone();
+    thread::spawn(move || {
+        super::block_on(async {
+            let (mut int, mut term, mut hup) =
+                (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+            let _ = ready.send(());
+            tokio::select! {
+                _ = int.recv() => {}
+                _ = term.recv() => {}
+                _ = hup.recv() => {}
+            }
+            cancels.cancel();
+            io::Result::Ok(())
+        })
+    });
+    is_ready.recv().map_err(|_| Error::Harness("cannot listen for signals".to_owned()))?;
+    Ok(token)
+}
+
+/// Does blocking work, and gives up on it at an interrupt. What it has started dies with this process.
+pub(super) fn unless_interrupted<T: Send + 'static>(
+    interrupt: &CancellationToken,
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<Option<T>, Error> {
+    let finished = super::block_on(interrupt.run_until_cancelled(async { tokio::task::spawn_blocking(work).await }))?;
+    finished.map(|joined| joined.map_err(|error| Error::Harness(error.to_string()))?).transpose()
+}

@@ -1,0 +1,87 @@
+//! The commands that work on saved files, and the printing of a finished report.
+
+use std::path::{Path, PathBuf};
+
+use mtp_conformance::judge::judge as judge_history;
+use mtp_conformance::report::{self, CaseReport, OutDir, Report, Status, terminal};
+use mtp_conformance::suite::gate::{self, Expectation};
+use mtp_conformance::suite::{self, Error, Subject};
+use mtp_conformance::verdict::Verdict;
+
+use super::Outcome;
+use super::console::print;
+
+#[derive(clap::Args)]
+pub(super) struct JudgeArgs {
+    /// A .jsonl file that `run`, `check` or `tap` saved
+    history: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub(super) struct MergeArgs {
+    /// The output folder of each shard
+    #[arg(required = true, value_name = "DIR")]
+    shards: Vec<PathBuf>,
+    /// Where the merged report goes
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+pub(super) fn judge(args: &JudgeArgs) -> Result<Outcome, Error> {
+    let history = suite::load(&args.history)?;
+    let (header, path) = (history.header.clone(), args.history.to_string_lossy());
+    let subject = Subject { target: header.target, client: header.client, rerun: String::new() };
+    let mut case = CaseReport {
+        history: Some(path.clone().into_owned()),
+        rerun: format!("mtp-conformance judge {}", super::run::quoted(&path)),
+        judgement: judge_history(history),
+        ..subject.not_run(&header.scenario)
+    };
+    gate::decide(&mut case, Expectation::Shipped, &[]);
+    Ok(show_single(&case, Path::new("")))
+}
+
+/// Prints every verdict of a case that has no snapshot.
+pub(super) fn show_single(case: &CaseReport, out: &Path) -> Outcome {
+    let rulings = &case.judgement.clauses;
+    for ruling in rulings {
+        let line = format!("{:<15}{:<31}{}", ruling.verdict.to_string(), ruling.id.id(), report::plain(&ruling.reason));
+        print(&format!("{}\n", line.trim_end()));
+    }
+    if matches!(case.status, Status::Red | Status::KnownGap) {
+        print(&format!("\n{}", terminal::failure(case, out)));
+    }
+    let (outcome, words) = match case.status {
+        Status::NotRun => (Outcome::Interrupted, "Interrupted: nothing was judged."),
+        Status::Red => (Outcome::Red, "The gate is red."),
+        _ if rulings.iter().all(|it| it.verdict == Verdict::NotApplicable) => {
+            (Outcome::NothingRan, "There was nothing to judge.")
+        }
+        _ => (Outcome::Green, "The gate holds: no shipped clause and no negotiated capability is broken."),
+    };
+    print(&format!("\n{words}\n"));
+    outcome
+}
+
+pub(super) fn merge(args: &MergeArgs) -> Result<Outcome, Error> {
+    let (mut report, out) = report::merge(&args.shards, &args.out)?;
+    report.problems.extend(gate::unmet_requirements(&report));
+    conclude(&report, &out)
+}
+
+/// Saves a report, and prints its red cases and its summary.
+pub(super) fn conclude(report: &Report, out: &OutDir) -> Result<Outcome, Error> {
+    out.save(report)?;
+    for case in report.cases.iter().filter(|case| case.status == Status::Red) {
+        print(&format!("{}\n", terminal::failure(case, out.path())));
+    }
+    print(&terminal::summary(report, out.path()));
+    Ok(match report {
+        Report { interrupted: true, .. } => Outcome::Interrupted,
+        _ if report.cases.iter().all(|case| case.status == Status::NotApplicable) && report.problems.is_empty() => {
+            print("Nothing ran: no selected case applies.\n");
+            Outcome::NothingRan
+        }
+        _ => Outcome::green_if(report.holds()),
+    })
+}

@@ -1,0 +1,47 @@
+//! The hidden commands with which this binary is the reference host or the reference client.
+
+use std::ffi::OsString;
+
+use mtp_conformance::reference::{self, Behaviour, Fault};
+use mtp_conformance::selftest::{self, ClientFault};
+use mtp_conformance::suite::Error;
+use mtp_conformance::wire::client_port;
+use mtp_conformance::wire::proposed::Finality;
+
+use super::{Outcome, block_on};
+
+#[derive(clap::Args)]
+pub(super) struct HostArgs {
+    /// Have no tests
+    #[arg(long)]
+    empty: bool,
+    /// How to mark final results: explicit or unless-superseded
+    #[arg(long, default_value = "explicit")]
+    finality: Finality,
+    /// Break the contract in one way
+    #[arg(long)]
+    fault: Option<Fault>,
+    /// MTP's server arguments
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    server: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ClientArgs {
+    /// Break the contract in one way
+    #[arg(long)]
+    fault: Option<ClientFault>,
+}
+
+pub(super) fn host(args: &HostArgs) -> Result<Outcome, Error> {
+    let port =
+        client_port(&args.server).ok_or_else(|| Error::Usage("name the client's port with --client-port".into()))?;
+    let behaviour = Behaviour { empty: args.empty, finality: args.finality, fault: args.fault };
+    let code = block_on(reference::serve(behaviour, port))?;
+    code.map(Outcome::Code).map_err(|error| Error::Harness(format!("cannot connect to port {port}: {error}")))
+}
+
+pub(super) fn client(args: &ClientArgs) -> Result<Outcome, Error> {
+    let served = block_on(selftest::serve_client(args.fault))?;
+    served.map(|()| Outcome::Green).map_err(|error| Error::Usage(format!("a line is no command: {error}")))
+}

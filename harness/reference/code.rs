@@ -1,0 +1,94 @@
+//! The reference host's fixture code. It speaks the control channel as the C# interpreter does.
+
+use std::env;
+use std::process::{self, Command};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio_util::sync::CancellationToken;
+
+use crate::marker::{Code, Ending, MUTANT_VARIABLE, Marker, PORT_VARIABLE, Phase, Role, TOKEN_VARIABLE};
+use crate::wire::Stream;
+
+type Channel = (BufReader<Box<dyn AsyncRead + Send + Unpin>>, Box<dyn AsyncWrite + Send + Unpin>);
+
+/// A piece of code that has started. With no harness, every piece passes.
+pub(super) struct Span {
+    marker: Marker,
+    channel: Option<Channel>,
+    pub(super) role: Role,
+}
+
+/// Runs a piece of code that has no token.
+pub(super) async fn play(code: Code, name: &str) -> Ending {
+    Span::start(code, name).await.play(&CancellationToken::new()).await
+}
+
+impl Span {
+    pub(super) async fn start(code: Code, name: &str) -> Span {
+        static LAST_ID: AtomicU32 = AtomicU32::new(0);
+        let (span, name) = (LAST_ID.fetch_add(1, Ordering::Relaxed) + 1, name.to_owned());
+        let marker = Marker { span, code, name, phase: Phase::Started, outcome: Ending::Passed, mutant: 0, child: 0 };
+        let mut span = Span { marker, channel: connect().await, role: Role::Passes };
+        span.role = span.mark(Phase::Started).await.unwrap_or_default();
+        span
+    }
+
+    /// Reports the signal once `token` fires.
+    pub(super) fn on_signal(&self, token: &CancellationToken) -> impl Future<Output = ()> + use<> {
+        let (marker, token) = (self.marker.clone(), token.clone());
+        async move {
+            token.cancelled().await;
+            Span { marker, channel: connect().await, role: Role::Passes }.mark(Phase::Signalled).await;
+        }
+    }
+
+    pub(super) async fn play(mut self, token: &CancellationToken) -> Ending {
+        if self.role == Role::SpawnsChild {
+            self.marker.child = Command::new("tail").args(["-f", "/dev/null"]).spawn().map_or(0, |child| child.id());
+        }
+        let signal = tokio::spawn(self.on_signal(token));
+        self.mark(Phase::Working).await;
+        if token.is_cancelled() {
+            let _ = signal.await;
+        } else {
+            signal.abort();
+        }
+        self.marker.outcome = match self.role {
+            Role::AwaitsToken if token.is_cancelled() => Ending::Cancelled,
+            Role::Fails => Ending::Failed,
+            Role::DetectsMutant if active_mutant() == 1 => Ending::Failed,
+            Role::Crashes => process::abort(),
+            Role::Exits => process::exit(0),
+            Role::LeavesThread => {
+                std::thread::spawn(std::thread::park);
+                Ending::Passed
+            }
+            _ => Ending::Passed,
+        };
+        if self.role == Role::AwaitsToken {
+            self.mark(Phase::Finally).await;
+        }
+        self.mark(Phase::Ended).await;
+        self.marker.outcome
+    }
+
+    async fn mark(&mut self, phase: Phase) -> Option<Role> {
+        let (read, write) = self.channel.as_mut()?;
+        let marker = serde_json::to_string(&Marker { phase, mutant: active_mutant(), ..self.marker.clone() }).ok()?;
+        write.write_all(format!("{} {marker}\n", env::var(TOKEN_VARIABLE).ok()?).as_bytes()).await.ok()?;
+        let mut role = String::new();
+        read.read_line(&mut role).await.ok()?;
+        role.trim().parse().ok()
+    }
+}
+
+async fn connect() -> Option<Channel> {
+    let stream = Stream::connect(env::var(PORT_VARIABLE).ok()?.parse().ok()?).await.ok()?;
+    Some((BufReader::new(stream.read), stream.write))
+}
+
+fn active_mutant() -> u32 {
+    let text = env::var_os(MUTANT_VARIABLE).and_then(|file| std::fs::read_to_string(file).ok());
+    text.and_then(|text| text.parse().ok()).unwrap_or(0)
+}

@@ -1,0 +1,180 @@
+//! The reference host's side of the connection: it admits requests, and routes stops to them.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::execution::Execution;
+use super::{Behaviour, Fault, code};
+use crate::driver::protocol::Kind;
+use crate::marker::Code;
+use crate::wire::code::{INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, NOT_INITIALIZED};
+use crate::wire::proposed::{self, Negotiated, Offer};
+use crate::wire::{Call, Frame, FrameReader, Message, Outlet, RequestId, RunId, RunParams, Stream};
+
+/// MTP's exit code when the client has gone.
+const CONNECTION_LOST: u8 = 3;
+
+/// What every request of a connection shares.
+pub(super) struct Peer {
+    pub(super) behaviour: Behaviour,
+    pub(super) negotiated: Negotiated,
+    /// Whether a test has been left running. That never clears.
+    pub(super) has_abandoned: AtomicBool,
+    outlet: Outlet,
+    active: Mutex<HashMap<RequestId, (String, CancellationToken)>>,
+}
+
+/// Connects to a client and serves it. Returns the process's exit code.
+pub async fn serve(behaviour: Behaviour, port: u16) -> io::Result<u8> {
+    code::play(Code::Startup, "").await;
+    if behaviour.fault == Some(Fault::NeverConnects) {
+        std::future::pending::<()>().await;
+    }
+    let stream = Stream::connect(port).await?;
+    let (mut frames, outlet) = (FrameReader::new(stream.read), Outlet::new(stream.write));
+    let peer = Peer::new(behaviour, Negotiated::default(), outlet.clone());
+    let mut server = Server { peer, requests: JoinSet::new(), initialized: false, exiting: false, latched: false };
+    while !(server.exiting && server.requests.is_empty()) {
+        let frame = tokio::select! {
+            frame = frames.next() => frame.ok().flatten(),
+            Some(_) = server.requests.join_next() => continue,
+        };
+        match frame.and_then(|frame| Message::parse(frame.body()).ok()) {
+            Some(Message::Request(RequestId::Text(_), _)) if server.peer.has(Fault::HangsUpOnStringId) => return Ok(1),
+            Some(message) => server.receive(message),
+            None if server.peer.has(Fault::OutlivesConnection) => std::future::pending().await,
+            None => return Ok(CONNECTION_LOST),
+        }
+    }
+    outlet.close();
+    outlet.ended().await;
+    Ok(0)
+}
+
+struct Server {
+    peer: Arc<Peer>,
+    requests: JoinSet<()>,
+    initialized: bool,
+    exiting: bool,
+    latched: bool,
+}
+
+impl Server {
+    fn receive(&mut self, message: Message) {
+        match message {
+            Message::Request(id, _) if self.exiting => self.peer.refuse(&id, INVALID_REQUEST, "The host is exiting."),
+            Message::Request(id, Call::Initialize(capabilities)) => self.initialize(&id, capabilities.testing),
+            Message::Request(id, _) if !self.initialized => self.peer.refuse(&id, NOT_INITIALIZED, "Initialize first."),
+            Message::Request(id, Call::Run(params)) => self.start(id, Kind::Run, params),
+            Message::Request(id, Call::Discover(params)) => self.start(id, Kind::Discovery, params),
+            Message::Request(id, Call::Other(_)) => self.peer.refuse(&id, METHOD_NOT_FOUND, "No such method."),
+            Message::Cancel(id) => {
+                let active = self.peer.active.lock().unwrap_or_else(PoisonError::into_inner);
+                let targets =
+                    active.iter().filter(|(other, _)| **other == id || self.peer.has(Fault::StopsEveryRequest));
+                targets.for_each(|(_, (_, stop))| stop.cancel());
+                self.latched = self.peer.has(Fault::LatchesALateStop) && !active.contains_key(&id);
+            }
+            Message::Exit => self.exiting = !self.peer.has(Fault::IgnoresExit),
+            _ => {}
+        }
+    }
+
+    fn initialize(&mut self, id: &RequestId, offer: Offer) {
+        let behaviour = self.peer.behaviour;
+        let negotiated = Negotiated {
+            drain: offer.drain || self.peer.has(Fault::DrainsUnasked),
+            finality: (offer.finality || self.peer.has(Fault::MarksFinalUnasked)).then_some(behaviour.finality),
+        };
+        (self.peer, self.initialized) = (Peer::new(behaviour, negotiated, self.peer.outlet.clone()), true);
+        let mut testing = json!({ "supportsDiscovery": true, "experimental_multiRequestSupport": true });
+        if negotiated.drain {
+            testing[proposed::DRAIN] = true.into();
+        }
+        if let Some(finality) = negotiated.finality {
+            testing[proposed::FINALITY] = finality.to_string().into();
+        }
+        let result = json!({
+            "processId": std::process::id(),
+            "serverInfo": { "name": "reference", "version": env!("CARGO_PKG_VERSION") },
+            "capabilities": { "testing": testing },
+        });
+        self.peer.respond(id, Ok(result));
+    }
+
+    fn start(&mut self, id: RequestId, kind: Kind, params: RunParams) {
+        let peer = self.peer.clone();
+        if RunId::parse(&params.run_id).is_none() && !peer.has(Fault::AcceptsAnyRunId) {
+            return peer.refuse(&id, INVALID_PARAMS, "A run ID is a GUID.");
+        }
+        let (mut active, stop) =
+            (self.peer.active.lock().unwrap_or_else(PoisonError::into_inner), CancellationToken::new());
+        let is_duplicate = active.values().any(|(run_id, _)| run_id.eq_ignore_ascii_case(&params.run_id));
+        if is_duplicate && !peer.has(Fault::AcceptsDuplicateRunId) {
+            drop(active);
+            return peer.refuse(&id, INVALID_PARAMS, "That run ID is active.");
+        }
+        if std::mem::take(&mut self.latched) {
+            stop.cancel();
+        }
+        active.insert(id.clone(), (params.run_id.clone(), stop.clone()));
+        self.requests.spawn(Execution::new(peer, id, &params, stop).serve(kind, params.tests));
+    }
+}
+
+impl Peer {
+    fn new(behaviour: Behaviour, negotiated: Negotiated, outlet: Outlet) -> Arc<Peer> {
+        Arc::new(Peer {
+            behaviour,
+            negotiated,
+            has_abandoned: AtomicBool::new(false),
+            outlet,
+            active: Mutex::default(),
+        })
+    }
+
+    pub(super) fn has(&self, fault: Fault) -> bool {
+        self.behaviour.fault == Some(fault)
+    }
+
+    pub(super) fn is_reusable(&self) -> bool {
+        let is_quiet = !self.has_abandoned.load(Ordering::Relaxed) || self.has(Fault::HidesAnAbandonedTest);
+        is_quiet && !self.has(Fault::NeverReusable)
+    }
+
+    pub(super) fn refuse(&self, id: &RequestId, code: i64, message: &str) {
+        let code = if self.has(Fault::UsesErrorCodeZero) { 0 } else { code };
+        self.respond(id, Err(json!({ "code": code, "message": message })));
+    }
+
+    pub(super) fn respond(&self, id: &RequestId, outcome: Result<Value, Value>) {
+        self.active.lock().unwrap_or_else(PoisonError::into_inner).remove(id);
+        let (member, value) = outcome.map_or_else(|error| ("error", error), |result| ("result", result));
+        for _ in 0..if self.has(Fault::AnswersTwice) { 2 } else { 1 } {
+            self.send(json!({ "id": id, member: value }));
+        }
+    }
+
+    pub(super) fn notify(&self, method: &str, params: impl Serialize) {
+        self.send(json!({ "method": method, "params": params }));
+    }
+
+    /// Text is not escaped, so that the client's handling of byte lengths is exercised too.
+    fn send(&self, mut message: Value) {
+        if !self.has(Fault::OmitsJsonrpcVersion) {
+            message["jsonrpc"] = "2.0".into();
+        }
+        let body = message.to_string();
+        if self.has(Fault::WritesLengthInCharacters) {
+            return self.outlet.send_bytes(format!("Content-Length: {}\r\n\r\n{body}", body.chars().count()).into());
+        }
+        self.outlet.send(&Frame::new(body));
+    }
+}

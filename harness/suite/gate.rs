@@ -1,0 +1,110 @@
+//! The gate: it decides from verdicts and expectations whether a case, and a whole run, is red.
+
+use std::collections::BTreeMap;
+
+use super::snapshots::{self, Key, Snapshots};
+use crate::clause::{Capability, Class, Clause};
+use crate::report::{CaseReport, Report, Status};
+use crate::verdict::{Judgement, Ruling, Verdict};
+
+/// What a case is held against, beyond what its host negotiated.
+#[derive(Clone, Copy, Debug)]
+pub enum Expectation<'a> {
+    /// Its snapshot.
+    Snapshot(&'a Snapshots),
+    /// The failures in its snapshot: it may show those, and no others. This is for a random walk that is
+    /// not the default one.
+    KnownGaps(&'a Snapshots),
+    /// The shipped clauses. This is for a history that has no snapshot.
+    Shipped,
+}
+
+/// Sets a judged case's status and problems.
+pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Capability]) {
+    let judgement = &case.judgement;
+    case.problems.extend(inexcusable(judgement));
+    for &capability in require.iter().filter(|&it| *it == Capability::Client || judgement.offered.contains(it)) {
+        if !judgement.negotiated.contains(&capability) {
+            let broken = failures(judgement, |clause| clause.capability() == Some(capability));
+            case.problems.extend(broken.map(|clauses| format!("--require {capability} is not met: {clauses}")));
+        }
+    }
+    let key = Key::of(&case.target, &case.client, &case.scenario);
+    let actual = snapshots::text_of(judgement);
+    match expectation {
+        Expectation::Shipped => {
+            let binds_today = |clause: Clause| clause.class() == Class::Shipped || clause == Clause::ClientWellFormed;
+            case.problems
+                .extend(failures(judgement, binds_today).map(|it| format!("today's protocol is broken: {it}")));
+        }
+        Expectation::KnownGaps(snapshots) => {
+            let known = snapshots.expected(&key).map_or("", |(_, text)| text);
+            let new = failures(judgement, |clause| !known.contains(&format!("{} {clause}:", Verdict::Fail)));
+            case.problems.extend(new.map(|clauses| format!("the default walk's snapshot has no failure of {clauses}")));
+        }
+        Expectation::Snapshot(snapshots) => match snapshots.expected(&key) {
+            Some((_, expected)) if snapshots::agree(expected, &actual) => {}
+            found => {
+                let (name, expected) = found.map_or_else(Default::default, |(key, text)| (key.path(), text));
+                case.snapshot_diff.get_or_insert(snapshots::diff(
+                    (&name.to_string_lossy(), "this run"),
+                    expected,
+                    &actual,
+                ));
+                case.problems.push(
+                    if found.is_some() { "it differs from its snapshot" } else { "it has no snapshot" }.to_owned(),
+                );
+            }
+        },
+    }
+    case.status = match judgement.not_applicable {
+        _ if !case.problems.is_empty() => Status::Red,
+        Some(_) => Status::NotApplicable,
+        None if failures(judgement, |_| true).is_some() => Status::KnownGap,
+        None => Status::Conforms,
+    };
+}
+
+/// The problems that no snapshot excuses.
+pub fn inexcusable(judgement: &Judgement) -> Vec<String> {
+    let broken = judgement.negotiated.iter().filter_map(|&capability| {
+        let clauses = failures(judgement, |clause| clause.capability() == Some(capability))?;
+        Some(format!("the host negotiated {capability} and broke it: {clauses}"))
+    });
+    let unknown = judgement.clauses.iter().find(|ruling| ruling.verdict == Verdict::Unknown);
+    broken.chain(unknown.map(|ruling| format!("the verdict on {} is unknown: {}", ruling.id, ruling.reason))).collect()
+}
+
+/// Why `--require` is not met by a whole report: a capability that was not advertised, or not exercised.
+/// Single cases show whether it was kept.
+pub fn unmet_requirements(report: &Report) -> Vec<String> {
+    let mut subjects: BTreeMap<(&str, &str), Vec<&Judgement>> = BTreeMap::new();
+    for case in &report.cases {
+        subjects.entry((&case.target, &case.client)).or_default().push(&case.judgement);
+    }
+    let unmet = |(target, client): (&str, &str), cases: &[&Judgement], capability: Capability| {
+        let mut bound =
+            cases.iter().filter(|case| capability == Capability::Client || case.negotiated.contains(&capability));
+        // Drain is about stopping, so a run that nobody stopped does not exercise it.
+        let exercises = |ruling: &Ruling| {
+            let is_about_it = capability != Capability::Drain || ruling.id.id().starts_with("stop.");
+            ruling.id.capability() == Some(capability) && is_about_it && ruling.verdict != Verdict::NotApplicable
+        };
+        let problem = match bound.clone().next() {
+            None if cases.iter().any(|case| case.offered.contains(&capability)) => {
+                format!("{target} does not advertise it")
+            }
+            _ if bound.any(|case| case.clauses.iter().any(exercises)) => return None,
+            _ => format!("no selected case exercised it on {target} through the {client} client"),
+        };
+        Some(format!("--require {capability} is not met: {problem}"))
+    };
+    let each = subjects.iter().flat_map(|(&subject, cases)| report.require.iter().map(move |&it| (subject, cases, it)));
+    each.filter_map(|(subject, cases, capability)| unmet(subject, cases, capability)).collect()
+}
+
+/// The failed clauses that match, as a list, if there are any.
+fn failures(judgement: &Judgement, matches: impl Fn(Clause) -> bool) -> Option<String> {
+    let failed = judgement.clauses.iter().filter(|ruling| ruling.verdict == Verdict::Fail && matches(ruling.id));
+    Some(failed.map(|ruling| ruling.id.id()).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
+}

@@ -1,0 +1,102 @@
+//! A target and a client, and the playing and judging of one case on them.
+
+use std::path::Path;
+use std::time::Instant;
+
+use tokio_util::sync::CancellationToken;
+
+use super::Error;
+use crate::case::{self, Case, Client, Pace, Setup, Walk};
+use crate::clause::Clause;
+use crate::history::{Header, History};
+use crate::judge::judge;
+use crate::report::{self, CaseReport, OutDir, Status};
+use crate::scenarios::Scenario;
+use crate::targets::Built;
+use crate::verdict::Judgement;
+
+/// The names that a case goes by.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    /// The target's name.
+    pub target: String,
+    /// The client's name.
+    pub client: String,
+    /// The command that runs the subject again, without `--scenario`.
+    pub rerun: String,
+}
+
+impl Setup {
+    /// For a target's fixture host.
+    pub fn of(built: &Built, client: Client, walk: Walk) -> Setup {
+        let is_native = built.provenance.sdk.is_none() && matches!(client, Client::Builtin);
+        let pace = if is_native { Pace::NATIVE } else { Pace::DOTNET };
+        Setup { app: built.app.clone(), empty: built.empty.clone(), has_fixtures: true, client, pace, walk }
+    }
+}
+
+impl Subject {
+    /// The report of a case that has not run.
+    pub fn not_run(&self, scenario: &str) -> CaseReport {
+        CaseReport {
+            target: self.target.clone(),
+            client: self.client.clone(),
+            scenario: scenario.to_owned(),
+            status: Status::NotRun,
+            problems: vec![],
+            snapshot_diff: None,
+            history: None,
+            rerun: format!("{} --scenario {scenario}", self.rerun),
+            duration_ms: 0,
+            judgement: Judgement::default(),
+        }
+    }
+
+    /// Plays a scenario, saves its history and its log, and judges the saved file. The gate has not yet
+    /// seen the case. A case that was interrupted has no verdicts.
+    pub fn play(
+        &self,
+        setup: &Setup,
+        scenario: &Scenario,
+        place: (&OutDir, u32),
+        interrupt: &CancellationToken,
+    ) -> Result<CaseReport, Error> {
+        let script = async |case: &Case<'_>| scenario.play(case).await;
+        self.play_script(setup, (&scenario.name, scenario.exercises, script), place, interrupt)
+    }
+
+    /// Like [`Subject::play`], for a scenario that is not one of the suite's: its name, its clauses and its steps.
+    pub fn play_script(
+        &self,
+        setup: &Setup,
+        (name, exercises, scenario): (&str, &[Clause], impl AsyncFnOnce(&Case<'_>) -> case::Result),
+        (out, repeat): (&OutDir, u32),
+        interrupt: &CancellationToken,
+    ) -> Result<CaseReport, Error> {
+        let client = if self.client == "builtin" { String::new() } else { format!("+{}", self.client) };
+        let repeat = if repeat == 1 { String::new() } else { format!(".{repeat}") };
+        let stem = format!("{}{client}/{name}{repeat}", self.target);
+        let history = format!("{stem}.jsonl");
+        let files = (out.create(&history)?, out.create(format!("{stem}.log"))?);
+        let header = Header {
+            target: self.target.clone(),
+            client: self.client.clone(),
+            scenario: name.to_owned(),
+            exercises: exercises.to_vec(),
+            ..Header::default()
+        };
+        let (began, path) = (Instant::now(), out.path().join(&history));
+        let played = case::play(setup, scenario, header, files, interrupt);
+        let mut case = CaseReport { history: Some(history), ..self.not_run(name) };
+        if played.map_err(|cause| report::Error::writing(&path, cause))? {
+            case.judgement = judge(load(&path)?);
+            case.duration_ms = began.elapsed().as_millis() as u64;
+        }
+        Ok(case)
+    }
+}
+
+/// Reads a history, and names the file if that fails.
+pub fn load(path: &Path) -> Result<History, Error> {
+    History::load(path).map_err(|cause| Error::History { path: path.to_owned(), cause })
+}
