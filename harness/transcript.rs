@@ -84,6 +84,7 @@ fn request(run: Run<'_>) -> Vec<String> {
         Method::Initialize if !run.is_refused() && run.answer().is_some() => return vec![],
         Method::Initialize => return vec![format!("initialize: {}", response(run))],
         Method::Other(method) => return vec![format!("{method}{id}: {}", response(run))],
+        Method::Tests(kind) if !run.has_own_id() => return vec![format!("{kind} under a shared run ID: served")],
         Method::Tests(kind) => vec![format!("{kind}{id} of {}{}: {}", selection(run), stop(run), response(run))],
     };
     let mut details = match run.kind() {

@@ -159,14 +159,16 @@ async fn discovery_with_selection(case: &Case<'_>) -> Result {
 
 /// A discovery is stopped while a data source is held. It is the host's first, so no cache can serve it.
 async fn stopped_discovery(case: &Case<'_>) -> Result {
-    discovered(case).await?.exit().await?;
-    case.select([Test::Sourced])?;
     let host = case.initialize().await?;
     host.hold(Code::DataSource);
     let discovery = host.start(Order::discovery()).await?;
+    if !discovery.maybe_held(Code::DataSource).await? && discovery.read(|run| run.answer().is_some()) {
+        return case.inapplicable("discovery enumerates no data source");
+    }
     discovery.held(Code::DataSource).await?;
     discovery.request_stop().await?;
     discovery.watch_then_release().await?;
+    host.start(Order::discovery()).await?.completion().await?;
     host.run_once_more_and_exit().await
 }
 

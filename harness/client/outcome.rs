@@ -55,7 +55,8 @@ pub enum Abort {
 /// Whether a host may serve another run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reuse {
-    /// It may.
+    /// It may. Without the drain capability this means only that a run that nobody stopped has ended
+    /// normally: MSTest reports an expired `[Timeout]` as a plain failure, and leaves that test running.
     Reusable,
     /// It may not: discard it before changing any state that its tests read.
     No(Taint),

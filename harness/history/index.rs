@@ -189,7 +189,8 @@ impl Host {
             Event::Connected => self.connected = Some(seq),
             Event::Closed if origin == Origin::Host => self.closed = Some(seq),
             Event::Closed => {
-                self.hung_up.get_or_insert(seq);
+                // Closing in answer to the host's own close is no hang-up.
+                self.hung_up = self.hung_up.or(self.closed.is_none().then_some(seq));
                 self.excuse(seq);
             }
             Event::Exited(exit) => self.exited = Some((seq, exit)),

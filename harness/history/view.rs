@@ -53,8 +53,7 @@ impl History {
     /// Every run and discovery that the host served and answered, with that answer. Two that it served at
     /// once under one run ID are left out, since their updates cannot be told apart.
     pub fn served_runs(&self) -> impl Iterator<Item = (Run<'_>, &Answer)> {
-        let has_own_id = |run: &Run<'_>| run.alongside().all(|other| other.run_id != run.run_id || other.is_refused());
-        self.runs().filter(|run| !run.is_refused()).filter(has_own_id).filter_map(|run| Some((run, run.answer()?)))
+        self.runs().filter(|run| !run.is_refused() && run.has_own_id()).filter_map(|run| Some((run, run.answer()?)))
     }
 
     /// Every call of the client, with its host and, once that has been written, its request.
@@ -249,6 +248,11 @@ impl<'a> Run<'a> {
     /// Whether it had the host to itself, so that code with no test's name is known to be its own.
     pub fn is_alone(self) -> bool {
         self.alongside().all(Run::is_refused)
+    }
+
+    /// Whether no request that was served alongside it had its run ID.
+    pub fn has_own_id(self) -> bool {
+        self.is_refused() || self.alongside().all(|other| other.run_id != self.run_id || other.is_refused())
     }
 
     /// Whether the host turned it down or failed it, as opposed to serving it.

@@ -16,7 +16,7 @@ use crate::history::History;
 use crate::verdict::{Ruling, Verdict};
 
 /// Failures after which a scenario cannot be expected to get to what it set out to exercise.
-const BLOCKERS: [Clause; 12] = [
+const BLOCKERS: [Clause; 13] = [
     Clause::ProcessConnects,
     Clause::FrameWellFormed,
     Clause::FrameByteLength,
@@ -26,6 +26,7 @@ const BLOCKERS: [Clause; 12] = [
     Clause::RunSelectionExact,
     Clause::ProcessExits,
     Clause::StopSignalsRunning,
+    Clause::StopNoNewWork,
     Clause::ClientWellFormed,
     Clause::ClientStopAwaitsTerminal,
     Clause::ClientWaitIsNotStop,
