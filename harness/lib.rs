@@ -8,6 +8,7 @@ pub mod history;
 pub mod judge;
 pub mod marker;
 pub mod process;
+pub mod proxy;
 pub mod reference;
 pub mod relay;
 pub mod report;

@@ -81,6 +81,21 @@ impl From<ExitStatus> for Exit {
     }
 }
 
+impl Exit {
+    /// Ends this process in the same way. No destructor runs.
+    pub fn imitate(self) -> ! {
+        match self {
+            Exit::Code(code) => std::process::exit(code),
+            Exit::Signal(number) => {
+                // Becoming another program resets the handlers, so that the signal ends the process.
+                let _ = Command::new("/bin/sh").args(["-c", &format!("ulimit -c 0; kill -{number} $$")]).exec();
+                std::process::exit(128 + number)
+            }
+            Exit::Unseen => std::process::exit(1),
+        }
+    }
+}
+
 impl fmt::Display for Exit {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

@@ -1,0 +1,61 @@
+//! Stands in for a host's command: starts the real one on another port, and ends as it ends.
+
+use std::ffi::OsString;
+use std::io;
+
+use nix::sys::signal::Signal;
+use tokio::signal::unix::{self, SignalKind};
+
+use crate::client::{self, LaunchError};
+use crate::process::{Exit, Launch, Process};
+use crate::wire::{Listener, Stream, client_port, with_client_port};
+
+const FORWARDED: [Signal; 4] = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGQUIT];
+
+/// A host that was started on a client's behalf. It shares this process's standard streams, and dies with it.
+#[derive(Debug)]
+pub struct Proxy {
+    /// The real host.
+    pub process: Process,
+    listener: Listener,
+    client_port: u16,
+}
+
+impl Proxy {
+    /// Splits a command line into the host's program and its arguments, which must name the client's port.
+    pub fn parse(command: &[OsString]) -> Option<Launch> {
+        let (program, arguments) = command.split_first()?;
+        client_port(arguments).map(|_| Launch::new(program, arguments))
+    }
+
+    /// Starts the host, pointed at a port of this process.
+    pub async fn spawn(launch: Launch) -> Result<Proxy, LaunchError> {
+        let (listener, client_port) = (Listener::bind().await?, client_port(&launch.args).unwrap_or_default());
+        let launch = Launch { args: with_client_port(&launch.args, listener.port()), ..launch };
+        let (process, _) =
+            Process::spawn(launch.command()).map_err(|error| LaunchError::Spawn(launch.program, error))?;
+        Ok(Proxy { process, listener, client_port })
+    }
+
+    /// Waits for the host to connect, and only then connects to the client. Returns the two in that order.
+    pub async fn connect(&self) -> Result<(Stream, Stream), LaunchError> {
+        let host = client::accept(&self.process, &self.listener).await?;
+        Ok((host, Stream::connect(self.client_port).await?))
+    }
+
+    /// Passes signals on to the host until it exits. `passing` is told of each, before it is sent.
+    pub async fn forward_signals(&self, passing: impl Fn(Signal) + Clone + Send + 'static) -> io::Result<Exit> {
+        let mut forwarding = tokio::task::JoinSet::new();
+        for signal in FORWARDED {
+            let mut received = unix::signal(SignalKind::from_raw(signal as i32))?;
+            let (process, passing) = (self.process.clone(), passing.clone());
+            forwarding.spawn(async move {
+                while received.recv().await.is_some() {
+                    passing(signal);
+                    process.signal(signal);
+                }
+            });
+        }
+        Ok(self.process.exited().await)
+    }
+}
