@@ -1,5 +1,5 @@
 # A jobs template that gates a testfx build. docs/ci.md shows a caller.
-# Numbers are quoted because the published schema types every scalar as a string.
+# Numbers are quoted because the published schema types them as strings.
 parameters:
   # The pipeline artifact that holds the files of artifacts/packages/<Config>/Shipping.
   - name: packagesArtifact
@@ -141,7 +141,7 @@ jobs:
           testResultsFormat: VSTest
           testResultsFiles: report/candidate/results.trx
           testRunTitle: MTP conformance
-          failTaskOnFailedTests: "false"
+          failTaskOnFailedTests: false
       - publish: $(System.DefaultWorkingDirectory)/report
         artifact: mtp-conformance-report-$(System.JobAttempt)
         condition: succeededOrFailed()

@@ -199,9 +199,14 @@ impl<'a> Subject<'a> {
         standings(self.cases.iter().copied())
     }
 
-    /// The clauses that failed or are unknown.
+    /// The clauses that failed or are unknown. One that is both is there twice: a known gap must not hide lost evidence.
     pub fn faults(&self) -> Vec<Standing<'a>> {
-        self.standings().into_iter().filter(|standing| standing.verdict < Verdict::Pass).collect()
+        let mut faults = BTreeMap::<_, Vec<_>>::new();
+        for &case in &self.cases {
+            case.faults()
+                .for_each(|ruling| faults.entry((ruling.id, ruling.verdict)).or_default().push((case, ruling)));
+        }
+        faults.into_iter().map(|((clause, verdict), cases)| Standing { clause, verdict, cases }).collect()
     }
 
     /// The clauses that no case could judge, for want of fixtures or of a client's calls.

@@ -9,6 +9,8 @@ use super::text::{count, list};
 use super::{CaseReport, Report, Status, plain};
 use crate::verdict::{Lane, Line, Ruling, Verdict};
 
+const WIDTH: usize = 100;
+
 pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
 pub(super) const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
@@ -117,21 +119,22 @@ fn findings(subject: &Subject) -> Vec<String> {
     }
     let unobservable = subject.unobservable();
     if !unobservable.is_empty() {
-        lines.extend(wrap(&format!("Not observable: {}.", list(unobservable))));
+        lines.extend(wrap(&format!("  Not observable: {}.", list(unobservable)), WIDTH));
     }
-    lines.extend(wrap(&format!("Reuse after a stop: {}", subject.reuse())));
+    lines.extend(wrap(&format!("  Reuse after a stop: {}", subject.reuse()), WIDTH));
     lines.push(String::new());
     lines
 }
 
-/// A paragraph of our own words, indented under its subject.
-fn wrap(text: &str) -> Vec<String> {
-    let mut lines = vec![" ".to_owned()];
-    for word in text.split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.len() + word.len() < 100 => line.extend([" ", word]),
-            _ => lines.push(format!("    {word}")),
-        }
+/// Folds a line between words. The lines after the first are indented a little more than it is.
+pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
+    let indent = " ".repeat((text.len() - text.trim_start().len() + 2).min(width / 2));
+    let (mut lines, mut rest, mut margin) = (Vec::new(), text, "");
+    while let Some((limit, _)) = rest.char_indices().nth(width - margin.len()) {
+        let end = rest[..limit].rfind(' ').filter(|&space| !rest[..space].trim().is_empty()).unwrap_or(limit);
+        lines.push(format!("{margin}{}", &rest[..end]));
+        (rest, margin) = (rest[end..].trim_start(), &indent);
     }
+    lines.push(format!("{margin}{rest}"));
     lines
 }

@@ -39,6 +39,13 @@ fn the_summary_ends_with_the_gate() {
 }
 
 #[test]
+fn a_known_gap_does_not_hide_an_unknown_verdict() {
+    let cases =
+        [("a/gap", Fail), ("a/lost", Unknown)].map(|(name, verdict)| case(MSTEST, name, &[(DrainEndHooks, verdict)]));
+    assert_has(uncoloured(&summary(&report(cases), "")), "unknown drain.end-hooks    1 case, as in a/lost");
+}
+
+#[test]
 fn a_host_is_reusable_only_if_it_negotiated_drain_was_stopped_and_kept_it() {
     #[track_caller]
     fn check(cases: &[CaseReport], answer: &str) {

@@ -7,7 +7,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{Change, Changed, Comparison, Kind};
 use crate::report::markdown::{Document, bullets, code, fenced, table};
-use crate::report::terminal::{BOLD, GREEN, RED, YELLOW, block, paint, uncoloured};
+use crate::report::terminal::{BOLD, GREEN, RED, YELLOW, block, paint, uncoloured, wrap};
 use crate::report::text::{count, list};
 use crate::report::{CaseReport, plain};
 
@@ -143,7 +143,8 @@ fn side_by_side(old: &[String], new: &[String]) -> Vec<String> {
                 (None, Some(_)) => ('>', YELLOW),
                 _ => ('|', YELLOW),
             };
-            let (left, right) = (fold(left.get(index)), fold(right.get(index)));
+            let [left, right] =
+                [left, right].map(|side| wrap(&plain(side.get(index).map_or("", String::as_str)), COLUMN));
             rows.extend((0..left.len().max(right.len())).map(|part| {
                 let [left, right] = [&left, &right].map(|parts| parts.get(part).map_or("", String::as_str));
                 format!("  {}", paint(style, format!("{left:COLUMN$} {mark} {right}").trim_end()))
@@ -151,9 +152,4 @@ fn side_by_side(old: &[String], new: &[String]) -> Vec<String> {
         }
     }
     rows
-}
-
-fn fold(line: Option<&String>) -> Vec<String> {
-    let chars: Vec<char> = line.map(|line| plain(line)).unwrap_or_default().chars().collect();
-    chars.chunks(COLUMN).map(String::from_iter).collect()
 }

@@ -40,6 +40,10 @@ pub(super) fn servicing(clause: Clause) -> Option<&'static str> {
             "MTP keeps a request's ID as an `int`, from the deserializers to `ServerTestHost`'s table of requests. \
              Keep the ID as it was sent, and answer with it."
         }
+        ProcessExits => {
+            "A foreground thread that a test leaves behind keeps the process alive after `Main` returns. Once the \
+             server has shut down, wait a bounded time for such threads, and then end the process."
+        }
         RunDuplicateIdRejected => {
             "`ServerTestHost` tracks requests by their JSON-RPC ID alone. Track the active run IDs too, and refuse a \
              repeat before a session starts."
@@ -85,8 +89,8 @@ pub(super) fn servicing(clause: Clause) -> Option<&'static str> {
              them finish what was accepted, or answer not reusable."
         }
         DrainNoFabricatedOutcome => {
-            "`TestMethodInfo` turns a test's cancellation into a failed result. Report a test that gave up as \
-             cancelled, and mark the attempts of an interrupted retry sequence as not final."
+            "`TestMethodInfo` turns a cancelled token into a failed result. Report such a test as cancelled, or with \
+             the outcome that it really had. This matters more once a stopped run delivers its results."
         }
         FinalityExplicit => {
             "Only retried tests carry `retry.is-superseded`. Negotiate finality, and put `outcome.is-final` on each \

@@ -27,7 +27,9 @@ function diagram(item, rows) {
     }
     last = seq;
     const prefix = severalHosts && host ? `[host ${host}] ` : "";
-    const row = make("div", "", make("span", "seq", `#${seq}`), lane(LANES[kind], prefix + data.texts[text]));
+    // The lane already says who speaks.
+    const words = data.texts[text].replace(/^(marker|client:) /, "");
+    const row = make("div", "", make("span", "seq", `#${seq}`), lane(LANES[kind], prefix + words));
     const broken = item.faults.filter(([, , , events]) => events.includes(seq)).map(([clause]) => clause);
     if (broken.length) {
       row.className = `cited ${item.status}`;
