@@ -36,7 +36,7 @@ struct Cli {
 enum Command {
     /// Build hosts, play the scenarios on them, and hold the verdicts against snapshots
     #[command(after_help = EXIT_CODES)]
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// List the scenarios, and the clauses that each exists to exercise
     List(inspect::ListArgs),
     /// List the clauses of the contract
@@ -47,6 +47,10 @@ enum Command {
     Selftest(selftest::Args),
     /// Judge a saved history, with no host
     Judge(reports::JudgeArgs),
+    /// List what changed between two reports, and be red on a regression
+    Compare(reports::CompareArgs),
+    /// Print, as Markdown, what holds on rel/4.5 and what a consumer may safely do
+    Readiness(reports::ReadinessArgs),
     /// Join the reports of shards into one
     Merge(reports::MergeArgs),
     /// Print a completion script for a shell
@@ -108,12 +112,14 @@ fn dispatch() -> Result<Outcome, Error> {
         return Err(Error::Harness(format!("the stand-in could not become the host: {error}")));
     }
     match Cli::parse().command {
-        Command::Run(args) => run::run(args),
+        Command::Run(args) => run::run(*args),
         Command::List(args) => inspect::list(&args),
         Command::Clauses(args) => inspect::clauses(&args),
         Command::Explain(args) => inspect::explain(&args),
         Command::Selftest(args) => selftest::run(&args),
         Command::Judge(args) => reports::judge(&args),
+        Command::Compare(args) => reports::compare(&args),
+        Command::Readiness(args) => reports::readiness(&args),
         Command::Merge(args) => reports::merge(&args),
         Command::Completions { shell } => {
             let mut script = vec![];

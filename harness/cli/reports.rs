@@ -18,6 +18,26 @@ pub(super) struct JudgeArgs {
 }
 
 #[derive(clap::Args)]
+pub(super) struct CompareArgs {
+    /// The output folder of the run to compare with
+    #[arg(value_name = "BASELINE_DIR")]
+    baseline: PathBuf,
+    /// The output folder of the run under review
+    #[arg(value_name = "CANDIDATE_DIR")]
+    candidate: PathBuf,
+    /// Also write the comparison to this file, for a job summary
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ReadinessArgs {
+    /// The output folder of a run
+    #[arg(value_name = "DIR")]
+    report: PathBuf,
+}
+
+#[derive(clap::Args)]
 pub(super) struct MergeArgs {
     /// The output folder of each shard
     #[arg(required = true, value_name = "DIR")]
@@ -61,6 +81,22 @@ pub(super) fn show_single(case: &CaseReport, out: &Path) -> Outcome {
     };
     print(&format!("\n{words}\n"));
     outcome
+}
+
+pub(super) fn compare(args: &CompareArgs) -> Result<Outcome, Error> {
+    let (baseline, candidate) = (Report::load(&args.baseline)?, Report::load(&args.candidate)?);
+    let comparison = report::compare(&baseline, &candidate)?;
+    print(&comparison.terminal());
+    if let Some(file) = &args.markdown {
+        std::fs::write(file, comparison.markdown()).map_err(|cause| report::Error::writing(file, cause))?;
+    }
+    Ok(Outcome::green_if(comparison.holds()))
+}
+
+pub(super) fn readiness(args: &ReadinessArgs) -> Result<Outcome, Error> {
+    let report = Report::load(&args.report)?;
+    print(&report::readiness(&report));
+    Ok(Outcome::green_if(report.holds()))
 }
 
 pub(super) fn merge(args: &MergeArgs) -> Result<Outcome, Error> {
