@@ -1,7 +1,7 @@
 //! Tells a history in a few lines that are the same on every run: no IDs, no batching, no logs, and no
 //! order that the harness did not force. Plain tests go by their role, since frameworks order them freely.
 
-use crate::driver::protocol::{Kind, Status};
+use crate::driver::protocol::{Feature, Kind, Status};
 use crate::history::{Call, History, Host, Method, Outcome, Run, Span, Step, Wait};
 use crate::marker::{Code, Ending, Role, Test};
 use crate::verdict::Seq;
@@ -199,7 +199,9 @@ fn client(run: Run<'_>, call: &Call) -> Option<String> {
         let is_own = |&&(uid, _): &&(_, State)| run.host.strays.iter().all(|&(_, stray)| stray != uid);
         parts.push(annotated(finish.status.to_string(), finish.cause.map(|cause| cause.to_string())));
         parts.extend(finish.reusable.map(|it| reusable(it).to_owned()));
-        parts.push(plural(finish.results.iter().filter(is_own).count(), "result"));
+        // A call that abandons its wait ends at no fixed point among the updates.
+        let results = finish.results.iter().filter(is_own).count();
+        parts.extend(call.lacks(Feature::Stop).is_none().then(|| plural(results, "result")));
         parts.extend((finish.artifacts > 0).then(|| plural(finish.artifacts, "artifact")));
     }
     Some(format!("client: {}", listed(parts, ", ", "no outcome")))

@@ -151,9 +151,9 @@ impl Run<'_> {
         self.expect(Wait::Client, |run| self.call_in(run).is_some_and(ended)).await
     }
 
-    /// Has the caller wait again after a cancelled wait, and waits for the outcome if the client has one.
+    /// Has the caller wait again after a cancelled wait, unless the client has given up the run with the wait.
     pub async fn wait_again(self) -> Result {
-        let Some((_, op)) = self.call else { return Ok(()) };
+        let Some((_, op)) = self.call.filter(|_| !self.cancelling_stops()) else { return Ok(()) };
         self.host.command(Command::Wait { op })?;
         self.outcome().await
     }

@@ -189,6 +189,7 @@ impl Args {
             "client",
             match client {
                 ClientChoice::Builtin => None,
+                ClientChoice::Official(official) => Some(official.to_string()),
                 ClientChoice::Command(_) => Some("COMMAND".to_owned()),
             },
         );

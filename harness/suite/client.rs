@@ -6,30 +6,35 @@ use super::Error;
 use crate::case::Client;
 use crate::process::Launch;
 use crate::report::Provenance;
-use crate::targets::Builder;
+use crate::targets::{Builder, Official};
 
 /// A client, before it is built.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ClientChoice {
     /// The library in this crate.
     Builtin,
+    /// The official source client, through the driver in `fixtures/official`.
+    Official(Official),
     /// Someone's own driver.
     Command(Launch),
 }
 
 impl ClientChoice {
-    /// Reads `builtin`, or a command line.
+    /// Reads `builtin`, `official[@V]`, or a command line.
     pub fn parse(text: &str) -> Result<ClientChoice, Error> {
         if text.trim().eq_ignore_ascii_case("builtin") {
             return Ok(ClientChoice::Builtin);
+        }
+        if let Some(official) = Official::parse(text) {
+            return Ok(ClientChoice::Official(official?));
         }
         // A path with spaces needs no further quotes.
         let words = if Path::new(text).is_file() { Some(vec![text.to_owned()]) } else { shlex::split(text) };
         match words.as_deref() {
             Some([program, args @ ..]) if is_program(program) => Ok(ClientChoice::Command(Launch::new(program, args))),
             _ => Err(Error::Usage(format!(
-                "`{text}` is no client: name `builtin`, or a command that exists{}",
-                super::suggestion(text, ["builtin"])
+                "`{text}` is no client: name `builtin`, `official[@V]`, or a command that exists{}",
+                super::suggestion(text, ["builtin", "official"])
             ))),
         }
     }
@@ -38,18 +43,21 @@ impl ClientChoice {
     pub fn name(&self) -> String {
         match self {
             ClientChoice::Builtin => "builtin".to_owned(),
+            ClientChoice::Official(official) => official.to_string(),
             ClientChoice::Command(_) => "external".to_owned(),
         }
     }
 
     /// Makes it ready to start. `harness` is the `mtp-conformance` binary.
-    pub fn build(&self, _: &Builder, harness: &Path) -> Result<(Client, Option<Provenance>), Error> {
-        Ok(match self {
-            ClientChoice::Builtin => (Client::Builtin, None),
-            ClientChoice::Command(driver) => {
-                (Client::External { driver: driver.clone(), stand_in: harness.into() }, None)
+    pub fn build(&self, builder: &Builder, harness: &Path) -> Result<(Client, Option<Provenance>), Error> {
+        let (driver, provenance) = match self {
+            ClientChoice::Builtin => return Ok((Client::Builtin, None)),
+            ClientChoice::Official(official) => {
+                official.driver(builder).map(|(driver, built)| (driver, Some(built)))?
             }
-        })
+            ClientChoice::Command(driver) => (driver.clone(), None),
+        };
+        Ok((Client::External { driver, stand_in: harness.into() }, provenance))
     }
 }
 

@@ -138,7 +138,8 @@ impl Job<'_> {
         }
 
         let deployed = assemblies(&self.cache.build(&build));
-        let loaded = restored.iter().filter(|restored| supplies(&restored.folder, &deployed));
+        let is_source = |package: &Path| package.join("contentFiles/cs").is_dir();
+        let loaded = restored.iter().filter(|it| is_source(&it.folder) || supplies(&it.folder, &deployed));
         let entry = Entry { packages: loaded.map(|restored| restored.package.clone()).collect(), build };
         if !restored.iter().any(|restored| restored.is_volatile(feeds)) {
             self.cache.remember(&self.request, &entry, work)?;
