@@ -3,6 +3,7 @@
 pub mod case;
 pub mod clause;
 pub mod client;
+pub mod drain;
 pub mod driver;
 pub mod history;
 pub mod judge;

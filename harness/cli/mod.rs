@@ -1,6 +1,7 @@
 //! The command line: its commands, and the exit code of each result.
 
 mod console;
+mod drain;
 mod inspect;
 mod interrupt;
 mod reports;
@@ -53,6 +54,8 @@ enum Command {
     Readiness(reports::ReadinessArgs),
     /// Join the reports of shards into one
     Merge(reports::MergeArgs),
+    /// Prototype: start an MSTest host that has the drain adapter, and give it the contract
+    DrainRelay(drain::Args),
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -121,6 +124,7 @@ fn dispatch() -> Result<Outcome, Error> {
         Command::Compare(args) => reports::compare(&args),
         Command::Readiness(args) => reports::readiness(&args),
         Command::Merge(args) => reports::merge(&args),
+        Command::DrainRelay(args) => drain::run(&args),
         Command::Completions { shell } => {
             let mut script = vec![];
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);

@@ -1,0 +1,36 @@
+//! `drain-relay`: what a client starts in place of an MSTest host that has the drain adapter.
+
+use std::ffi::OsString;
+
+use mtp_conformance::client::LaunchError;
+use mtp_conformance::drain;
+use mtp_conformance::proxy::Proxy;
+use mtp_conformance::suite::Error;
+
+use super::{Outcome, block_on, console};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The host's command, with MTP's server arguments: dotnet Tests.dll --server --client-port N
+    #[arg(last = true, required = true)]
+    host: Vec<OsString>,
+}
+
+pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
+    let host = Proxy::parse(&args.host).ok_or_else(|| {
+        Error::Usage("the host's command names no client: end it with `--server --client-port N`".to_owned())
+    })?;
+    let no_adapter = || {
+        console::status(
+            "warning: this host has no drain adapter, so it is relayed as it is; see docs/mstest-drain.md to add one",
+        );
+    };
+    match block_on(drain::serve(host, no_adapter))? {
+        Ok(exit) => exit.imitate(),
+        Err(error @ LaunchError::Spawn(..)) => Err(Error::Usage(error.to_string())),
+        Err(LaunchError::Listen(cause)) => {
+            Err(Error::Harness(format!("cannot connect the host to a client on 127.0.0.1: {cause}")))
+        }
+        Err(error) => Err(Error::Harness(error.to_string())),
+    }
+}
