@@ -294,6 +294,13 @@ pub fn is_alive(pid: u32) -> bool {
     }
 }
 
+/// Whether a process has been sent SIGKILL. It runs no more code of its own, though it may not have gone yet.
+pub fn is_killed(pid: u32) -> bool {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+    let pending = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("ShdPnd:")?.trim(), 16).ok());
+    pending.is_some_and(|signals| signals & 1 << (Signal::SIGKILL as u32 - 1) != 0)
+}
+
 /// The state letter in a `stat` file. It follows the command's name, which may itself hold a bracket.
 fn state(path: &str) -> Option<char> {
     let stat = fs::read(path).ok()?;

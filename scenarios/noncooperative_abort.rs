@@ -10,6 +10,7 @@ variants! {
     timeout_attribute: [DrainQuiescent],
     timeout_expired: [DrainQuiescent],
     child_process: [ClientAbortVerifiesExit],
+    child_outlives_host: [ClientAbortVerifiesExit],
 }
 
 async fn stuck_in(case: &Case<'_>, code: Code, roles: &[Role]) -> Result {
@@ -20,6 +21,8 @@ async fn stuck_in(case: &Case<'_>, code: Code, roles: &[Role]) -> Result {
     let run = host.run(roles).await?;
     run.held(code).await?;
     run.stop().await?;
+    // A host leaves once its connection closes, which would race with a client that closes it and then kills.
+    let _pause = host.pause_requests()?;
     run.abort().await?;
     case.fresh_host_runs_clean().await
 }
@@ -37,6 +40,16 @@ async fn stuck_cleanup(case: &Case<'_>) -> Result {
 /// A stuck test has started a process, which must go with the host.
 async fn child_process(case: &Case<'_>) -> Result {
     stuck_in(case, Code::Test, &[SpawnsChild]).await
+}
+
+/// The host is gone before the client gets to end it. The process that its test started must still go.
+async fn child_outlives_host(case: &Case<'_>) -> Result {
+    let host = case.launch().await?;
+    let run = host.run(&[SpawnsChild]).await?;
+    run.held(Code::Test).await?;
+    host.kill().await?;
+    run.outcome().await?;
+    host.discard().await
 }
 
 /// A test that has a timeout ignores a stop. A framework may give up on it and answer.

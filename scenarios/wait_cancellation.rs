@@ -1,6 +1,6 @@
 //! The caller gives up waiting. That is no stop, and promises nothing about the host.
 
-use crate::case::{Case, Host, Result};
+use crate::case::{Case, Host, Result, Run};
 use crate::marker::Code;
 use crate::marker::Role::{AwaitsToken, IgnoresToken, Passes};
 use crate::wire::proposed::Offer;
@@ -12,11 +12,14 @@ variants! {
 }
 
 /// Asks for the next run at once. If the client sends it, it is given the time to overlap the last one.
-async fn reuse_at_once(host: &Host<'_>) -> Result {
+async fn reuse_at_once(case: &Case<'_>, host: &Host<'_>, last: Run<'_>) -> Result {
     if let Some(next) = host.try_start(host.order(&[Passes])?).await?
         && next.watch().await?
     {
         next.completion().await?;
+        if last.read(|run| run.spans().any(|span| span.finally.is_some() && span.ended.is_none())) {
+            case.note("the next run was answered while the last one's `finally` block was still held".to_owned());
+        }
     }
     Ok(())
 }
@@ -28,7 +31,7 @@ async fn run_goes_on(case: &Case<'_>) -> Result {
     run.held(Code::Test).await?;
     run.cancel_wait().await?;
     run.stopped_by_client().await?;
-    reuse_at_once(&host).await?;
+    reuse_at_once(case, &host, run).await?;
     run.release().await?;
     run.wait_again().await?;
     host.run_once_more_and_exit().await
@@ -43,7 +46,7 @@ async fn after_stop(case: &Case<'_>) -> Result {
     run.stop().await?;
     run.in_finally().await?;
     run.cancel_wait().await?;
-    reuse_at_once(&host).await?;
+    reuse_at_once(case, &host, run).await?;
     run.release().await?;
     run.wait_again().await?;
     host.run_once_more_and_exit().await
@@ -60,7 +63,7 @@ async fn overlapping_cleanup(case: &Case<'_>) -> Result {
     if run.stopped_by_client().await? {
         run.in_finally().await?;
     }
-    reuse_at_once(&host).await?;
+    reuse_at_once(case, &host, run).await?;
     run.release().await?;
     run.wait_again().await?;
     host.run_once_more_and_exit().await

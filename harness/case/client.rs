@@ -93,10 +93,17 @@ fn reporter(recorder: Recorder) -> Reporter {
             _ => report == Report::Discarded,
         };
         let pids = |history: &History| history.host(host).map(|host| host.pids.clone()).unwrap_or_default();
-        let alive = claims_gone.then(|| recorder.read(pids).into_iter().filter(|&pid| process::is_alive(pid)).count());
-        if let Some(alive) = alive {
-            recorder.record(host, Origin::Harness, Event::Probed(alive));
+        if claims_gone {
+            recorder.record(host, Origin::Harness, Event::Probed(survivors(&recorder.read(pids))));
         }
         recorder.record(host, Origin::Client, Event::Report(report));
     })
+}
+
+/// How many are left of a host and its descendants. A client can wait only for its own child, so for the others
+/// SIGKILL is enough.
+fn survivors(pids: &[u32]) -> usize {
+    let Some((&host, descendants)) = pids.split_first() else { return 0 };
+    let running = descendants.iter().filter(|&&pid| !process::is_killed(pid) && process::is_alive(pid));
+    usize::from(process::is_alive(host)) + running.count()
 }

@@ -99,6 +99,11 @@ impl Host<'_> {
         self.link().map(|link| link.to_client.pause())
     }
 
+    /// Keeps what the client writes from the host, a close included, until the pause is dropped.
+    pub fn pause_requests(&self) -> Result<Pause> {
+        self.link().map(|link| link.to_host.pause())
+    }
+
     /// Ends the stream that the client reads, after these last bytes.
     pub fn cut_to_client(&self, last: Bytes) -> Result {
         self.intervene(Intervention::CutToClient);
