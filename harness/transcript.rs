@@ -81,7 +81,7 @@ fn fate(host: &Host) -> String {
 fn request(run: Run<'_>) -> Vec<String> {
     let id = if let RequestId::Text(_) = run.id { format!(" with ID {}", run.id) } else { String::new() };
     let mut lines = match &run.method {
-        Method::Initialize if !run.is_refused() && run.answer().is_some() => return vec![],
+        Method::Initialize if !run.is_error() && run.answer().is_some() => return vec![],
         Method::Initialize => return vec![format!("initialize: {}", response(run))],
         Method::Other(method) => return vec![format!("{method}{id}: {}", response(run))],
         Method::Tests(kind) if !run.has_own_id() => return vec![format!("{kind} under a shared run ID: served")],

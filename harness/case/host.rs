@@ -161,7 +161,13 @@ impl<'a> Host<'a> {
     /// A host that has said that it is not reusable is discarded instead.
     pub async fn run_once_more_and_exit(&self) -> Result {
         self.release();
-        self.until(Wait::Signal, |host| host.spans.iter().all(|span| span.ended.is_some())).await?;
+        // The cleanup of an abandoned test may be yet to start, and must not pass for the next run's.
+        let count = |host: &history::Host, code| host.spans.iter().filter(|span| span.code == code).count();
+        let is_quiet = |host: &history::Host| {
+            host.spans.iter().all(|span| span.ended.is_some())
+                && count(host, Code::TestCleanup) >= count(host, Code::Test)
+        };
+        self.until(Wait::Signal, is_quiet).await?;
         if self.read(|host| host.requests.iter().flat_map(|it| &it.answers).any(|it| it.says_not_reusable())) {
             return self.discard().await;
         }

@@ -24,6 +24,7 @@ impl Pace {
 
     fn of(self, wait: Wait) -> Duration {
         match wait {
+            Wait::Reaction => self.watch / 10,
             Wait::Watch => self.watch,
             Wait::Signal => self.watch * 2,
             Wait::Progress | Wait::Client => self.patience,

@@ -99,16 +99,20 @@ impl Run<'_> {
         self.host.send(&encode::cancel(&self.read(|run| run.id.clone())))
     }
 
-    /// Waits until every running test's token has fired or, with no test running, any token of the run.
-    /// If the host gives no such sign, the tests that await their token are let go.
+    /// Waits until every running test's token has fired or, with no test running, any token of the run. Then
+    /// the tests that await their token are let go, even if the host gave no such sign.
+    ///
+    /// A host may start to clean up as soon as it is stopped. The tests stay held until it has done all that
+    /// it does at once, so that they never race with that.
     pub async fn signalled(self) -> Result {
         let landed = |run: history::Run<'_>| {
             let mut running = run.spans_of(Code::Test).filter(is_held);
             run.stop_effect().is_some() && running.all(|test| test.signalled.is_some())
         };
-        if !self.until(Wait::Signal, landed).await? {
-            self.host.station.stage.release(|marker, role| role == Role::AwaitsToken && marker.phase == Phase::Working);
+        if self.until(Wait::Signal, landed).await? {
+            self.until(Wait::Reaction, |run| run.answer().is_some()).await?;
         }
+        self.host.station.stage.release(|marker, role| role == Role::AwaitsToken && marker.phase == Phase::Working);
         Ok(())
     }
 

@@ -117,10 +117,6 @@ impl Stage {
         match marker.phase {
             _ if held => script.held.push(Held { seq, marker, role, _acknowledge }),
             Phase::Working => self.note_crash(role),
-            Phase::Signalled if role == Role::AwaitsToken => {
-                drop(script);
-                self.release(|held, _| held.span == marker.span && held.phase == Phase::Working);
-            }
             _ => {}
         }
         (role, acknowledged)

@@ -182,6 +182,9 @@ pub enum Wait {
     /// A token to fire after a stop.
     #[strum(serialize = "a token to fire")]
     Signal,
+    /// Whatever a host does straight after a stop has taken effect.
+    #[strum(serialize = "an early reaction to the stop")]
+    Reaction,
     /// Something that a host is free not to do yet.
     #[strum(serialize = "something that is not owed yet")]
     Watch,

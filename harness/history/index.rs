@@ -24,7 +24,7 @@ impl History {
             Event::Inapplicable(reason) => self.inapplicable = Some(reason.clone()),
             Event::Lost(reason) => self.lose(reason),
             Event::Finished => self.finished = true,
-            Event::Expired(wait) if !matches!(wait, Wait::Signal | Wait::Watch) => {
+            Event::Expired(wait) if !matches!(wait, Wait::Signal | Wait::Reaction | Wait::Watch) => {
                 self.halt(format!("waited in vain for {wait}"));
             }
             _ => {}

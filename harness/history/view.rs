@@ -255,9 +255,14 @@ impl<'a> Run<'a> {
         self.is_refused() || self.alongside().all(|other| other.run_id != self.run_id || other.is_refused())
     }
 
-    /// Whether the host turned it down or failed it, as opposed to serving it.
-    pub fn is_refused(self) -> bool {
+    /// Whether its response is an error that does not say stopped.
+    pub fn is_error(self) -> bool {
         self.answer().and_then(|answer| answer.error).is_some_and(|error| error != code::CANCELLED)
+    }
+
+    /// Whether the host turned it down. One that failed after it had begun was served, and is judged as such.
+    pub fn is_refused(self) -> bool {
+        self.is_error() && self.spans().next().is_none() && self.outcomes.is_empty()
     }
 
     /// The later runs and discoveries on its host.

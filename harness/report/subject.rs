@@ -6,6 +6,7 @@ use std::fmt;
 use super::text::{count, list};
 use super::{CaseReport, Package, Provenance, Report, Status};
 use crate::clause::{Capability, Clause};
+use crate::marker::Test;
 use crate::verdict::{Lane, Ruling, Verdict};
 
 /// The client that names leave out.
@@ -135,6 +136,11 @@ impl CaseReport {
     pub(super) fn verdict(&self, clause: Clause) -> Verdict {
         let ruling = self.judgement.clauses.iter().find(|ruling| ruling.id == clause);
         ruling.map_or(Verdict::NotApplicable, |ruling| ruling.verdict)
+    }
+
+    /// Whether the fixtures' retried test ran.
+    pub(super) fn has_retry(&self) -> bool {
+        self.judgement.transcript.iter().any(|line| line.trim_start().starts_with(&format!("{}:", Test::Retried)))
     }
 
     /// Whether the client asked the host to stop.

@@ -97,7 +97,7 @@ pub(super) fn outcome_faithful(history: &History) -> Finding {
             Some(answer) => {
                 let events = [answer.at, finish.at];
                 let arrived = run.outcomes.iter().filter(|result| result.at < answer.at);
-                match (run.is_refused(), answer.says_stopped(), finish.status) {
+                match (run.is_error(), answer.says_stopped(), finish.status) {
                     (true, _, Status::Completed | Status::Stopped)
                     | (false, true, Status::Completed)
                     | (false, false, Status::Stopped | Status::Aborted) => {

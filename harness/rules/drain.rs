@@ -12,7 +12,8 @@ fn lone_runs(history: &History) -> impl Iterator<Item = (Run<'_>, &Answer)> {
     history.served_runs().filter(|(run, _)| run.is_alone())
 }
 
-fn executions(history: &History) -> impl Iterator<Item = (Run<'_>, &Answer)> {
+/// The answered runs, without the discoveries.
+pub(super) fn executions(history: &History) -> impl Iterator<Item = (Run<'_>, &Answer)> {
     history.served_runs().filter(|(run, _)| run.kind() == Some(Kind::Run))
 }
 
@@ -20,11 +21,11 @@ pub(super) fn outcome_reported(history: &History) -> Finding {
     if !history.hosts.iter().any(|host| host.negotiated.drain) {
         return Finding::Skip("not exercised: drain was not negotiated".to_owned());
     }
-    Finding::for_each(history.served_runs().filter(|(run, _)| run.host.negotiated.drain), |(run, answer)| match answer
-        .completion
-    {
-        Some(_) => Finding::Pass,
-        None => fail("the response had no completion", [Some(run.sent), run.stop_in_time(), Some(answer.at)]),
+    let bound = history.served_runs().filter(|(run, _)| run.host.negotiated.drain);
+    Finding::for_each(bound, |(run, answer)| match (&answer.completion, run.stop_in_time()) {
+        (Some(_), _) => Finding::Pass,
+        (None, None) if run.is_error() => Finding::Nothing,
+        (None, stop) => fail("the response had no completion", [Some(run.sent), stop, Some(answer.at)]),
     })
 }
 

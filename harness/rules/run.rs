@@ -15,7 +15,7 @@ pub(super) fn id_exact(history: &History) -> Finding {
 
 pub(super) fn id_validated(history: &History) -> Finding {
     Finding::for_each(history.runs().filter(|run| run.run_id.is_none()), |run| match run.answer() {
-        Some(answer) if !run.is_refused() => fail("a malformed run ID was accepted", [run.sent, answer.at]),
+        Some(answer) if !run.is_error() => fail("a malformed run ID was accepted", [run.sent, answer.at]),
         answer => pass_if(answer.is_some()),
     })
 }
@@ -26,7 +26,7 @@ pub(super) fn duplicate_id_rejected(history: &History) -> Finding {
         let dealt_with = run.spans().map(|span| span.started).chain(run.answer().map(|answer| answer.at)).min();
         let is_active = |first: &Run<'_>| first.sent < run.sent && dealt_with.is_some_and(|at| first.is_pending_at(at));
         match run.alongside().filter(is_active).find(|first| first.run_id == run.run_id) {
-            Some(_) if run.is_refused() && run.spans().next().is_none() => Finding::Pass,
+            Some(_) if run.is_refused() => Finding::Pass,
             Some(first) => {
                 fail("a second run was started with an active run ID", [Some(first.sent), Some(run.sent), dealt_with])
             }

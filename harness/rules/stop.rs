@@ -1,8 +1,7 @@
 //! Rules for what a stop does.
 
-use super::drain::{missing_cleanup, missing_end_hook};
+use super::drain::{executions, missing_cleanup, missing_end_hook};
 use super::finding::{Finding, fail, pass_if};
-use crate::driver::protocol::Kind;
 use crate::history::{History, Run, Span, Wait};
 use crate::marker::{Code, Test};
 use crate::verdict::Seq;
@@ -58,15 +57,14 @@ pub(super) fn isolated(history: &History) -> Finding {
     Finding::for_each(history.runs(), |run| {
         let Some(stop) = run.stop_in_time() else { return Finding::Nothing };
         Finding::for_each(run.alongside().filter(|other| other.stop.is_none()), |other| match other.answer() {
-            Some(answer) if other.is_refused() => pass_if(answer.at < stop).and(failed_by(stop, answer.at)),
+            Some(answer) if other.is_error() && stop < answer.at => {
+                fail("another request failed after the stop", [stop, answer.at])
+            }
+            Some(_) if other.is_refused() => Finding::Pass,
             _ if other.is_pending_at(stop) => untouched(other, stop),
             _ => Finding::Nothing,
         })
     })
-}
-
-fn failed_by(stop: Seq, refusal: Seq) -> Finding {
-    if stop < refusal { fail("another request failed after the stop", [stop, refusal]) } else { Finding::Nothing }
 }
 
 pub(super) fn late_is_normal(history: &History) -> Finding {
@@ -96,7 +94,7 @@ fn untouched(other: Run<'_>, stop: Seq) -> Finding {
 }
 
 pub(super) fn status_truthful(history: &History) -> Finding {
-    Finding::for_each(history.served_runs().filter(|(run, _)| run.kind() == Some(Kind::Run)), |(run, answer)| {
+    Finding::for_each(executions(history).filter(|(run, _)| !run.is_error()), |(run, answer)| {
         let left_out = run.tests().into_iter().any(|test| !run.finished_by(test, answer.at));
         let events = [run.stop_in_time(), run.stop_effect(), Some(answer.at)];
         if run.stop_in_time().is_none() {

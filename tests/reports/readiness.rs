@@ -43,7 +43,7 @@ fn each_section_follows_the_verdicts() {
         ("Between", "| `drain.fixture-cleanup` | pass → fail | 1 |"),
         ("The official client", "| `client.wait-is-not-stop` | client | 1 |"),
         ("Frameworks", "| `drain.fixture-cleanup` | holds | holds | **breaks** (1) |"),
-        ("Frameworks", "Its gaps are the platform's: `drain.end-hooks`."),
+        ("Frameworks", "its gaps are the platform's: `drain.end-hooks`."),
         ("The prototype", "| `stop.isolated` | proposed | 1 |"),
         ("What was tested", ".NET Framework was not run"),
         ("What was tested", "`aGFzaA==`"),
