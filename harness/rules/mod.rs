@@ -8,6 +8,8 @@ mod finding;
 mod rpc;
 mod run;
 mod stop;
+#[cfg(test)]
+mod tests;
 
 use finding::Finding;
 
