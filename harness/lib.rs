@@ -1,6 +1,7 @@
 //! The cancel-and-drain contract for Microsoft Testing Platform hosts, and its conformance harness.
 
 pub mod case;
+pub mod check;
 pub mod clause;
 pub mod client;
 pub mod drain;

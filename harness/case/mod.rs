@@ -163,8 +163,12 @@ impl Case<'_> {
 
     /// Waits until `done` holds, and says whether it does. A wait that runs out is recorded.
     async fn until(&self, host: HostId, wait: Wait, done: impl Fn(&History) -> bool) -> Result<bool> {
+        self.until_at(self.setup.pace, host, wait, done).await
+    }
+
+    async fn until_at(&self, pace: Pace, host: HostId, wait: Wait, done: impl Fn(&History) -> bool) -> Result<bool> {
         let is_busy = || self.processes().iter().any(|process| process.group().is_busy());
-        let happened = self.setup.pace.until(wait, &self.recorder, is_busy, |it| it.lost.is_some() || done(it)).await;
+        let happened = pace.until(wait, &self.recorder, is_busy, |it| it.lost.is_some() || done(it)).await;
         if self.read(|history| history.lost.is_some()) {
             return Err(Halt(()));
         }
@@ -174,7 +178,8 @@ impl Case<'_> {
         Ok(happened)
     }
 
-    fn missed<T>(&self, host: HostId, what: &str) -> Result<T> {
+    /// Ends the scenario, because `what` can no longer happen.
+    pub fn missed<T>(&self, host: HostId, what: &str) -> Result<T> {
         self.halt(host, Event::Missed(what.to_owned()))
     }
 

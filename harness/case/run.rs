@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Halt, Host, Result};
+use super::{Halt, Host, Pace, Result};
 use crate::driver::builtin::NO_DEADLINE;
 use crate::driver::protocol::{Command, Feature, OpId, Status};
 use crate::history::{self, Call, Intervention, Span, Wait};
@@ -177,6 +177,18 @@ impl Run<'_> {
         self.reach("a response", |run| run.answer().is_some()).await
     }
 
+    /// Gives code that the harness cannot see `limit` to end, and says whether it did. If so, the response is owed.
+    pub async fn ends_within(self, limit: Duration) -> Result<bool> {
+        let (case, id) = (self.host.case, self.host.station.id);
+        let ended = |run: history::Run<'_>| !run.end_markers.is_empty() || is_settled(run);
+        let pace = Pace { watch: limit, patience: Duration::ZERO };
+        let has_ended = case.until_at(pace, id, Wait::Watch, |history| ended(self.view(history))).await?;
+        if has_ended {
+            self.response().await?;
+        }
+        Ok(has_ended)
+    }
+
     /// Waits for the client's outcome alone.
     pub async fn outcome(self) -> Result {
         self.expect(Wait::Client, |run| self.call_in(run).is_none_or(|call| call.completed.is_some())).await
@@ -231,8 +243,7 @@ impl Run<'_> {
 
     /// Waits for something that the host owes, and ends the scenario once it can no longer happen.
     async fn reach(self, what: &str, reached: impl Fn(history::Run<'_>) -> bool) -> Result {
-        let too_late = |run: history::Run<'_>| run.answer().is_some() || run.host.closed.or(run.host.excused).is_some();
-        self.expect(Wait::Progress, |run| reached(run) || too_late(run)).await?;
+        self.expect(Wait::Progress, |run| reached(run) || is_settled(run)).await?;
         if self.read(reached) { Ok(()) } else { self.host.case.missed(self.host.station.id, what) }
     }
 
@@ -243,6 +254,11 @@ impl Run<'_> {
     async fn expect(self, wait: Wait, done: impl Fn(history::Run<'_>) -> bool) -> Result {
         self.until(wait, done).await?.then_some(()).ok_or(Halt(()))
     }
+}
+
+/// Whether the request has been answered, or never will be.
+fn is_settled(run: history::Run<'_>) -> bool {
+    run.answer().is_some() || run.host.closed.or(run.host.excused).is_some()
 }
 
 fn is_held(span: &&Span) -> bool {

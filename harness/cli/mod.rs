@@ -1,5 +1,6 @@
 //! The command line: its commands, and the exit code of each result.
 
+mod check;
 mod console;
 mod drain;
 mod inspect;
@@ -38,6 +39,9 @@ enum Command {
     /// Build hosts, play the scenarios on them, and hold the verdicts against snapshots
     #[command(after_help = EXIT_CODES)]
     Run(Box<run::Args>),
+    /// Judge your own test app by what the wire shows; this runs its tests
+    #[command(after_help = EXIT_CODES)]
+    Check(check::Args),
     /// List the scenarios, and the clauses that each exists to exercise
     List(inspect::ListArgs),
     /// List the clauses of the contract
@@ -116,6 +120,7 @@ fn dispatch() -> Result<Outcome, Error> {
     }
     match Cli::parse().command {
         Command::Run(args) => run::run(*args),
+        Command::Check(args) => check::run(&args),
         Command::List(args) => inspect::list(&args),
         Command::Clauses(args) => inspect::clauses(&args),
         Command::Explain(args) => inspect::explain(&args),

@@ -86,10 +86,13 @@ impl History {
 
     /// Every test that a discovery has reported, ready to be selected.
     pub fn discovered(&self) -> impl Iterator<Item = (Option<Test>, Selected)> {
-        self.nodes.iter().filter(|node| node.discovered.is_some()).map(|node| {
-            let display_name = node.name.as_deref().unwrap_or_default().to_owned();
-            (node.test, Selected { uid: node.uid.to_string(), display_name })
-        })
+        (0..self.nodes.len() as u32).map(Uid).filter_map(|uid| Some((self.test_of(uid), self.selection_of(uid)?)))
+    }
+
+    /// What selects a test, if a discovery has reported it.
+    pub fn selection_of(&self, uid: Uid) -> Option<Selected> {
+        let node = Some(&self.nodes[uid.0 as usize]).filter(|node| node.discovered.is_some())?;
+        Some(Selected { uid: node.uid.to_string(), display_name: node.name.as_deref().unwrap_or_default().to_owned() })
     }
 
     /// Whether test code may be running in a host at this point. With no markers, only an end marker or a

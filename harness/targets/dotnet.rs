@@ -37,9 +37,27 @@ const SWITCHES: &str = "-noAutoResponse -nodeReuse:false -maxCpuCount:1 -verbosi
 const MAX_LINES: usize = 20;
 
 /// The errors of a command that failed.
-pub(super) struct Failure(pub Vec<String>);
+pub(crate) struct Failure(pub Vec<String>);
 
 impl Failure {
+    /// Each error once, without the path of the folder that was built in.
+    pub fn of(log: &str, folder: &Path, exit: Exit) -> Failure {
+        let folder = folder.join("").display().to_string();
+        let tidy = |line: &str| feed::redact(&line.replace(&folder, "").replace(char::is_control, " "));
+        let mut errors = Vec::new();
+        for line in log.lines().filter(|line| line.contains(": error ")).map(tidy) {
+            let line = line.rsplit_once(" [").filter(|_| line.ends_with(']')).map_or(&*line, |(error, _project)| error);
+            let line = line.split_once(" : error ").map_or(line, |(_project, error)| error).trim_start_matches(": ");
+            if !errors.iter().any(|seen| seen == line) {
+                errors.push(line.to_owned());
+            }
+        }
+        if errors.is_empty() {
+            errors.extend(iter::once(format!("dotnet ended with {exit}")).chain(log.lines().map(tidy)));
+        }
+        Failure(errors)
+    }
+
     /// Whether nothing is wrong except that packages were not found.
     pub fn is_only_missing(&self) -> bool {
         self.0.iter().all(|line| ["NU1101", "NU1102", "NU1103"].iter().any(|code| line.contains(code)))
@@ -123,25 +141,7 @@ impl Dotnet<'_> {
         if status.success() {
             return Ok(None);
         }
-        Ok(Some(self.failure(&String::from_utf8_lossy(&fs::read(&path).at(&path)?), status.into())))
-    }
-
-    /// Each error once, without the paths of a folder that is about to go.
-    fn failure(&self, log: &str, exit: Exit) -> Failure {
-        let folder = format!("{}/", self.folder.display());
-        let tidy = |line: &str| feed::redact(&line.replace(&folder, "").replace(char::is_control, " "));
-        let mut errors = Vec::new();
-        for line in log.lines().filter(|line| line.contains(": error ")).map(tidy) {
-            let line = line.rsplit_once(" [").filter(|_| line.ends_with(']')).map_or(&*line, |(error, _project)| error);
-            let line = line.split_once(" : error ").map_or(line, |(_project, error)| error).trim_start_matches(": ");
-            if !errors.iter().any(|seen| seen == line) {
-                errors.push(line.to_owned());
-            }
-        }
-        if errors.is_empty() {
-            errors.extend(iter::once(format!("dotnet ended with {exit}")).chain(log.lines().map(tidy)));
-        }
-        Failure(errors)
+        Ok(Some(Failure::of(&String::from_utf8_lossy(&fs::read(&path).at(&path)?), self.folder, status.into())))
     }
 }
 

@@ -18,12 +18,14 @@ use std::sync::{Mutex, PoisonError};
 
 use semver::Version;
 
+pub(crate) use self::dotnet::Failure;
 pub use self::error::Error;
 use self::family::Family;
 use self::feed::Feeds;
 pub use self::official::Official;
 pub use self::project::{Output, Project};
 use self::sdk::Sdk;
+pub(crate) use self::sdk::any_dotnet;
 pub use self::target::{Target, defaults, matrix};
 use crate::process::Launch;
 use crate::report::Provenance;

@@ -25,11 +25,8 @@ pub(super) struct Sdk {
 impl Sdk {
     pub fn find(framework: Option<&str>) -> Result<Sdk, Error> {
         let major = framework.map_or(Ok(DEFAULT_MAJOR), major_of)?;
-        let path = env::var_os("PATH").unwrap_or_default();
-        let folders = env::var_os("DOTNET_ROOT").map(PathBuf::from).into_iter().chain(env::split_paths(&path));
-        folders
-            .chain([Path::new(CHECKOUT).join(".dotnet/lib/dotnet")])
-            .find_map(|folder| Sdk::at(folder.join("dotnet").canonicalize().ok()?.parent()?, major))
+        roots()
+            .find_map(|root| Sdk::at(&root, major))
             .ok_or(Error::NoSdk { sdk: major.max(DEFAULT_MAJOR), runtime: format!("{major}.0") })
     }
 
@@ -42,11 +39,29 @@ impl Sdk {
     }
 
     pub fn launch(&self) -> Launch {
-        Launch { program: self.root.join("dotnet"), ..Launch::default() }
-            .env("DOTNET_ROOT", &self.root)
-            .env("DOTNET_CLI_TELEMETRY_OPTOUT", "1")
-            .env("TESTINGPLATFORM_TELEMETRY_OPTOUT", "1")
+        launch(&self.root)
     }
+}
+
+/// The first `dotnet` that has a runtime, of whatever version, with no arguments.
+pub fn any_dotnet() -> Option<Launch> {
+    roots().find(|root| root.join("shared").is_dir()).map(|root| launch(&root))
+}
+
+/// The folders that hold a `dotnet`, in order of preference.
+fn roots() -> impl Iterator<Item = PathBuf> {
+    let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let folders = env::var_os("DOTNET_ROOT").map(PathBuf::from).into_iter().chain(path);
+    folders
+        .chain([Path::new(CHECKOUT).join(".dotnet/lib/dotnet")])
+        .filter_map(|folder| Some(folder.join("dotnet").canonicalize().ok()?.parent()?.to_owned()))
+}
+
+fn launch(root: &Path) -> Launch {
+    Launch { program: root.join("dotnet"), ..Launch::default() }
+        .env("DOTNET_ROOT", root)
+        .env("DOTNET_CLI_TELEMETRY_OPTOUT", "1")
+        .env("TESTINGPLATFORM_TELEMETRY_OPTOUT", "1")
 }
 
 fn major_of(framework: &str) -> Result<u64, Error> {

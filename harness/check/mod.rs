@@ -1,0 +1,141 @@
+//! Checks someone's own test app, which has no fixtures: only the wire is seen, and no test can be held.
+
+mod app;
+mod project;
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use serde_json::json;
+use wildmatch::WildMatch;
+
+pub use self::app::{App, HOW_TO_ENABLE};
+use crate::case::{Case, Client, Host, Order, Pace, Result, Run, Setup, Walk};
+use crate::clause::Clause;
+use crate::process::Launch;
+use crate::wire::{RunId, RunParams, Selected, encode, method};
+
+/// The name of the one scenario.
+pub const SCENARIO: &str = "check";
+/// What a check must get to, if it is to be green.
+pub const EXERCISES: &[Clause] = &[Clause::RunSelectionExact, Clause::ProcessExits];
+/// How many tests are run again, over all the later runs.
+const SAMPLE: usize = 6;
+
+/// Which of an app's tests are run, and for how long.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// Globs for display names and UIDs. With none, every test is run.
+    pub filters: Vec<String>,
+    /// How long a discovery or a run may take before it is stopped, and then again before it is given up.
+    pub timeout: Duration,
+}
+
+impl Plan {
+    /// What to play the plan on.
+    pub fn setup(&self, app: Launch) -> Setup {
+        let pace = Pace { patience: Pace::DOTNET.patience.max(self.timeout / 4), ..Pace::DOTNET };
+        Setup { empty: app.clone(), app, has_fixtures: false, client: Client::Builtin, pace, walk: Walk::default() }
+    }
+
+    /// Discovers, runs, runs a selection, stops, reuses and exits. The harness speaks for itself, since a
+    /// careful client would not reuse a host that it has stopped.
+    pub async fn play(&self, case: &Case<'_>) -> Result {
+        let mut host = case.initialize().await?;
+        let selection = self.discover(case, &host).await?;
+
+        let run = host.start_on_the_wire(Order { tests: selection, ..Order::run(vec![], []) })?;
+        let is_answered = self.finish(case, run).await?;
+        let sample = sample(case, run)?;
+        host = reuse(case, host, is_answered).await?;
+
+        // The two halves differ, so that a leak from one run cannot pass for a result of the next.
+        let (first, second) = sample.split_at(sample.len().div_ceil(2));
+        for (tests, stop) in
+            [(first, false), (&sample[..], true), (if second.is_empty() { first } else { second }, false)]
+        {
+            let run = host.start_on_the_wire(Order::run(tests.to_vec(), []))?;
+            if stop {
+                run.send_stop()?;
+            }
+            let is_answered = self.finish(case, run).await?;
+            if is_answered && run.read(|run| run.stop.is_none()) {
+                // A stop that comes too late must change nothing.
+                run.send_stop()?;
+            }
+            host = reuse(case, host, is_answered).await?;
+        }
+
+        self.send_bad_requests(&host).await?;
+        host.exit().await
+    }
+
+    /// Returns the selection that the filters make, if there are any.
+    async fn discover(&self, case: &Case<'_>, host: &Host<'_>) -> Result<Option<Vec<Selected>>> {
+        let discovery = host.start_on_the_wire(Order::discovery())?;
+        if !discovery.ends_within(self.timeout).await? {
+            return case.missed(0, "the discovery end within --timeout");
+        }
+        if discovery.read(|discovery| discovery.is_refused()) {
+            return case.missed(0, "the discovery succeed");
+        }
+        let globs: Vec<_> =
+            self.filters.iter().map(|glob| WildMatch::new_case_insensitive(&format!("*{glob}*"))).collect();
+        let matches = |test: &Selected| globs.iter().any(|it| it.matches(&test.display_name) || it.matches(&test.uid));
+        let (found, selection) = case.read(|history| {
+            let tests = || history.discovered().map(|(_, test)| test);
+            (tests().count(), (!globs.is_empty()).then(|| tests().filter(matches).collect::<Vec<_>>()))
+        });
+        match selection {
+            _ if found == 0 => case.inapplicable("the app has no tests"),
+            Some(tests) if tests.is_empty() => case
+                .inapplicable(&format!("--filter matches no display name or UID of the {found} that were discovered")),
+            selection => Ok(selection),
+        }
+    }
+
+    /// Waits for a run, and stops one that takes too long. Says whether it was answered.
+    async fn finish(&self, case: &Case<'_>, run: Run<'_>) -> Result<bool> {
+        if run.ends_within(self.timeout).await? {
+            return Ok(true);
+        }
+        if run.read(|run| run.stop.is_none()) {
+            case.note("a run was stopped at --timeout, which is no fault".to_owned());
+            run.send_stop()?;
+            return run.ends_within(self.timeout).await;
+        }
+        Ok(false)
+    }
+
+    /// Sends an unknown method and a malformed run ID. A host that accepts the latter only discovers.
+    async fn send_bad_requests(&self, host: &Host<'_>) -> Result {
+        host.request("testing/noSuchMethod", json!({}))?.response().await?;
+        let malformed =
+            RunParams { run_id: RunId::random().to_string().replace('-', "x"), tests: Some(vec![]), filter: None };
+        host.provoke();
+        let request = host.send_request(&encode::request(&host.new_id(), method::DISCOVER, malformed))?;
+        request.ends_within(self.timeout).await.map(drop)
+    }
+}
+
+/// A few tests that were discovered and have run, and so are known to end and to keep their UIDs. A skipped
+/// test is left out: selecting an explicit one would run it.
+fn sample(case: &Case<'_>, run: Run<'_>) -> Result<Vec<Selected>> {
+    let sample: Vec<_> = run.read(|run| {
+        let mut seen = HashSet::new();
+        let ran = run.outcomes.iter().filter(|it| it.state.is_outcome() && run.selects(it.uid) && seen.insert(it.uid));
+        ran.filter_map(|outcome| run.history.selection_of(outcome.uid)).take(SAMPLE).collect()
+    });
+    if sample.is_empty() { case.missed(0, "a discovered test pass or fail within --timeout") } else { Ok(sample) }
+}
+
+/// The same host, unless it still runs a test or says that it is not reusable.
+async fn reuse<'a>(case: &'a Case<'_>, host: Host<'a>, is_answered: bool) -> Result<Host<'a>> {
+    if is_answered
+        && !host.read(|host| host.requests.iter().flat_map(|it| &it.answers).any(|it| it.says_not_reusable()))
+    {
+        return Ok(host);
+    }
+    host.kill().await?;
+    case.initialize().await
+}
