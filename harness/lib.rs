@@ -19,6 +19,7 @@ mod rules;
 pub mod scenarios;
 pub mod selftest;
 pub mod suite;
+pub mod tap;
 pub mod targets;
 mod transcript;
 pub mod verdict;

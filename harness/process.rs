@@ -1,5 +1,6 @@
 //! Process control: the only file that knows about process groups, signals and `/proc`.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -22,9 +23,12 @@ pub const MAX_LOG_BYTES: u64 = 4 << 20;
 const KILL_DEADLINE: Duration = Duration::from_secs(10);
 
 /// Waits for the end of its input, which comes when the harness goes in any way, and then kills
-/// every process that has the tag `$1` in its environment, and its own process group.
-const SUPERVISOR: &str = r#"trap '' HUP INT TERM; read -r _
-for file in $(grep -lsz "^$1=" /proc/[0-9]*/environ); do pid=${file#/proc/}; kill -KILL "${pid%/environ}"; done
+/// every process that has the tag `$1` in its environment, and its own process group. One of them may
+/// start another before it dies, so it looks again until it finds none.
+const SUPERVISOR: &str = r#"trap '' HUP INT QUIT TERM USR1 USR2; read -r _; rounds=0
+while files=$(grep -lsz "^$1=" /proc/[0-9]*/environ); [ -n "$files" ] && [ $((rounds += 1)) -le 100 ]; do
+    for file in $files; do pid=${file#/proc/}; kill -KILL "${pid%/environ}"; done
+done
 kill -KILL 0"#;
 
 /// A command line, with what it adds to the environment.
@@ -182,7 +186,9 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        self.kill();
+        // A member may start another before it dies.
+        let mut killed = HashSet::new();
+        while self.kill().into_iter().filter(|&pid| killed.insert(pid)).count() > 0 {}
         let _ = self.supervisor.wait();
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::{Case, Client, Pace, Result, Stations};
-use crate::history::{Event, Header, Origin, Recorder};
+use crate::history::{Budget, Event, Header, MAX_CONNECTION_BYTES, Origin, Recorder};
 use crate::process::Launch;
 
 /// What a scenario is played on.
@@ -45,8 +45,9 @@ impl Default for Walk {
 
 impl Setup {
     /// The most that one side may send on one connection. Fixture hosts send about 20 KB for each run.
-    pub(super) fn budget(&self) -> u64 {
-        if self.has_fixtures { (16 << 20) + u64::from(self.walk.steps) * (64 << 10) } else { 8 << 30 }
+    pub(super) fn budget(&self) -> Budget {
+        let for_fixtures = (16 << 20) + u64::from(self.walk.steps) * (64 << 10);
+        Budget::CutAt(if self.has_fixtures { for_fixtures } else { MAX_CONNECTION_BYTES })
     }
 }
 

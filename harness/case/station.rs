@@ -8,7 +8,7 @@ use super::stage::Stage;
 use crate::client::{self, LaunchError};
 use crate::driver::protocol::HostId;
 use crate::driver::stand_in::Rendezvous;
-use crate::history::{Event, Link, Origin, Recorder};
+use crate::history::{Budget, Event, Link, Origin, Recorder};
 use crate::marker::{PORT_VARIABLE, TOKEN_VARIABLE};
 use crate::process::{self, Exit, Launch, Process};
 use crate::wire::{Listener, Stream};
@@ -22,7 +22,7 @@ pub(super) struct Station {
     recorder: Recorder,
     launch: Launch,
     log: Arc<File>,
-    budget: u64,
+    budget: Budget,
 }
 
 impl Station {
@@ -31,7 +31,7 @@ impl Station {
         id: HostId,
         launch: Launch,
         log: Arc<File>,
-        budget: u64,
+        budget: Budget,
     ) -> std::io::Result<Station> {
         let control = Listener::bind().await?;
         let launch = launch.env(PORT_VARIABLE, control.port().to_string());
@@ -89,16 +89,11 @@ impl Station {
         })
     }
 
-    fn connected(self: &Arc<Station>, listener: Listener, host: Stream, client: Stream) {
+    fn connected(&self, listener: Listener, host: Stream, client: Stream) {
         self.recorder.record(self.id, Origin::Host, Event::Connected);
         self.link.get_or_init(|| Link::splice(&self.recorder, self.id, host, client, self.budget));
-        // If something else got to the port first, the host itself is the second to connect.
-        let station = self.clone();
-        tokio::spawn(async move {
-            if listener.accept().await.is_ok() {
-                station.lose("two programs connected to the host's port, and either may be the host".to_owned());
-            }
-        });
+        let (recorder, id) = (self.recorder.clone(), self.id);
+        tokio::spawn(async move { Link::notice_stranger(&recorder, id, &listener).await });
     }
 
     fn lose(&self, reason: String) {

@@ -9,6 +9,7 @@ mod reports;
 mod run;
 mod selftest;
 mod servers;
+mod tap;
 
 use std::process::ExitCode;
 
@@ -42,6 +43,8 @@ enum Command {
     /// Judge your own test app by what the wire shows; this runs its tests
     #[command(after_help = EXIT_CODES)]
     Check(check::Args),
+    /// Record what your own client and your own test app say to each other
+    Tap(tap::Args),
     /// List the scenarios, and the clauses that each exists to exercise
     List(inspect::ListArgs),
     /// List the clauses of the contract
@@ -121,6 +124,7 @@ fn dispatch() -> Result<Outcome, Error> {
     match Cli::parse().command {
         Command::Run(args) => run::run(*args),
         Command::Check(args) => check::run(&args),
+        Command::Tap(args) => tap::run(&args),
         Command::List(args) => inspect::list(&args),
         Command::Clauses(args) => inspect::clauses(&args),
         Command::Explain(args) => inspect::explain(&args),

@@ -48,8 +48,13 @@ pub(super) struct MergeArgs {
 }
 
 pub(super) fn judge(args: &JudgeArgs) -> Result<Outcome, Error> {
-    let history = suite::load(&args.history)?;
-    let (header, path) = (history.header.clone(), args.history.to_string_lossy());
+    Ok(show_single(&judged(&args.history)?, Path::new("")))
+}
+
+/// Judges and gates a saved history, as a case that has no snapshot.
+pub(super) fn judged(path: &Path) -> Result<CaseReport, Error> {
+    let history = suite::load(path)?;
+    let (header, path) = (history.header.clone(), path.to_string_lossy());
     let subject = Subject { target: header.target, client: header.client, rerun: String::new() };
     let mut case = CaseReport {
         history: Some(path.clone().into_owned()),
@@ -58,7 +63,7 @@ pub(super) fn judge(args: &JudgeArgs) -> Result<Outcome, Error> {
         ..subject.not_run(&header.scenario)
     };
     gate::decide(&mut case, Expectation::Shipped, &[]);
-    Ok(show_single(&case, Path::new("")))
+    Ok(case)
 }
 
 /// Prints every verdict of a case that has no snapshot.

@@ -28,6 +28,9 @@ pub struct Header {
     pub exercises: Vec<Clause>,
     /// Whether the host runs fixtures that report markers.
     pub markers: bool,
+    /// Whether it may end at any event with nothing lost. Clients kill their hosts, and a tap with them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub open_ended: bool,
 }
 
 /// One line after the header.

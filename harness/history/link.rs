@@ -6,7 +6,22 @@ use super::event::{Event, Origin, Side};
 use super::recorder::Recorder;
 use crate::driver::protocol::HostId;
 use crate::relay::{Action, Traffic, pump};
-use crate::wire::{Outlet, Stream};
+use crate::wire::{Listener, Outlet, Stream};
+
+/// The most that one side of a connection to a user's own app may send. A real host sends 66 MB to discover and
+/// run 100,000 tests.
+pub const MAX_CONNECTION_BYTES: u64 = 2 << 30;
+/// The most frames that one side may send. However small, each takes a line of a history that is being judged.
+const MAX_FRAMES: u64 = 4_000_000;
+
+/// How many bytes each side may send, so that a flood cannot fill the disk, and what happens after that.
+#[derive(Clone, Copy, Debug)]
+pub enum Budget {
+    /// The sender has broken the protocol, and is cut off.
+    CutAt(u64),
+    /// The rest is carried unrecorded, and the history has lost evidence.
+    RecordUpTo(u64),
+}
 
 /// The harness's hold on a recorded connection.
 #[derive(Debug)]
@@ -20,27 +35,45 @@ pub struct Link {
 }
 
 impl Link {
-    /// Joins a host to a client, and records both directions. A side that sends more than `budget` bytes is
-    /// cut off, so that a flood cannot fill the disk.
-    pub fn splice(recorder: &Recorder, id: HostId, host: Stream, client: Stream, budget: u64) -> Link {
+    /// Joins a host to a client, and records both directions.
+    pub fn splice(recorder: &Recorder, id: HostId, host: Stream, client: Stream, budget: Budget) -> Link {
         let (to_host, to_client) = (Outlet::new(host.write), Outlet::new(client.write));
+        let (Budget::CutAt(max_bytes) | Budget::RecordUpTo(max_bytes)) = budget;
         let record = |origin, to| {
-            let (recorder, mut sent) = (recorder.clone(), 0);
+            let (recorder, mut bytes, mut frames) = (recorder.clone(), 0, 0);
             move |traffic: Traffic<'_>| {
                 if let Traffic::Frame(frame) = traffic {
-                    sent += frame.bytes().len() as u64;
+                    (bytes, frames) = (bytes + frame.bytes().len() as u64, frames + 1);
                 }
-                if sent > budget {
-                    let problem = format!("the frames passed the limit of {} MiB for one connection", budget >> 20);
-                    recorder.record(id, origin, Event::Invalid { to, problem, bytes: String::new(), cut_short: false });
-                    return Action::Cut;
+                if bytes <= max_bytes && frames <= MAX_FRAMES {
+                    recorder.traffic(id, origin, to, &traffic);
+                    return Action::Forward;
                 }
-                recorder.traffic(id, origin, to, &traffic);
-                Action::Forward
+                let limit = if frames > MAX_FRAMES {
+                    format!("{MAX_FRAMES} frames")
+                } else {
+                    format!("{} MiB", max_bytes >> 20)
+                };
+                let problem = format!("the frames passed the limit of {limit} for one connection");
+                if let Budget::RecordUpTo(_) = budget {
+                    // Half a conversation would be misjudged, so the other direction's record ends too.
+                    recorder.give_up(problem);
+                    return Action::Forward;
+                }
+                recorder.record(id, origin, Event::Invalid { to, problem, bytes: String::new(), cut_short: false });
+                Action::Cut
             }
         };
         tokio::spawn(pump(host.read, to_client.clone(), record(Origin::Host, Side::Client)));
         let from_client = tokio::spawn(pump(client.read, to_host.clone(), record(Origin::Client, Side::Host)));
         Link { to_host, to_client, from_client: from_client.abort_handle() }
+    }
+
+    /// Waits for a second connection to a host's port. If a stranger got there first, that one is the host's.
+    pub async fn notice_stranger(recorder: &Recorder, id: HostId, listener: &Listener) {
+        if listener.accept().await.is_ok() {
+            let reason = "two programs connected to the host's port, and either may be the host";
+            recorder.record(id, Origin::Harness, Event::Lost(reason.to_owned()));
+        }
     }
 }

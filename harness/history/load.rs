@@ -61,7 +61,9 @@ impl History {
             }
         }
         let mut history = history.ok_or(LoadError::NoHeader)?;
-        if !history.finished {
+        if !history.finished && history.header.open_ended {
+            history.notes.push("the history ends where its recorder was killed".to_owned());
+        } else if !history.finished {
             history.lose("the history ends before its last event");
         }
         Ok(history)

@@ -13,7 +13,7 @@ mod view;
 
 pub use event::{Classification, Event, FORMAT, Header, Intervention, Origin, Record, Side, Step, Wait};
 pub use facts::{Answer, Call, Finish, Flaw, History, Host, Method, Outcome, Request, Span, Uid};
-pub use link::Link;
+pub use link::{Budget, Link, MAX_CONNECTION_BYTES};
 pub use load::{LoadError, MAX_LINE_BYTES};
 pub use recorder::Recorder;
 pub use view::Run;

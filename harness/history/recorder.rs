@@ -110,6 +110,14 @@ impl Recorder {
         std::mem::replace(&mut state.file, Ok(None)).map(drop)
     }
 
+    /// Ends the history for this reason, as one that has lost evidence. Later events are dropped.
+    pub(super) fn give_up(&self, reason: String) {
+        self.record(0, Origin::Harness, Event::Lost(reason));
+        if let Ok(file) = &mut self.state().file {
+            *file = None;
+        }
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -10,6 +10,9 @@ use crate::verdict::Seq;
 use crate::wire::proposed::{self, Ended};
 use crate::wire::{Selected, code};
 
+/// How many levels of a tree of nodes are followed. Without a limit, one long chain would take quadratic time.
+const MAX_LINEAGE: usize = 128;
+
 /// A request, together with its host and its history. Most are runs or discoveries.
 #[derive(Clone, Copy, Debug)]
 pub struct Run<'a> {
@@ -107,7 +110,7 @@ impl History {
 
     /// A UID, then its parent, and so on.
     pub fn lineage(&self, uid: Uid) -> impl Iterator<Item = Uid> {
-        std::iter::successors(Some(uid), |uid| self.nodes[uid.0 as usize].parent)
+        std::iter::successors(Some(uid), |uid| self.nodes[uid.0 as usize].parent).take(MAX_LINEAGE)
     }
 }
 

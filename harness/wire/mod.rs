@@ -14,4 +14,4 @@ pub use message::{
     Selected, State, Update, code, method,
 };
 pub use outlet::{Outlet, Pause};
-pub use socket::{Listener, Stream, client_port, with_client_port};
+pub use socket::{Listener, Stream, client_is_local, client_port, with_client_port};

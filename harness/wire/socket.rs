@@ -10,6 +10,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::tcp::OwnedReadHalf;
 use tokio::net::{TcpListener, TcpStream};
 
+const HOST_OPTION: &str = "--client-host";
 const PORT_OPTION: &str = "--client-port";
 
 /// The two directions of a connection.
@@ -64,7 +65,7 @@ impl Listener {
     /// The arguments that make an MTP app connect here as a server.
     pub fn server_arguments(&self) -> [OsString; 7] {
         let port = self.port.to_string();
-        ["--server", "jsonrpc", "--client-host", "127.0.0.1", PORT_OPTION, &port, "--no-banner"].map(OsString::from)
+        ["--server", "jsonrpc", HOST_OPTION, "127.0.0.1", PORT_OPTION, &port, "--no-banner"].map(OsString::from)
     }
 
     /// The next connection.
@@ -75,25 +76,31 @@ impl Listener {
 
 /// The client's port among a host's arguments.
 pub fn client_port(arguments: &[OsString]) -> Option<u16> {
-    find_port(arguments).map(|(_, _, port)| port)
+    find(PORT_OPTION, arguments)?.2.parse().ok()
+}
+
+/// Whether a host's arguments have it connect to loopback, where a [`Listener`] is.
+pub fn client_is_local(arguments: &[OsString]) -> bool {
+    find(HOST_OPTION, arguments)
+        .is_none_or(|(_, _, host)| host == "127.0.0.1" || host.eq_ignore_ascii_case("localhost"))
 }
 
 /// A host's arguments, with the client's port replaced.
 pub fn with_client_port(arguments: &[OsString], port: u16) -> Vec<OsString> {
-    let mut arguments = arguments.to_vec();
-    if let Some((index, prefix, _)) = find_port(&arguments) {
-        arguments[index] = format!("{prefix}{port}").into();
+    let mut changed = arguments.to_vec();
+    if let Some((index, prefix, _)) = find(PORT_OPTION, arguments) {
+        changed[index] = format!("{prefix}{port}").into();
     }
-    arguments
+    changed
 }
 
-/// The argument that holds the port, what precedes the port in it, and the port. MTP takes a value as
-/// the next argument, or after `=` or `:`.
-fn find_port(arguments: &[OsString]) -> Option<(usize, String, u16)> {
-    let index = arguments.iter().position(|it| it.to_str().is_some_and(|it| it.starts_with(PORT_OPTION)))?;
-    match arguments[index].to_str()?.split_at_checked(PORT_OPTION.len() + 1) {
-        Some((prefix, port)) => Some((index, prefix.to_owned(), port.parse().ok()?)),
-        None => Some((index + 1, String::new(), arguments.get(index + 1)?.to_str()?.parse().ok()?)),
+/// The argument that holds an option's value, what precedes the value in it, and the value. MTP takes a value
+/// as the next argument, or after `=` or `:`.
+fn find<'a>(option: &str, arguments: &'a [OsString]) -> Option<(usize, &'a str, &'a str)> {
+    let index = arguments.iter().position(|it| it.to_str().is_some_and(|it| it.starts_with(option)))?;
+    match arguments[index].to_str()?.split_at_checked(option.len() + 1) {
+        Some((prefix, value)) => Some((index, prefix, value)),
+        None => Some((index + 1, "", arguments.get(index + 1)?.to_str()?)),
     }
 }
 

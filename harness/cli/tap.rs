@@ -1,0 +1,118 @@
+//! `tap`. While it stands in for a host, the standard streams and the exit code are that host's.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use mtp_conformance::history::{Header, Recorder};
+use mtp_conformance::process::Launch;
+use mtp_conformance::proxy::Proxy;
+use mtp_conformance::report::{self, OutDir, Report, plain};
+use mtp_conformance::suite::Error;
+use mtp_conformance::tap::{self, script};
+
+use super::console::{print, status};
+use super::{Outcome, block_on, own_path, reports};
+
+const HISTORY: &str = "history.jsonl";
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("what").required(true))]
+pub(super) struct Args {
+    /// Put a tap in place of this test app's executable, so that every client goes through it
+    #[arg(long, value_name = "APP", group = "what")]
+    install: Option<PathBuf>,
+    /// Put the executable back
+    #[arg(long, value_name = "APP", group = "what")]
+    uninstall: Option<PathBuf>,
+    /// Each host gets a new folder in this one, with its history and reports
+    #[arg(long, value_name = "DIR", default_value = "reports/tap")]
+    out: PathBuf,
+    /// Run a command that starts no server, such as --list-tests, unrecorded
+    #[arg(long, requires = "host")]
+    pass_through: bool,
+    /// The host's command, with the server arguments that the client gave
+    #[arg(trailing_var_arg = true, value_name = "COMMAND", group = "what")]
+    host: Vec<OsString>,
+}
+
+pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
+    let refused = |verb: &str, app: &Path, error| Error::Usage(format!("cannot {verb} {}: {error}", app.display()));
+    let shown = |path: &Path| plain(&path.to_string_lossy());
+    if let Some(app) = &args.install {
+        // A client would hide this error, so it is better found now.
+        new_folder(&args.out)
+            .and_then(|probe| fs::remove_dir(&probe).map_err(|error| refused("remove", &probe, error)))?;
+        let app = script::install(app, &own_path()?, &args.out).map_err(|error| refused("tap", app, error))?;
+        print(&format!("{} is tapped, until --uninstall or a build replaces it.\n", shown(&app)));
+        print(&format!("Each host that a client starts is recorded in {}.\n", shown(&args.out)));
+        return Ok(Outcome::Green);
+    }
+    if let Some(app) = &args.uninstall {
+        let app = script::uninstall(app).map_err(|error| refused("restore", app, error))?;
+        print(&format!("{} is no longer tapped.\n", shown(&app)));
+        return Ok(Outcome::Green);
+    }
+    match (Proxy::parse(&args.host), &args.host[..]) {
+        (Some(host), _) => stand_in(host, &args.out),
+        (None, [program, arguments @ ..]) if args.pass_through => {
+            Err(refused("start", program.as_ref(), Command::new(program).args(arguments).exec()))
+        }
+        (None, _) => Err(Error::Usage(
+            "the command names no client on loopback with --client-port: a client must start `tap -- COMMAND` \
+             and add its server arguments, or use `tap --install APP`"
+                .to_owned(),
+        )),
+    }
+}
+
+fn stand_in(host: Launch, parent: &Path) -> Result<Outcome, Error> {
+    let (began, report) = (Instant::now(), Report::start());
+    let out = OutDir::open(new_folder(parent)?)?;
+    let dll = host.args.iter().map(Path::new).find(|argument| argument.extension().is_some_and(|it| it == "dll"));
+    let header = Header {
+        target: script::untapped_name(dll.unwrap_or(&host.program)),
+        client: "tapped".to_owned(),
+        scenario: "tap".to_owned(),
+        open_ended: true,
+        ..Header::default()
+    };
+
+    let recorder = Recorder::new(out.create(HISTORY)?, header);
+    let exit = match block_on(tap::record(host, &recorder))? {
+        Ok(exit) => exit,
+        Err(error) => {
+            let _ = fs::remove_dir_all(out.path());
+            return Err(Error::Usage(error.to_string()));
+        }
+    };
+    // Lost evidence is the one thing worth a line of our own, and the host has had its last word.
+    if let Err(error) = save(&recorder, report, began, &out) {
+        status(&format!("mtp-conformance tap: {}", plain(&error.to_string())));
+    }
+    exit.imitate()
+}
+
+fn save(recorder: &Recorder, mut report: Report, began: Instant, out: &OutDir) -> Result<(), Error> {
+    let path = out.path().join(HISTORY);
+    recorder.finish().map_err(|cause| report::Error::writing(&path, cause))?;
+    report.cases = vec![reports::judged(&path)?];
+    report.cases[0].history = Some(HISTORY.to_owned());
+    report.duration_ms = began.elapsed().as_millis() as u64;
+    Ok(out.save(&report)?)
+}
+
+/// A folder that no other tap has or had, named so that they sort by time.
+fn new_folder(parent: &Path) -> Result<PathBuf, Error> {
+    let create = || -> io::Result<PathBuf> {
+        fs::create_dir_all(parent)?;
+        let time = chrono::Utc::now().format("%Y%m%d-%H%M%S%.3f-").to_string();
+        Ok(tempfile::Builder::new().prefix(&time).tempdir_in(parent)?.keep())
+    };
+    create()
+        .map_err(|error| Error::Usage(format!("cannot record in {}: {error}; name another --out", parent.display())))
+}

@@ -1,0 +1,57 @@
+//! Records an unmodified client that talks to an unmodified host, by standing in for the host's command.
+
+pub mod script;
+
+use std::time::Duration;
+
+use crate::client::LaunchError;
+use crate::driver::protocol::HostId;
+use crate::history::{Budget, Event, Intervention, Link, MAX_CONNECTION_BYTES, Origin, Recorder};
+use crate::process::{Exit, Launch};
+use crate::proxy::Proxy;
+
+/// A tap has one host.
+const HOST: HostId = 1;
+/// How long a client may take to read what the host wrote before it exited.
+const DELIVERY: Duration = Duration::from_secs(10);
+
+/// Starts the host, and relays and records until it has exited and its client has all that it wrote.
+pub async fn record(launch: Launch, recorder: &Recorder) -> Result<Exit, LaunchError> {
+    let proxy = Proxy::spawn(launch).await?;
+    recorder.record(HOST, Origin::Host, Event::Launched(proxy.process.pid()));
+    let signalled = recorder.clone();
+    let passing = move |_| _ = signalled.record(HOST, Origin::Client, Event::Intervened(Intervention::Kill));
+    let (exit, link) = tokio::join!(proxy.forward_signals(passing), relay(&proxy, recorder));
+    let exit = exit?;
+    recorder.record(HOST, Origin::Host, Event::Exited(exit));
+    // A child of the host may hold its connection open.
+    let _ = proxy.process.kill_tree().await;
+    if let Some(link) = link {
+        let _ = tokio::time::timeout(DELIVERY, link.to_client.ended()).await;
+    }
+    Ok(exit)
+}
+
+/// Returns when the host has exited, or cannot be joined to the client.
+async fn relay(proxy: &Proxy, recorder: &Recorder) -> Option<Link> {
+    let lose = |reason: String| _ = recorder.record(HOST, Origin::Harness, Event::Lost(reason));
+    let (host, client) = match proxy.connect().await {
+        Ok(streams) => streams,
+        Err(LaunchError::Exited(_)) => return None,
+        Err(error) => {
+            lose(format!(
+                "the tap could not reach the client: {}",
+                std::error::Error::source(&error).unwrap_or(&error)
+            ));
+            return None;
+        }
+    };
+    recorder.record(HOST, Origin::Host, Event::Connected);
+    let link = Link::splice(recorder, HOST, host, client, Budget::RecordUpTo(MAX_CONNECTION_BYTES));
+    tokio::select! {
+        biased;
+        () = Link::notice_stranger(recorder, HOST, proxy.listener()) => {}
+        _ = proxy.process.exited() => {}
+    }
+    Some(link)
+}
