@@ -1,0 +1,103 @@
+//! `check`, on hosts that keep today's protocol.
+
+use std::fs;
+
+use mtp_conformance::clause::{Clause, Needs};
+use mtp_conformance::report::Status;
+use mtp_conformance::verdict::Verdict;
+
+use crate::host::{Mode, TESTS};
+use crate::sandbox::{Sandbox, assert_has, exits_with, with};
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    trials![
+        a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected,
+        a_slow_run_is_stopped_and_is_no_fault,
+        a_stuck_run_costs_its_host_and_is_no_fault,
+        an_app_in_which_no_test_ends_is_neither_green_nor_blamed,
+        a_filter_limits_every_run,
+        nothing_to_run_is_not_green,
+        an_app_that_is_not_mtp_gets_advice,
+        bad_paths_are_usage_errors,
+        the_reports_of_many_tests_stay_small,
+    ]
+}
+
+fn a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected() {
+    let sandbox = Sandbox::new();
+    assert_has(&exits_with(0, &mut sandbox.check(Mode::Ordinary, &[])), "This runs all its tests");
+    let case = sandbox.case();
+    for clause in [Clause::RunSelectionExact, Clause::RunIdValidated, Clause::StopLateIsNormal, Clause::ProcessExits] {
+        assert!(with(Verdict::Pass, &case).contains(&clause), "{clause}");
+    }
+    for ruling in case.judgement.clauses.iter().filter(|ruling| ruling.id.needs() != Needs::Wire) {
+        assert_has(&ruling.reason, "not observable");
+    }
+    exits_with(0, &mut sandbox.harness(&["judge", &format!("reports/check/{}", case.history.unwrap())]));
+}
+
+fn a_slow_run_is_stopped_and_is_no_fault() {
+    let text = exits_with(0, &mut Sandbox::new().check(Mode::Slow, &["--timeout", "3"]));
+    assert_has(&text, "run of everything, stopped: end marker, error -32800");
+    assert!(!text.contains("host 2"), "{text}");
+}
+
+fn a_stuck_run_costs_its_host_and_is_no_fault() {
+    let sandbox = Sandbox::new();
+    assert_has(&exits_with(0, &mut sandbox.check(Mode::Stuck, &["--timeout", "3"])), "host 2");
+    for ruling in sandbox.case().judgement.clauses.iter().filter(|ruling| ruling.id.needs() == Needs::Calls) {
+        assert_has(&ruling.reason, "not observable");
+    }
+}
+
+fn an_app_in_which_no_test_ends_is_neither_green_nor_blamed() {
+    let sandbox = Sandbox::new();
+    assert_has(&exits_with(1, &mut sandbox.check(Mode::StuckAtOnce, &["--timeout", "1"])), "within --timeout");
+    assert_eq!(with(Verdict::Fail, &sandbox.case()), []);
+}
+
+fn a_filter_limits_every_run() {
+    let sandbox = Sandbox::new();
+    exits_with(0, &mut sandbox.check(Mode::Ordinary, &["--filter", "TÉST 4", "--filter", "t*5"]));
+    let history = fs::read_to_string(sandbox.path("reports/check").join(sandbox.case().history.unwrap())).unwrap();
+    let events = history.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let frames = events.map(|event| event["event"]["frame"]["json"].clone());
+    let selections = frames.filter(|frame| frame["method"] == "testing/runTests").map(|run| {
+        run["params"]["tests"].as_array().unwrap().iter().map(|test| test["uid"].as_str().unwrap()).collect::<String>()
+    });
+    assert_eq!(selections.collect::<Vec<_>>(), ["45", "4", "45", "5"]);
+}
+
+fn nothing_to_run_is_not_green() {
+    let sandbox = Sandbox::new();
+    assert_has(&exits_with(4, &mut sandbox.check(Mode::Ordinary, &["--filter", "none"])), "--filter matches no");
+    assert_has(&exits_with(4, sandbox.check(Mode::Ordinary, &[]).env(TESTS, "0")), "no tests");
+}
+
+fn an_app_that_is_not_mtp_gets_advice() {
+    let sandbox = Sandbox::new();
+    let text = exits_with(2, &mut sandbox.check(Mode::ExitsAtOnce, &[]));
+    assert_has(&text, "EnableMSTestRunner");
+    assert_has(&text, "| Hello, \\u{1b}[2JWorld!");
+    assert_eq!(sandbox.case().status, Status::Red);
+    sandbox.write("Library.DLL", "");
+    assert_has(&exits_with(2, &mut sandbox.harness(&["check", "Library.DLL"])), "EnableNUnitRunner");
+}
+
+fn bad_paths_are_usage_errors() {
+    let sandbox = Sandbox::new();
+    ["two/A.csproj", "two/B.fsproj", "All.sln"].iter().for_each(|file| sandbox.write(file, ""));
+    for (path, why) in [("missing", "No such file"), ("two", "has 2 projects"), ("All.sln", "name a test project")] {
+        assert_has(&exits_with(2, &mut sandbox.harness(&["check", path])), why);
+    }
+    assert!(!sandbox.path("reports").exists());
+}
+
+fn the_reports_of_many_tests_stay_small() {
+    let page = |tests: &str| {
+        let sandbox = Sandbox::new();
+        assert_has(&exits_with(0, sandbox.check(Mode::DeepTree, &[]).env(TESTS, tests)), &format!("{tests} results"));
+        fs::metadata(sandbox.path("reports/check/index.html")).unwrap().len()
+    };
+    assert!(page("5000") < page("10") + 5000);
+}

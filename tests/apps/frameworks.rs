@@ -1,0 +1,89 @@
+//! `check` and `tap`, on an ordinary project of each framework.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use mtp_conformance::clause::Clause;
+use mtp_conformance::verdict::Verdict;
+
+use crate::sandbox::{Sandbox, assert_has, exits_with, with};
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    trials![mstest_in_every_form, xunit, nunit, tunit, a_project_that_is_not_mtp_gets_advice]
+}
+
+const MSTEST: &[(&str, &str)] = &[("MSTest.TestAdapter", "4.5.3"), ("MSTest.TestFramework", "4.5.3")];
+
+/// A project with a test that passes and one that fails, which restores from the feed that targets use.
+fn project(properties: &str, packages: &[(&str, &str)], (class, test): (&str, &str)) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let reference =
+        |(id, version): &(&str, &str)| format!(r#"<PackageReference Include="{id}" Version="{version}" />"#);
+    let references: String = packages.iter().map(reference).collect();
+    let project = format!(
+        r#"<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>Exe</OutputType>{properties}</PropertyGroup>
+        <ItemGroup>{references}</ItemGroup></Project>"#
+    );
+    sandbox.write("tests/My.Tests.csproj", project);
+    let tests =
+        format!("[{test}] public void Passes() {{}} [{test}] public void Fails() => throw new System.Exception();");
+    sandbox.write("tests/Tests.cs", format!("{class} public class Tests {{ {tests} }}"));
+    sandbox
+}
+
+fn check(sandbox: &Sandbox, arguments: &[&str]) -> Command {
+    let mut command = sandbox.harness(&[&["check"], arguments].concat());
+    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/nuget").canonicalize().ok();
+    let named = env::var_os("MTP_CONFORMANCE_FEED").map(|feed| fs::canonicalize(&feed).unwrap_or(feed.into()));
+    command.envs(named.or(beside).map(|feed: PathBuf| ("RestoreSources", feed)));
+    command.env("NUGET_PACKAGES", concat!(env!("CARGO_TARGET_TMPDIR"), "/packages"));
+    command.env("NuGetAudit", "false").env("RunAnalyzers", "false").env("TUNIT_DISABLE_GITHUB_REPORTER", "true");
+    command
+}
+
+#[track_caller]
+fn assert_green(sandbox: &Sandbox, arguments: &[&str]) {
+    assert_has(&exits_with(0, &mut check(sandbox, arguments)), "2 results");
+    assert!(with(Verdict::Pass, &sandbox.case()).contains(&Clause::ProcessExits));
+}
+
+fn mstest_in_every_form() {
+    let properties = "<TargetFrameworks>net10.0</TargetFrameworks><EnableMSTestRunner>true</EnableMSTestRunner>";
+    let attributes = ("using Microsoft.VisualStudio.TestTools.UnitTesting; [TestClass]", "TestMethod");
+    let sandbox = project(properties, MSTEST, attributes);
+    assert_has(&exits_with(2, &mut check(&sandbox, &["tests", "--framework", "net9.0"])), "[net10.0]");
+    assert_green(&sandbox, &["tests"]);
+
+    let (executable, dll) = ("tests/bin/Debug/net10.0/My.Tests", "tests/bin/Debug/net10.0/My.Tests.dll");
+    exits_with(0, &mut sandbox.harness(&["tap", "--install", dll]));
+    assert_green(&sandbox, &[executable]);
+    let tapped = fs::read_dir(sandbox.path("reports/tap")).unwrap().next().unwrap().unwrap().path();
+    assert_has(&fs::read_to_string(tapped.join("history.jsonl")).unwrap(), r#""display-name":"Fails""#);
+
+    fs::remove_file(sandbox.path(executable)).unwrap();
+    assert_green(&sandbox, &[dll]);
+}
+
+const NET: &str = "<TargetFramework>net10.0</TargetFramework>";
+
+fn xunit() {
+    assert_green(&project(NET, &[("xunit.v3", "4.0.3")], ("", "Xunit.Fact")), &["tests/My.Tests.csproj"]);
+}
+
+fn nunit() {
+    let (properties, attributes) =
+        (format!("{NET}<EnableNUnitRunner>true</EnableNUnitRunner>"), ("", "NUnit.Framework.Test"));
+    assert_green(&project(&properties, &[("NUnit", "5.0.0"), ("NUnit3TestAdapter", "6.3.1")], attributes), &["tests"]);
+}
+
+fn tunit() {
+    assert_green(&project(NET, &[("TUnit.Engine", "1.87.0")], ("", "TUnit.Core.Test")), &["tests"]);
+}
+
+fn a_project_that_is_not_mtp_gets_advice() {
+    let sandbox = project(NET, &[], ("", "System.Obsolete"));
+    assert_has(&exits_with(3, &mut check(&sandbox, &["tests"])), "CS5001");
+    sandbox.write("tests/Main.cs", "return;");
+    assert_has(&exits_with(2, &mut check(&sandbox, &["tests"])), "is no MTP app");
+}

@@ -1,0 +1,124 @@
+//! Each hostile host gets its verdict, both through the client and from `check`, which has none.
+
+use std::fs;
+use std::time::Duration;
+
+use libtest_mimic::Trial;
+use mtp_conformance::case::{Case, Pace, Setup};
+use mtp_conformance::check::{self, Plan};
+use mtp_conformance::clause::Clause::{self, *};
+use mtp_conformance::process::MAX_LOG_BYTES;
+use mtp_conformance::report::{CaseReport, OutDir, Status};
+use mtp_conformance::suite::Subject;
+use mtp_conformance::suite::gate::{self, Expectation};
+use mtp_conformance::verdict::Verdict;
+use tokio_util::sync::CancellationToken;
+
+use crate::host::Mode;
+use crate::sandbox::{Sandbox, assert_has, exits_with, with};
+
+const VERDICTS: &[(Mode, Clause, &str)] = &[
+    (Mode::NeverConnects, ProcessConnects, "did not connect in time"),
+    (Mode::ExitsAtOnce, ProcessConnects, "exited before it connected"),
+    (Mode::NeverAnswers, RpcOneResponse, "no response in time"),
+    (Mode::NeverReads, RpcOneResponse, "no response in time"),
+    (Mode::Drips, RpcOneResponse, "no response in time"),
+    (Mode::EndsWithoutResponse, RpcOneResponse, "no response in time"),
+    (Mode::NeverExits, ProcessExits, "did not exit"),
+    (Mode::FloodsFrames, FrameWellFormed, "MiB for one connection"),
+    (Mode::BadHeader, FrameWellFormed, "not `Name: value`"),
+    (Mode::EndlessHeader, FrameWellFormed, "too long"),
+    (Mode::InvalidUtf8, FrameWellFormed, "not UTF-8"),
+    (Mode::DeepNesting, FrameWellFormed, "128 levels"),
+    (Mode::HugeLength, FrameWellFormed, "over the limit of 128 MiB"),
+    (Mode::Truncated, FrameWellFormed, "ended inside a frame"),
+];
+
+#[derive(Clone, Copy, Debug)]
+enum Route {
+    Client,
+    Check,
+}
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = trials![
+        a_flood_of_output_is_no_fault_and_only_its_start_is_kept,
+        frames_may_come_one_byte_at_a_time,
+        a_stranger_cannot_pose_as_a_fixture,
+        a_stranger_at_the_hosts_port_is_noticed,
+        test_names_stay_text_everywhere,
+    ];
+    for &(mode, clause, reason) in VERDICTS {
+        // A user's app may send gigabytes, which is too much for a test.
+        let routes = if mode == Mode::FloodsFrames { &[Route::Client][..] } else { &[Route::Client, Route::Check] };
+        trials.extend(routes.iter().map(|&route| {
+            Trial::test(format!("hostile::{mode}::{route:?}"), move || {
+                let case = play(&Sandbox::new(), mode, route);
+                let faults = case.judgement.clauses.iter().filter(|it| it.verdict < Verdict::Pass);
+                let faults: Vec<_> = faults.filter(|it| it.id != FinalityExplicit).collect();
+                assert_eq!(faults.iter().map(|it| (it.id, it.verdict)).collect::<Vec<_>>(), [(clause, Verdict::Fail)]);
+                assert_has(&faults[0].reason, reason);
+                assert_eq!(case.status, Status::Red);
+                Ok(())
+            })
+        }));
+    }
+    trials
+}
+
+/// Plays with short deadlines. Through the client, the host is taken for one with fixtures, as in `run`.
+fn play(sandbox: &Sandbox, mode: Mode, route: Route) -> CaseReport {
+    let plan = Plan { filters: vec![], timeout: Duration::from_secs(60) };
+    let setup = Setup { pace: Pace::NATIVE, has_fixtures: matches!(route, Route::Client), ..plan.setup(mode.launch()) };
+    let script = async |case: &Case<'_>| match route {
+        Route::Client => case.launch().await?.exit().await,
+        Route::Check => plan.play(case).await,
+    };
+    let subject = Subject { target: "host".to_owned(), client: "builtin".to_owned(), rerun: String::new() };
+    let (out, script) = (OutDir::open(sandbox.path("out")).unwrap(), (check::SCENARIO, &[ProcessExits][..], script));
+    let mut case = subject.play_script(&setup, script, (&out, 1), &CancellationToken::new()).unwrap();
+    gate::decide(&mut case, Expectation::Shipped, &[]);
+    case
+}
+
+fn a_flood_of_output_is_no_fault_and_only_its_start_is_kept() {
+    let sandbox = Sandbox::new();
+    assert_eq!(play(&sandbox, Mode::FloodsOutput, Route::Client).status, Status::Conforms);
+    assert_eq!(fs::metadata(sandbox.path("out/host/check.log")).unwrap().len() / MAX_LOG_BYTES, 2);
+}
+
+fn frames_may_come_one_byte_at_a_time() {
+    assert_eq!(play(&Sandbox::new(), Mode::WritesBytewise, Route::Client).status, Status::Conforms);
+}
+
+fn a_stranger_cannot_pose_as_a_fixture() {
+    let case = play(&Sandbox::new(), Mode::ForgesMarker, Route::Client);
+    assert_eq!(case.status, Status::Conforms);
+    assert!(case.judgement.events.iter().all(|event| !event.text.starts_with("marker")));
+}
+
+fn a_stranger_at_the_hosts_port_is_noticed() {
+    for route in [Route::Client, Route::Check] {
+        let case = play(&Sandbox::new(), Mode::ConnectsTwice, route);
+        assert_has(&case.problems.concat(), "two programs connected");
+        assert_eq!((case.status, with(Verdict::Pass, &case)), (Status::Red, vec![]));
+    }
+}
+
+fn test_names_stay_text_everywhere() {
+    let sandbox = Sandbox::new();
+    let terminal = exits_with(1, sandbox.check(Mode::HostileNames, &[]).env("CLICOLOR_FORCE", "1"));
+    let read = |name: &str| fs::read_to_string(sandbox.path("reports/check").join(name)).unwrap();
+    let [page, junit, trx, markdown] = ["index.html", "junit.xml", "results.trx", "summary.md"].map(read);
+    for text in [&terminal, &page, &junit, &trx, &markdown] {
+        assert_has(text, "vso");
+        for active in ["\u{1b}[2J", "\u{7}", "\u{202e}", "::error", "##vso"] {
+            assert!(!text.contains(active), "{active:?} in:\n{text}");
+        }
+    }
+    for markup in [&page, &junit, &trx] {
+        assert!(!markup.contains("</script><b>"), "{markup}");
+    }
+    let outside_code = markdown.split("```").step_by(2);
+    assert!(outside_code.into_iter().all(|text| !text.contains("<b>]]>") && !text.contains("![x](")), "{markdown}");
+}

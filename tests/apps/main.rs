@@ -1,0 +1,35 @@
+//! What the harness promises about apps that it did not build: `check`, `tap`, hostile hosts and orphans.
+//!
+//! Most hosts here are this program, started again in one of the modes of `host.rs`.
+
+/// Lists a file's tests.
+macro_rules! trials {
+    ($($test:ident),* $(,)?) => {
+        vec![$({
+            let file = module_path!().trim_start_matches("apps::");
+            libtest_mimic::Trial::test(format!("{file}::{}", stringify!($test)), || { $test(); Ok(()) })
+        }),*]
+    };
+}
+
+mod check;
+mod frameworks;
+mod fuzz;
+mod host;
+mod hostile;
+mod orphans;
+mod sandbox;
+mod tap;
+
+use std::process::ExitCode;
+
+use libtest_mimic::Arguments;
+
+fn main() -> ExitCode {
+    host::serve_if_asked();
+    let mut arguments = Arguments::from_args();
+    // Most of these tests only wait.
+    arguments.test_threads.get_or_insert_with(mtp_conformance::suite::default_jobs);
+    let files = [frameworks::trials, hostile::trials, check::trials, tap::trials, orphans::trials, fuzz::trials];
+    libtest_mimic::run(&arguments, files.iter().flat_map(|trials| trials()).collect()).exit_code()
+}
