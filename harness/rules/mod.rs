@@ -14,7 +14,7 @@ mod tests;
 use finding::Finding;
 
 use crate::clause::{Clause, Needs};
-use crate::history::History;
+use crate::history::{History, Wait};
 use crate::verdict::{Ruling, Verdict};
 
 /// Failures after which a scenario cannot be expected to get to what it set out to exercise.
@@ -68,7 +68,8 @@ fn weigh(history: &History, id: Clause, finding: Finding, blocker: Option<Clause
 }
 
 fn find(clause: Clause, history: &History) -> Finding {
-    let has_calls = history.hosts.iter().any(|host| host.launch_report.is_some() || !host.expired.is_empty());
+    let has_calls =
+        history.hosts.iter().any(|host| host.launch_report.is_some() || host.expiry(Wait::Client).is_some());
     match clause.needs() {
         Needs::Markers if !history.header.markers => Finding::Skip("not observable without fixtures".to_owned()),
         Needs::Calls if !history.header.markers && !has_calls => Finding::Skip("not observable on the wire".to_owned()),

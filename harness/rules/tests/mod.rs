@@ -94,7 +94,8 @@ fn without_fixtures_only_the_wire_and_a_reporting_client_are_judged() {
     weighs(&bare, DrainQuiescent, NotApplicable, "not observable without fixtures");
     weighs(&bare, ClientRunIdKnown, NotApplicable, "not observable on the wire");
     weighs(&format!("{bare}; launch-ok"), ClientRunIdKnown, NotApplicable, "not exercised");
-    weighs(&format!("{bare}; expired watch"), ClientRunIdKnown, NotApplicable, "not exercised");
+    weighs(&format!("{bare}; expired client"), ClientRunIdKnown, NotApplicable, "not exercised");
+    weighs(&format!("{bare}; expired watch"), ClientRunIdKnown, NotApplicable, "not observable on the wire");
     weighs(RUN, ClientRunIdKnown, NotApplicable, "not exercised");
 }
 
