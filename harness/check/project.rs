@@ -1,10 +1,11 @@
 //! Builds a user's project as `dotnet build` in its folder would: with their SDK, feeds and settings.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::{fs, io};
 
 use serde::Deserialize;
+use tempfile::NamedTempFile;
 
 use super::app::{HOW_TO_ENABLE, dotnet};
 use crate::process::Group;
@@ -49,23 +50,22 @@ pub(super) fn build(project: &Path, framework: Option<&str>) -> Result<PathBuf, 
 /// Runs a command of the SDK, and returns the project's properties as it left them.
 fn ask(project: &Path, arguments: &[&str]) -> Result<Properties, Error> {
     let failed = |error| Error::Harness(format!("cannot run `dotnet {}`: {error}", arguments[0]));
-    let scratch = tempfile::Builder::new().prefix("mtp-conformance-").tempdir().map_err(failed)?;
-    let (answer, log) = (scratch.path().join("answer.json"), scratch.path().join("log.txt"));
+    let (mut command, folder) = (dotnet()?.command(), project.with_file_name(""));
+    command.args(arguments).arg(project).arg(QUESTION).current_dir(&folder).env("DOTNET_NOLOGO", "1");
     // A pipe would stay open for as long as any process that the build leaves behind.
-    let file = fs::File::create(&log).map_err(failed)?;
-    let mut command = dotnet()?.command();
-    command.args(arguments).arg(project).arg(QUESTION).arg(format!("-getResultOutputFile:\"{}\"", answer.display()));
-    command.current_dir(project.with_file_name("")).env("DOTNET_NOLOGO", "1");
-    command.stdin(Stdio::null()).stdout(file.try_clone().map_err(failed)?).stderr(file);
-    let status = Group::new().and_then(|group| group.adopt(&mut command).status()).map_err(failed)?;
-
-    let answer = fs::read(answer).ok().filter(|_| status.success());
-    match answer.and_then(|json| serde_json::from_slice::<Answer>(&json).ok()) {
-        Some(answer) => Ok(answer.properties),
-        None => {
-            let log = String::from_utf8_lossy(&fs::read(log).map_err(failed)?).into_owned();
-            let details = targets::Failure::of(&log, &project.with_file_name(""), status.into()).details();
-            Err(targets::Error::Build { name: project.display().to_string(), details }.into())
-        }
-    }
+    let mut run = || -> io::Result<_> {
+        let (output, errors) = (NamedTempFile::new()?, NamedTempFile::new()?);
+        command.stdin(Stdio::null()).stdout(output.reopen()?).stderr(errors.reopen()?);
+        let status = Group::new()?.adopt(&mut command).status()?;
+        let text = |file| fs::read(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ok((status, text(output)?, text(errors)?))
+    };
+    let (status, output, errors) = run().map_err(failed)?;
+    // The SDK may print a notice of its own first.
+    let json = output.find('{').filter(|_| status.success()).map(|start| &output[start..]);
+    let answer = json.and_then(|json| serde_json::from_str::<Answer>(json).ok());
+    answer.map(|answer| answer.properties).ok_or_else(|| {
+        let details = targets::Failure::of(&(errors + &output), &folder, status.into()).details();
+        targets::Error::Build { name: project.display().to_string(), details }.into()
+    })
 }

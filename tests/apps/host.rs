@@ -125,7 +125,10 @@ fn serve(mode: Mode) -> io::Result<()> {
         Mode::BadHeader => socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?,
         Mode::EndlessHeader => socket.write_all(&[b'x'; 1 << 20])?,
         Mode::InvalidUtf8 => socket.write_all(&log(b"\"\xff\xfe\"").bytes())?,
-        Mode::DeepNesting => socket.write_all(&log(&[[b'['; 100_000], [b']'; 100_000]].concat()).bytes())?,
+        Mode::DeepNesting => {
+            socket.write_all(&log(&[[b'['; 100_000], [b']'; 100_000]].concat()).bytes())?;
+            return Server { mode, socket }.serve();
+        }
         Mode::HugeLength => socket.write_all(b"Content-Length: 99999999999999999999999\r\n\r\n")?,
         Mode::Truncated => {
             socket.write_all(b"Content-Length: 100\r\n\r\n{")?;

@@ -66,10 +66,16 @@ pub fn trials() -> Vec<Trial> {
     trials
 }
 
-/// Plays with short deadlines. Through the client, the host is taken for one with fixtures, as in `run`.
+/// Through the client, the host is taken for one with fixtures, as in `run`.
 fn play(sandbox: &Sandbox, mode: Mode, route: Route) -> CaseReport {
     let plan = Plan { filters: vec![], timeout: Duration::from_secs(60) };
-    let setup = Setup { pace: Pace::NATIVE, has_fixtures: matches!(route, Route::Client), ..plan.setup(mode.launch()) };
+    // A flood must reach its limit before any deadline passes, however slowly this build reads it.
+    let patience = if mode == Mode::FloodsFrames { Duration::from_secs(600) } else { Pace::NATIVE.patience };
+    let setup = Setup {
+        pace: Pace { patience, ..Pace::NATIVE },
+        has_fixtures: matches!(route, Route::Client),
+        ..plan.setup(mode.launch())
+    };
     let script = async |case: &Case<'_>| match route {
         Route::Client => case.launch().await?.exit().await,
         Route::Check => plan.play(case).await,
