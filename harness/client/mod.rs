@@ -33,6 +33,8 @@ mod launch;
 mod ledger;
 mod outcome;
 mod run;
+#[cfg(test)]
+mod tests;
 
 pub use host::{Host, Options};
 pub use launch::{LaunchError, accept, spawn};

@@ -1,0 +1,42 @@
+//! Launches that fail. The scenarios cover those that succeed.
+
+use super::*;
+use crate::process::is_alive;
+
+#[tokio::test]
+async fn a_program_that_does_not_connect_is_named() {
+    for (program, script, deadline, expected) in [
+        ("no-such-program", "", LONG, "cannot start no-such-program"),
+        ("sh", "exit $#", LONG, "ended with exit code 6 before it connected"),
+        ("sh", "tail -f /dev/null", Duration::ZERO, "did not connect"),
+    ] {
+        let options = Options { deadline, ..Options::default() };
+        let error = Host::launch(&Launch::new(program, ["-c", script]), options).await.unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_failed_handshake_leaves_no_process() {
+    for (message, deadline, expected) in [
+        (json!({ "method": "client/log" }), Duration::ZERO, "did not connect and answer"),
+        (json!({ "id": 1, "error": { "code": -32602, "message": "no" } }), LONG, "error -32602: no"),
+        (json!({ "id": 1, "result": { "processId": std::process::id() } }), LONG, "is not the host"),
+    ] {
+        let (mut peer, stream) = Peer::new();
+        peer.send(message).await;
+        let options = Options { deadline, ..Options::default() };
+        let error = Host::attach(peer.process.clone(), stream, options).await.unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+        assert!(!is_alive(peer.process.pid()));
+    }
+}
+
+#[tokio::test]
+async fn a_host_may_log_first_and_name_its_own_process() {
+    let (mut peer, stream) = Peer::new();
+    peer.send(json!({ "method": "client/log" })).await;
+    peer.send(json!({ "id": 1, "result": { "processId": peer.process.pid() } })).await;
+    let host = Host::attach(peer.process.clone(), stream, Options::default()).await.unwrap();
+    assert!(!host.negotiated().drain);
+}
