@@ -1,10 +1,11 @@
 //! `list`, `clauses` and `explain`.
 
-use mtp_conformance::clause::{Clause, Needs};
+use mtp_conformance::clause::{Class, Clause, Needs};
 use mtp_conformance::scenarios;
 use mtp_conformance::selftest;
 use mtp_conformance::suite::{self, Error};
 use serde_json::json;
+use strum::IntoEnumIterator;
 
 use super::Outcome;
 use super::console::print;
@@ -21,6 +22,9 @@ pub(super) struct ClausesArgs {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Print the last section of the contract
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
 }
 
 #[derive(clap::Args)]
@@ -41,10 +45,29 @@ pub(super) fn clauses(args: &ClausesArgs) -> Result<Outcome, Error> {
     if args.json {
         let each = |it: Clause| json!({ "id": it, "class": it.class(), "capability": it.capability(), "says": it.says(), "detail": it.detail() });
         print(&format!("{:#}\n", Clause::all().map(each).collect::<serde_json::Value>()));
+    } else if args.markdown {
+        print("## Clauses\n\n<!-- From here on, this is the output of `mtp-conformance clauses --markdown`. -->\n");
+        Class::iter().for_each(print_table);
     } else {
         Clause::all().for_each(|it| print(&format!("{:<30} {:<9} {}\n", it.id(), it.class().to_string(), it.says())));
     }
     Ok(Outcome::Green)
+}
+
+fn print_table(class: Class) {
+    let about = match class {
+        Class::Shipped => "Today's protocol. These bind every host.",
+        Class::Proposed => {
+            "These bind a host that negotiates their capability. On any other they measure the distance."
+        }
+        Class::Client => "These bind a client library.",
+        Class::Consumer => "These bind a tool that changes shared state between runs.",
+    };
+    print(&format!("\n### {class:?}\n\n{about}\n\n| Clause | Part of | Requirement |\n|---|---|---|\n"));
+    for it in Clause::all().filter(|it| it.class() == class) {
+        let capability = it.capability().map(|capability| capability.to_string()).unwrap_or_default();
+        print(&format!("| `{it}` | {capability} | **{}.** {} |\n", it.says(), it.detail()));
+    }
 }
 
 pub(super) fn explain(args: &ExplainArgs) -> Result<Outcome, Error> {
