@@ -1,0 +1,75 @@
+//! A candidate feed has MSTest's platform with one behaviour changed, under the released version number.
+
+use std::fs;
+use std::io::{Cursor, Read, Write};
+use std::path::PathBuf;
+
+use mtp_conformance::report::{Report, Status};
+use mtp_conformance::targets::{Builder, Options, Project};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+use crate::support::{Sandbox, exits_with};
+
+const PLATFORM: &str = "Microsoft.Testing.Platform";
+const PACKAGE: &str = "microsoft.testing.platform.2.5.3.nupkg";
+
+/// A folder feed with MSTest 4.5.3 and all that it needs, from whichever feed this machine has.
+fn released_feed() -> PathBuf {
+    let project = r#"<Project Sdk="Microsoft.NET.Sdk">
+      <PropertyGroup><OutputType>Library</OutputType></PropertyGroup>
+      <ItemGroup>
+        <PackageReference Include="MSTest.TestAdapter" Version="[4.5.3]" ExcludeAssets="all" />
+        <PackageReference Include="MSTest.TestFramework" Version="[4.5.3]" ExcludeAssets="all" />
+        <None Include="$(RestorePackagesPath)/*/*/*.nupkg" Link="%(Filename).nupkg" CopyToOutputDirectory="Always" />
+      </ItemGroup>
+    </Project>"#;
+    let built = Builder::new(Options::default()).build_project(&Project::new("feed").file("Feed/Feed.csproj", project));
+    built.unwrap_or_else(|error| panic!("{error}")).folder.join("Feed")
+}
+
+/// The package, in which each instruction that loads -32601 (method not found) loads another code.
+fn with_another_error_code(package: &[u8]) -> Vec<u8> {
+    let load = |code: i32| [&[0x20][..], &code.to_le_bytes()].concat();
+    let (mut old, mut new) = (ZipArchive::new(Cursor::new(package)).unwrap(), ZipWriter::new(Cursor::new(vec![])));
+    for index in 0..old.len() {
+        let mut file = old.by_index(index).unwrap();
+        let name = file.name().unwrap().into_owned();
+        if name.ends_with(&format!("/{PLATFORM}.dll")) {
+            let mut bytes = vec![];
+            file.read_to_end(&mut bytes).unwrap();
+            for at in memchr::memmem::find_iter(&bytes, &load(-32601)).collect::<Vec<_>>() {
+                bytes[at..at + 5].copy_from_slice(&load(-32000));
+            }
+            new.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored)).unwrap();
+            new.write_all(&bytes).unwrap();
+        } else if name != ".signature.p7s" {
+            new.raw_copy_file(file).unwrap();
+        }
+    }
+    new.finish().unwrap().into_inner()
+}
+
+#[test]
+fn one_changed_behaviour_turns_the_gate_and_the_comparison_red_for_that_reason_alone() {
+    let (sandbox, released) = (Sandbox::new(), released_feed());
+    sandbox.write(&format!("Shipping/{PACKAGE}"), with_another_error_code(&fs::read(released.join(PACKAGE)).unwrap()));
+    let run = |options: &str, code| {
+        let cases = "protocol/unknown-method,protocol/malformed-run-id,protocol/stopped-run,zero-results/no-tests";
+        let arguments = format!("run --target mstest@4.5.3 --scenario {cases} {options}");
+        exits_with(code, sandbox.harness(&arguments).arg("--feed").arg(&released))
+    };
+    run("--out baseline", 0);
+    run("--out candidate --feed Shipping", 1);
+
+    let (baseline, candidate) = (sandbox.report("baseline"), sandbox.report("candidate"));
+    let red = candidate.cases.iter().filter(|case| case.status == Status::Red);
+    assert_eq!(red.map(|case| &*case.scenario).collect::<Vec<_>>(), ["protocol/unknown-method"]);
+    assert_eq!(candidate.problems, [""; 0]);
+    let packages = |report: &Report| report.targets[0].packages.clone();
+    let changed = packages(&baseline).into_iter().zip(packages(&candidate)).filter(|(old, new)| old != new);
+    assert_eq!(changed.map(|(_, new)| (new.id, new.version)).collect::<Vec<_>>(), [(PLATFORM.into(), "2.5.3".into())]);
+
+    sandbox.expect("compare baseline candidate", 1, &["rpc.error-shape", "protocol/unknown-method", "1 regression"]);
+    sandbox.expect("compare candidate baseline", 0, &["rpc.error-shape", "1 fix"]);
+}

@@ -1,0 +1,46 @@
+//! `docs/contract.md` agrees with the code.
+
+use mtp_conformance::clause::{Class, Clause};
+use mtp_conformance::targets::{Builder, Official, Options};
+use mtp_conformance::wire::schema;
+
+use crate::support::Sandbox;
+
+const CONTRACT: &str = include_str!("../../docs/contract.md");
+
+fn blocks(language: &str) -> Vec<&'static str> {
+    let fenced = CONTRACT.split("```").skip(1).step_by(2);
+    let blocks: Vec<_> = fenced.filter_map(|block| block.strip_prefix(language)).collect();
+    assert!(!blocks.is_empty());
+    blocks
+}
+
+#[test]
+fn it_ends_with_the_clauses() {
+    let tables = Sandbox::new().expect("clauses --markdown", 0, &["`drain.quiescent`"]);
+    assert!(CONTRACT.ends_with(&tables), "replace its last section with the output of `clauses --markdown`");
+}
+
+#[test]
+fn its_map_names_every_proposed_clause_and_no_unknown_one() {
+    let map = CONTRACT.split("\n## ").find(|section| section.starts_with("From the proposal")).unwrap();
+    let names = map.split('`').skip(1).step_by(2);
+    let named: Vec<Clause> = names.map(|name| name.parse().unwrap_or_else(|_| panic!("{name} is no clause"))).collect();
+    let proposed = Clause::all().filter(|&it| it.class() != Class::Shipped && it != Clause::ClientWellFormed);
+    assert_eq!(proposed.filter(|clause| !named.contains(clause)).collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn its_example_matches_the_schema() {
+    for message in blocks("json") {
+        assert_eq!(schema::check_from_host(message), Ok(()));
+        assert!(schema::check_from_host(&message.replace("\"stopped\"", "\"halted\"")).is_err());
+    }
+}
+
+#[test]
+fn its_api_compiles_against_the_official_client() {
+    let settings = "<PropertyGroup><OutputType>Library</OutputType></PropertyGroup>";
+    let built = Official::default().app(&Builder::new(Options::default()), &blocks("csharp").concat(), settings);
+    built.unwrap_or_else(|error| panic!("{error}"));
+}

@@ -1,0 +1,68 @@
+//! Snapshots: a user's own, and what the bundled ones must show.
+
+use mtp_conformance::scenarios;
+use mtp_conformance::suite::snapshots::{Key, Snapshots};
+use mtp_conformance::targets;
+
+use crate::support::Sandbox;
+
+#[test]
+fn own_snapshots_are_accepted_held_against_and_kept_fresh() {
+    let sandbox = Sandbox::new();
+    let run = "run --target reference --scenario zero-results/no-tests --snapshots 'my snapshots'";
+    let (accept, folder) = (format!("{run} --accept"), "my snapshots/reference/builtin/all");
+    let file = format!("{folder}/zero-results__no-tests.snap");
+    sandbox.write("my snapshots/README.md", "");
+    sandbox.expect(run, 1, &["it has no snapshot"]);
+    sandbox.expect(&accept, 0, &["ACCEPTED"]);
+
+    let accepted = sandbox.read(&file);
+    sandbox.write(&file, format!("\u{feff}{}", accepted.replace('\n', " \r\n")));
+    sandbox.expect(run, 0, &[]);
+
+    // A host that does better than its snapshot is red too.
+    sandbox.write(&file, format!("{accepted}fail run.end-marker: there was none\n"));
+    sandbox.write(&format!("{folder}/gone__scenario.snap"), &accepted);
+    sandbox.expect(run, 1, &["-fail run.end-marker", "gone__scenario.snap is stale"]);
+    sandbox.expect(&accept, 0, &["ACCEPTED", "REMOVED"]);
+    assert_eq!(sandbox.read(&file), accepted);
+    sandbox.expect(run, 0, &[]);
+}
+
+/// The scenario tests hold each real host to this text.
+fn bundled(snapshots: &Snapshots, target: &str, scenario: &str) -> String {
+    let found = snapshots.expected(&Key::of(target, "builtin", scenario));
+    found.unwrap_or_else(|| panic!("{target} has no snapshot of {scenario}")).1.to_owned()
+}
+
+#[test]
+fn no_bundled_snapshot_is_stale_or_excuses_the_built_in_client() {
+    let snapshots = Snapshots::bundled();
+    assert_eq!((snapshots.stale(), snapshots.misplaced()), (vec![], &[][..]));
+    for target in targets::matrix() {
+        for scenario in scenarios::all() {
+            let text = bundled(&snapshots, &target.to_string(), &scenario.name);
+            assert!(!text.contains("fail client."), "{target} {}:\n{text}", scenario.name);
+        }
+    }
+}
+
+#[test]
+fn the_consumer_gets_the_proposals_table() {
+    let snapshots = Snapshots::bundled();
+    for target in ["mstest@4.5.1", "mstest@4.5.3", "mstest-drain@4.5.1", "mstest-drain@4.5.3", "reference"] {
+        for (row, first) in [
+            ("explicit-final-bail", "Killed"),
+            ("bail-disabled", "Killed"),
+            ("noncooperative-work", "Killed"),
+            ("timeout", "Timeout"),
+            ("host-crash", "RuntimeError"),
+            ("unannotated-fallback", "Killed"),
+            ("initially-failing-test", "Killed"),
+        ] {
+            let text = bundled(&snapshots, target, &format!("consumer/{row}"));
+            let table = format!("mutant 1: {first}\nmutant 2: Survived\nmutant 3: Survived\n");
+            assert!(text.ends_with(&table) && !text.contains("fail consumer."), "{target} {row}:\n{text}");
+        }
+    }
+}

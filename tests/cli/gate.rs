@@ -1,0 +1,82 @@
+//! What makes a run green or red.
+
+use std::io::{BufRead, BufReader};
+
+use mtp_conformance::report::Status;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use crate::support::{Sandbox, assert_has, exits_with};
+
+#[test]
+fn every_check_can_fail() {
+    Sandbox::new().expect("selftest", 0, &["caught its faults"]);
+}
+
+#[test]
+fn the_reference_host_and_the_built_in_client_meet_the_whole_contract() {
+    let arguments = "run --target reference --require drain,finality,client";
+    Sandbox::new().expect(arguments, 0, &["Reuse after a stop: yes"]);
+}
+
+#[test]
+fn a_known_gap_is_green_until_its_capability_is_required() {
+    let sandbox = Sandbox::new();
+    let run = "run --target mstest@4.5.3 --scenario noncooperative-abort/timeout-attribute";
+    sandbox.expect(run, 0, &["1 known gap", "Reuse after a stop: no"]);
+    sandbox.expect(&format!("{run} --require drain"), 1, &["drain.quiescent", "$/cancelRequest", "does not advertise"]);
+
+    // A proposed clause binds no host that has not negotiated it.
+    let history = sandbox.report("reports/latest").cases.remove(0).history.unwrap();
+    sandbox.expect(&format!("judge reports/latest/{history}"), 0, &["fail           drain.quiescent"]);
+}
+
+#[test]
+fn a_capability_that_was_not_exercised_is_not_met() {
+    let arguments = "run --target reference --scenario zero-results --require drain";
+    Sandbox::new().expect(arguments, 1, &["no selected case exercised it"]);
+}
+
+#[test]
+fn a_saved_history_is_judged_by_its_events_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.expect("run --target reference --scenario zero-results/no-tests --out out", 0, &[]);
+    let history = sandbox.read(&format!("out/{}", sandbox.report("out").cases.remove(0).history.unwrap()));
+    for (text, code, says) in [
+        (format!("\u{feff}{}", history.replace('\n', "\r\n\r\n")), 0, "The gate holds"),
+        (history.replace(r#""changes":null"#, r#""changes":[]"#), 1, "today's protocol is broken: run.end-marker"),
+        (history[..history.len() - 9].to_owned(), 1, "ends before its last event"),
+    ] {
+        sandbox.write("saved.jsonl", text);
+        sandbox.expect("judge saved.jsonl", code, &[says]);
+    }
+}
+
+#[test]
+fn shards_merge_into_the_whole_and_none_may_be_missing() {
+    let sandbox = Sandbox::new();
+    let run = "run --target reference --scenario stop-racing-completion --require drain";
+    for options in ["--out whole", "--shard 1/2 --out one", "--shard 2/2 --out two"] {
+        sandbox.expect(&format!("{run} {options}"), 0, &[]);
+    }
+    sandbox.expect("merge two --out all", 2, &["1/2"]);
+    sandbox.expect("merge two one --out all", 0, &["The gate holds: 6 conforming"]);
+    sandbox.expect("compare whole all", 0, &[]);
+    sandbox.expect("compare whole one", 1, &["stop-racing-completion/in-last-test"]);
+}
+
+#[test]
+fn an_interrupt_leaves_a_partial_report_that_is_never_green() {
+    let sandbox = Sandbox::new();
+    let mut run = sandbox.harness("run --target reference --jobs 1 --out out").spawn().unwrap();
+    let mut progress = BufReader::new(run.stderr.take().unwrap()).lines().map(Result::unwrap);
+    progress.find(|line| line.starts_with("[1/")).unwrap();
+    kill(Pid::from_raw(run.id().cast_signed()), Signal::SIGINT).unwrap();
+    assert_eq!(run.wait_with_output().unwrap().status.code(), Some(130));
+
+    let report = sandbox.report("out");
+    let has = |status| report.cases.iter().any(|case| case.status == status);
+    assert!(report.interrupted && has(Status::Conforms) && has(Status::NotRun) && !has(Status::Red));
+    assert_has(sandbox.read("out/junit.xml"), "NOT RUN");
+    exits_with(1, &mut sandbox.harness("compare out out"));
+}

@@ -1,0 +1,68 @@
+//! A folder to run the command line in, and checks on what it printed.
+#![allow(dead_code, reason = "each test program uses a part of this")]
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use assert_cmd::assert::OutputAssertExt;
+use mtp_conformance::report::Report;
+use tempfile::TempDir;
+
+/// A temporary folder, whose name needs quoting.
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new() -> Sandbox {
+        Sandbox(TempDir::with_prefix("a café ").unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    /// The command line, with these arguments as a shell would split them.
+    pub fn harness(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mtp-conformance"));
+        // A killed harness leaves its temporary folder behind.
+        command.env("TMPDIR", self.0.path()).args(shlex::split(arguments).unwrap()).current_dir(&self.0);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// Runs the command line, which must end with this code and print each of these parts.
+    #[track_caller]
+    pub fn expect(&self, arguments: &str, code: i32, parts: &[&str]) -> String {
+        let text = exits_with(code, &mut self.harness(arguments));
+        for part in parts {
+            assert_has(&text, part);
+        }
+        text
+    }
+
+    pub fn report(&self, folder: &str) -> Report {
+        Report::load(&self.path(folder)).unwrap()
+    }
+}
+
+/// Runs a command that must end with this code, and returns all that it printed.
+#[track_caller]
+pub fn exits_with(code: i32, command: &mut Command) -> String {
+    let ended = command.output().unwrap().assert().code(code);
+    String::from_utf8([&ended.get_output().stdout[..], &ended.get_output().stderr].concat()).unwrap()
+}
+
+#[track_caller]
+pub fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
