@@ -13,14 +13,15 @@ pub use self::app::{App, HOW_TO_ENABLE};
 use crate::case::{Case, Client, Host, Order, Pace, Result, Run, Setup, Walk};
 use crate::clause::Clause;
 use crate::process::Launch;
-use crate::wire::{RunId, RunParams, Selected, encode, method};
+use crate::wire::{Frame, RequestId, RunId, RunParams, Selected, encode, method};
 
 /// The name of the one scenario.
 pub const SCENARIO: &str = "check";
 /// What a check must get to, if it is to be green.
 pub const EXERCISES: &[Clause] = &[Clause::RunSelectionExact, Clause::ProcessExits];
-/// How many tests are run again, over all the later runs.
+/// How many tests are run again.
 const SAMPLE: usize = 6;
+const UNKNOWN_METHOD: &str = "testing/noSuchMethod";
 
 /// Which of an app's tests are run, and for how long.
 #[derive(Clone, Debug)]
@@ -49,11 +50,9 @@ impl Plan {
         let sample = sample(case, run)?;
         host = reuse(case, host, is_answered).await?;
 
-        // The two halves differ, so that a leak from one run cannot pass for a result of the next.
-        let (first, second) = sample.split_at(sample.len().div_ceil(2));
-        for (tests, stop) in
-            [(first, false), (&sample[..], true), (if second.is_empty() { first } else { second }, false)]
-        {
+        // Each selection is smaller than the last, so that a leak from one run cannot pass for a result of the next.
+        for (thirds, stop) in [(3, false), (2, true), (1, false)] {
+            let tests = &sample[..(sample.len() * thirds).div_ceil(3)];
             let run = host.start_on_the_wire(Order::run(tests.to_vec(), []))?;
             if stop {
                 run.send_stop()?;
@@ -67,6 +66,10 @@ impl Plan {
         }
 
         self.send_bad_requests(&host).await?;
+        for probe in [with_string_id, with_non_ascii_text] {
+            let is_answered = host.send_request(&probe(&host))?.response().await.is_ok();
+            host = reuse(case, host, is_answered).await?;
+        }
         host.exit().await
     }
 
@@ -97,7 +100,9 @@ impl Plan {
     /// Waits for a run, and stops one that takes too long. Says whether it was answered.
     async fn finish(&self, case: &Case<'_>, run: Run<'_>) -> Result<bool> {
         if run.ends_within(self.timeout).await? {
-            return Ok(true);
+            let error = run.read(|run| run.answer().filter(|_| run.is_refused() && run.stop.is_none())?.error);
+            return error
+                .map_or(Ok(true), |code| case.missed(0, &format!("a valid run be served: it got error {code}")));
         }
         if run.read(|run| run.stop.is_none()) {
             case.note("a run was stopped at --timeout, which is no fault".to_owned());
@@ -109,7 +114,7 @@ impl Plan {
 
     /// Sends an unknown method and a malformed run ID. A host that accepts the latter only discovers.
     async fn send_bad_requests(&self, host: &Host<'_>) -> Result {
-        host.request("testing/noSuchMethod", json!({}))?.response().await?;
+        host.request(UNKNOWN_METHOD, json!({}))?.response().await?;
         let malformed =
             RunParams { run_id: RunId::random().to_string().replace('-', "x"), tests: Some(vec![]), filter: None };
         host.provoke();
@@ -118,15 +123,28 @@ impl Plan {
     }
 }
 
-/// A few tests that were discovered and have run, and so are known to end and to keep their UIDs. A skipped
-/// test is left out: selecting an explicit one would run it.
+fn with_string_id(_: &Host<'_>) -> Frame {
+    encode::request(&RequestId::Text("7".to_owned()), UNKNOWN_METHOD, json!({}))
+}
+
+/// The text is not escaped, as it would be in any other request.
+fn with_non_ascii_text(host: &Host<'_>) -> Frame {
+    let params = json!({ "text": "żółć 試験 🧪" });
+    Frame::new(json!({ "jsonrpc": "2.0", "id": host.new_id(), "method": UNKNOWN_METHOD, "params": params }).to_string())
+}
+
+/// The first tests to end, of those that were discovered: they are known to end and to keep their UIDs, and
+/// whatever one of them depends on comes before it. A skipped test is left out: selecting an explicit one would run it.
 fn sample(case: &Case<'_>, run: Run<'_>) -> Result<Vec<Selected>> {
     let sample: Vec<_> = run.read(|run| {
         let mut seen = HashSet::new();
         let ran = run.outcomes.iter().filter(|it| it.state.is_outcome() && run.selects(it.uid) && seen.insert(it.uid));
         ran.filter_map(|outcome| run.history.selection_of(outcome.uid)).take(SAMPLE).collect()
     });
-    if sample.is_empty() { case.missed(0, "a discovered test pass or fail within --timeout") } else { Ok(sample) }
+    if sample.is_empty() {
+        return case.inapplicable("no discovered test passed or failed in time; raise --timeout, or change --filter");
+    }
+    Ok(sample)
 }
 
 /// The same host, unless it still runs a test or says that it is not reusable.

@@ -54,7 +54,7 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
     let mut case = subject.not_run(SCENARIO);
     if let Some(mut launch) = interrupt::unless_interrupted(&interrupt, move || app.prepare(framework.as_deref()))? {
         let which = if args.filter.is_empty() { "all its tests" } else { "its tests that match --filter" };
-        status(&format!("Checking {name}. This runs {which}, and a few of them up to twice more."));
+        status(&format!("Checking {name}. This runs {which}, and a few of them up to three more times."));
         launch.args.extend(args.arguments.iter().cloned());
         let plan = Plan { filters: args.filter.clone(), timeout: Duration::from_secs(args.timeout) };
         let script = async |case: &Case<'_>| plan.play(case).await;
@@ -77,8 +77,8 @@ fn show(case: &CaseReport, out: &OutDir) -> Result<Outcome, Error> {
         return Err(Error::NothingSelected(reason.clone()));
     }
     let rulings = &case.judgement.clauses;
+    let log = out.path().join(case.history.as_deref().unwrap_or_default()).with_extension("log");
     if let Some(ruling) = rulings.iter().find(|it| it.id == Clause::ProcessConnects && it.verdict == Verdict::Fail) {
-        let log = out.path().join(case.history.as_deref().unwrap_or_default()).with_extension("log");
         let output = String::from_utf8_lossy(&fs::read(&log).unwrap_or_default()).into_owned();
         let lines = output.lines().filter(|line| !line.trim().is_empty()).take(SHOWN_LINES);
         let shown: String = lines.map(|line| format!("  | {line:.SHOWN_CHARS$}\n")).collect();
@@ -90,6 +90,9 @@ fn show(case: &CaseReport, out: &OutDir) -> Result<Outcome, Error> {
     case.judgement.transcript.iter().for_each(|line| print(&format!("{}\n", plain(line))));
     print("\n");
     let outcome = reports::show_single(case, out.path());
+    if case.history.is_some() {
+        print(&format!("output  {}\n", plain(&log.to_string_lossy())));
+    }
     print(&format!("report  {}\n", plain(&out.path().join("index.html").to_string_lossy())));
     Ok(outcome)
 }

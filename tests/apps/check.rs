@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use mtp_conformance::clause::{Clause, Needs};
+use mtp_conformance::clause::{Class, Clause, Needs};
 use mtp_conformance::report::Status;
 use mtp_conformance::verdict::Verdict;
 
@@ -15,6 +15,9 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         a_slow_run_is_stopped_and_is_no_fault,
         a_stuck_run_costs_its_host_and_is_no_fault,
         an_app_in_which_no_test_ends_is_neither_green_nor_blamed,
+        a_prerequisite_of_a_test_is_no_fault,
+        an_app_that_refuses_a_selection_is_not_green,
+        each_unanswered_probe_fails_its_own_clause,
         a_filter_limits_every_run,
         nothing_to_run_is_not_green,
         an_app_that_is_not_mtp_gets_advice,
@@ -27,7 +30,8 @@ fn a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected() {
     let sandbox = Sandbox::new();
     assert_has(&exits_with(0, &mut sandbox.check(Mode::Ordinary, &[])), "This runs all its tests");
     let case = sandbox.case();
-    for clause in [Clause::RunSelectionExact, Clause::RunIdValidated, Clause::StopLateIsNormal, Clause::ProcessExits] {
+    let shipped = Clause::all().filter(|&clause| clause.class() == Class::Shipped && clause != Clause::RpcOptIn);
+    for clause in shipped.chain([Clause::StopLateIsNormal]) {
         assert!(with(Verdict::Pass, &case).contains(&clause), "{clause}");
     }
     for ruling in case.judgement.clauses.iter().filter(|ruling| ruling.id.needs() != Needs::Wire) {
@@ -52,8 +56,24 @@ fn a_stuck_run_costs_its_host_and_is_no_fault() {
 
 fn an_app_in_which_no_test_ends_is_neither_green_nor_blamed() {
     let sandbox = Sandbox::new();
-    assert_has(&exits_with(1, &mut sandbox.check(Mode::StuckAtOnce, &["--timeout", "1"])), "within --timeout");
+    assert_has(&exits_with(4, &mut sandbox.check(Mode::StuckAtOnce, &["--timeout", "1"])), "raise --timeout");
     assert_eq!(with(Verdict::Fail, &sandbox.case()), []);
+}
+
+fn a_prerequisite_of_a_test_is_no_fault() {
+    exits_with(0, &mut Sandbox::new().check(Mode::Prerequisite, &[]));
+}
+
+fn an_app_that_refuses_a_selection_is_not_green() {
+    assert_has(&exits_with(1, &mut Sandbox::new().check(Mode::RefusesSelections, &[])), "it got error -32603");
+}
+
+fn each_unanswered_probe_fails_its_own_clause() {
+    let sandbox = Sandbox::new();
+    exits_with(1, &mut sandbox.check(Mode::LeavesAtProbes, &[]));
+    let case = sandbox.case();
+    assert_eq!(with(Verdict::Fail, &case), [Clause::FrameByteLength, Clause::RpcStringId, Clause::FinalityExplicit]);
+    assert!(with(Verdict::Pass, &case).contains(&Clause::ProcessExits));
 }
 
 fn a_filter_limits_every_run() {
@@ -65,7 +85,7 @@ fn a_filter_limits_every_run() {
     let selections = frames.filter(|frame| frame["method"] == "testing/runTests").map(|run| {
         run["params"]["tests"].as_array().unwrap().iter().map(|test| test["uid"].as_str().unwrap()).collect::<String>()
     });
-    assert_eq!(selections.collect::<Vec<_>>(), ["45", "4", "45", "5"]);
+    assert_eq!(selections.collect::<Vec<_>>(), ["45", "45", "45", "4"]);
 }
 
 fn nothing_to_run_is_not_green() {

@@ -32,6 +32,11 @@ pub enum Mode {
     Stuck,
     /// No run reports anything, or ends.
     StuckAtOnce,
+    /// Every test depends on the first, which is therefore run with any selection.
+    Prerequisite,
+    RefusesSelections,
+    /// Exits at a string ID, and at non-ASCII text in a request that it does not know.
+    LeavesAtProbes,
     /// Every test has [`HOSTILE_NAME`], and every run reports all of them.
     HostileNames,
     /// Each test is the child of the one before.
@@ -191,6 +196,9 @@ impl Server {
                 method::EXIT => return Ok(()),
                 method::DISCOVER | method::RUN if !is_valid => self.respond(id, "error", error(-32602))?,
                 method::RUN if self.mode == Mode::StuckAtOnce => {}
+                method::RUN if self.mode == Mode::RefusesSelections && params["tests"].is_array() => {
+                    self.respond(id, "error", error(-32603))?;
+                }
                 method::RUN if params["tests"].is_null() && matches!(self.mode, Mode::Slow | Mode::Stuck) => {
                     self.report(&json!({ "runId": params["runId"], "tests": [{ "uid": "0" }, { "uid": "1" }] }), true)?;
                     unanswered = Some(message.clone()).filter(|_| self.mode == Mode::Slow);
@@ -208,6 +216,7 @@ impl Server {
                         self.respond(&run["id"], "error", error(-32800))?;
                     }
                 }
+                _ if self.mode == Mode::LeavesAtProbes && (id.is_string() || !params.to_string().is_ascii()) => exit(1),
                 _ => self.respond(id, "error", error(-32601))?,
             }
         }
@@ -216,10 +225,13 @@ impl Server {
     fn report(&mut self, params: &Value, is_run: bool) -> io::Result<()> {
         let mode = self.mode;
         let selection = params["tests"].as_array().filter(|_| mode != Mode::HostileNames);
-        let tests: Vec<usize> = match selection {
+        let mut tests: Vec<usize> = match selection {
             Some(tests) => tests.iter().map(|test| test["uid"].as_str().unwrap().parse().unwrap()).collect(),
             None => (0..env::var(TESTS).map_or(8, |count| count.parse().unwrap())).collect(),
         };
+        if mode == Mode::Prerequisite && !tests.contains(&0) {
+            tests.insert(0, 0);
+        }
         let change = |&test: &usize| {
             let state = match test {
                 _ if !is_run => "discovered",
