@@ -10,7 +10,7 @@ use mtp_conformance::scenarios::{self, Scenario};
 use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::suite::snapshots::{self, Key, Snapshots};
 use mtp_conformance::suite::{self, ClientChoice, Error, Subject};
-use mtp_conformance::targets::{self, Builder, Target};
+use mtp_conformance::targets::{self, Builder, Official, Target};
 use tokio_util::sync::CancellationToken;
 
 const HARNESS: &str = env!("CARGO_BIN_EXE_mtp-conformance");
@@ -32,7 +32,8 @@ fn main() -> std::process::ExitCode {
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert_with(suite::default_jobs);
     let pairs = targets::matrix().into_iter().map(|target| Pair::new(target, ClientChoice::Builtin));
-    let pairs: Vec<Arc<Pair>> = pairs.map(Arc::new).collect();
+    let official = Pair::new(targets::defaults().remove(0), ClientChoice::Official(Official::default()));
+    let pairs: Vec<Arc<Pair>> = pairs.chain([official]).map(Arc::new).collect();
     let mut cases: Vec<_> =
         pairs.iter().flat_map(|pair| scenarios::all().iter().map(|it| (pair.clone(), it))).collect();
     cases.sort_by_key(|(_, scenario)| !scenario.may_take_long());
