@@ -1,6 +1,7 @@
 #nullable enable
 
 using System;
+using System.Linq;
 using System.Threading;
 
 using Microsoft.VisualStudio.TestTools.UnitTesting;
@@ -13,64 +14,67 @@ internal sealed class Body
     private readonly TestContext _context;
     private readonly CancellationTokenSource _source;
     private readonly Action<Body> _onTagged;
-    private (UnitTestOutcome Outcome, Exception? Exception) _state;
-    private string? _tag;
+    private readonly CancellationTokenRegistration _expiry;
+    private readonly Ending _before;
+    private volatile Ending? _ending;
     private volatile bool _isSignalled;
-    private volatile bool _hasReturned;
+    private string? _tag;
 
     public Body(TestContext context, Action<Body> onTagged)
     {
         (_context, _source, _onTagged) = (context, context.CancellationTokenSource, onTagged);
-        _state = (context.CurrentTestOutcome, context.TestException);
-        _source.Token.Register(Tag);
+        _before = new(context.CurrentTestOutcome, context.TestException);
+        _expiry = _source.Token.Register(Tag);
     }
 
-    /// <summary>Whether the method and its cleanup are known to have ended. A timeout may leave either running.</summary>
-    public bool HasReturned => _hasReturned;
+    /// <summary>MSTest sets the outcome when the method returns, and nothing else shows that it has.</summary>
+    private bool HasReturned => _context.CurrentTestOutcome != _before.Outcome || _context.TestException != _before.Exception;
 
     public void Signal()
     {
-        // MSTest gives the cleanup a source of its own. By then the result is real, and a signal could only spoil it.
-        if (_context.CancellationTokenSource == _source && !_source.IsCancellationRequested)
+        // The cleanup has the method's token, unless that fired before. A signal would make MSTest skip cleanups.
+        if (_source.IsCancellationRequested || HasReturned)
+        {
+            return;
+        }
+
+        // The tag takes long enough for the method to return.
+        Tag();
+        if (!HasReturned)
         {
             _isSignalled = true;
-            Tag();
             // The test's callbacks may block or throw, and must not hold up the other tests' signals.
             _ = _source.CancelAsync();
         }
     }
 
+    /// <summary>Attempts share a token, and a later one's signal is not this body's.</summary>
+    public void Forget() => _expiry.Unregister();
+
+    /// <summary>Follows the test's cleanup. If MSTest has given up on the method, it cleans up without waiting.</summary>
     public void End()
     {
+        Forget();
         if (_source.IsCancellationRequested)
         {
             Tag();
         }
 
-        // MSTest sets the outcome when the method returns. If it has given up on the method, it cleans up without.
-        (UnitTestOutcome, Exception?) before = _state;
-        _state = (_context.CurrentTestOutcome, _context.TestException);
-        _hasReturned = _state != before;
+        _ending = HasReturned ? new(_context.CurrentTestOutcome, _context.TestException) : null;
     }
 
-    /// <summary>Whether a failure of this body is nothing but its answer to the stop.</summary>
-    /// <param name="message">The failure's message. A cleanup that fails replaces the method's with its own.</param>
-    /// <param name="wasThrown">Whether the failure has a stack trace.</param>
-    public bool GaveUp(string message, bool wasThrown)
+    /// <summary>Whether a failure is nothing but this body's answer to the stop, and whether code was abandoned.</summary>
+    public (bool IsCancelled, bool IsAbandoned) Explain(Failure failure, bool fixturesMayTimeOut)
     {
-        if (!wasThrown)
+        bool mayBeTheStop = _isSignalled && !failure.IsJoined;
+        return _ending switch
         {
-            return _isSignalled && (!_hasReturned || _state.Outcome == UnitTestOutcome.Timeout);
-        }
-
-        // MSTest knows only the context's own token. A linked one's exception is an ordinary failure to it.
-        Exception? cause = _hasReturned ? _state.Exception : null;
-        while (cause is not (null or OperationCanceledException))
-        {
-            cause = cause.InnerException;
-        }
-
-        return _isSignalled && cause is not null && message.Contains(cause.GetType().Name, StringComparison.Ordinal);
+            null => (mayBeTheStop && failure.IsMSTests, true),
+            { GaveUp: true } => (mayBeTheStop, failure.IsMSTests && fixturesMayTimeOut),
+            // The signal came just as the method returned, and may have cost it its cleanup.
+            { Outcome: UnitTestOutcome.Passed } when !fixturesMayTimeOut => (mayBeTheStop && failure.IsMSTests, failure.IsMSTests),
+            _ => (false, failure.IsMSTests),
+        };
     }
 
     public bool Wrote(string output) => _tag is not null && output.Contains(_tag, StringComparison.Ordinal);
@@ -87,5 +91,19 @@ internal sealed class Body
                 _onTagged(this);
             }
         }
+    }
+
+    private sealed record Ending(UnitTestOutcome Outcome, Exception? Exception)
+    {
+        /// <summary>MSTest calls the context's own token a timeout, and a linked one an ordinary failure.</summary>
+        public bool GaveUp => Outcome == UnitTestOutcome.Timeout || IsCancellation(Exception);
+
+        private static bool IsCancellation(Exception? exception) => exception switch
+        {
+            null => false,
+            OperationCanceledException => true,
+            AggregateException { InnerExceptions: [_, _, ..] all } => all.All(IsCancellation),
+            _ => IsCancellation(exception.InnerException),
+        };
     }
 }

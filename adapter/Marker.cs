@@ -3,14 +3,11 @@
 
 using System;
 using System.Collections.Generic;
-using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
 
 using Microsoft.Testing.Platform.Extensions;
 using Microsoft.Testing.Platform.Extensions.Messages;
-using Microsoft.Testing.Platform.Services;
-using Microsoft.VisualStudio.TestTools.UnitTesting;
 
 namespace MSTestDrain;
 
@@ -20,11 +17,8 @@ namespace MSTestDrain;
 /// </summary>
 internal sealed class Marker(Run? run, IServiceProvider services) : IBlockingDataConsumer
 {
-    private static readonly string[] Fixtures = ["testInitialize", "testCleanup", "globalTestInitialize", "globalTestCleanup"];
-    private static readonly string[] SettingsVariables = ["TESTINGPLATFORM_VSTESTBRIDGE_RUNSETTINGS_FILE", "TESTINGPLATFORM_EXPERIMENTAL_VSTEST_RUNSETTINGS"];
-    private static bool? s_fixturesMayTimeOut;
-
     private readonly HashSet<TestNodeUid> _leftOut = [];
+    private readonly Dictionary<TestNodeUid, int> _cancelledAttempts = [];
 
     public string Uid => "MSTestDrain";
 
@@ -36,60 +30,59 @@ internal sealed class Marker(Run? run, IServiceProvider services) : IBlockingDat
 
     public Type[] DataTypesConsumed => [typeof(TestNodeUpdateMessage)];
 
-    /// <summary>Whether a test's initialiser or cleanup may have a timeout. A .runsettings file is not read, so any counts.</summary>
-    private bool FixturesMayTimeOut => s_fixturesMayTimeOut ??=
-        Fixtures.Any(fixture => services.GetConfiguration()[$"mstest:timeout:{fixture}"] is not null)
-        || services.GetCommandLineOptions().IsOptionSet("settings")
-        || SettingsVariables.Any(name => Environment.GetEnvironmentVariable(name) is not null)
-        || typeof(Marker).Assembly.GetTypes().Where(type => type.IsDefined(typeof(TestClassAttribute), true)).SelectMany(type => type.GetMethods())
-            .Any(method => method.IsDefined(typeof(TimeoutAttribute), true) && !method.IsDefined(typeof(TestMethodAttribute), true));
-
     public Task<bool> IsEnabledAsync() => Task.FromResult(run is not null);
 
     public Task ConsumeAsync(IDataProducer dataProducer, IData value, CancellationToken cancellationToken)
     {
         TestNode node = ((TestNodeUpdateMessage)value).TestNode;
-        foreach (string mark in Marks(run!, node))
+        TestNodeStateProperty? state = node.Properties.SingleOrDefault<TestNodeStateProperty>();
+        if (state is InProgressTestNodeStateProperty && run!.IsStopped)
         {
-            node.Properties.Add(new TestMetadataProperty("mstest-drain.mark", mark));
+            _leftOut.Add(node.Uid);
+        }
+
+        // A class's or the assembly's cleanup fails under whichever test is last, even one that was left out.
+        if (state is not FailedTestNodeStateProperty && _leftOut.Contains(node.Uid))
+        {
+            Mark(node, "left-out");
+            return Task.CompletedTask;
+        }
+
+        int attempt = node.Properties.SingleOrDefault<RetryAttemptProperty>()?.AttemptNumber ?? 1;
+        (bool isCancelled, bool isAbandoned) = Explain(run!, node, state, attempt);
+        if (isCancelled)
+        {
+            _cancelledAttempts[node.Uid] = attempt;
+            Mark(node, "cancelled");
+        }
+
+        if (isAbandoned)
+        {
+            Mark(node, "abandoned");
         }
 
         return Task.CompletedTask;
     }
 
-    private IEnumerable<string> Marks(Run run, TestNode node)
+    private static void Mark(TestNode node, string mark) => node.Properties.Add(new TestMetadataProperty("mstest-drain.mark", mark));
+
+    private (bool IsCancelled, bool IsAbandoned) Explain(Run run, TestNode node, TestNodeStateProperty? state, int attempt)
     {
-        TestNodeStateProperty? state = node.Properties.SingleOrDefault<TestNodeStateProperty>();
-        if (state is InProgressTestNodeStateProperty && run.IsStopped)
+        Exception? exception = (state as FailedTestNodeStateProperty)?.Exception;
+        if (run.IsStopped && (exception?.Message ?? state?.Explanation)?.Contains(Run.NotStarted, StringComparison.Ordinal) == true)
         {
-            _leftOut.Add(node.Uid);
+            return (true, false);
         }
 
-        Exception? failure = (state as FailedTestNodeStateProperty)?.Exception;
-        string message = failure?.Message ?? state?.Explanation ?? "";
-        // A class's or the assembly's cleanup fails under whichever test is last, even one that was left out.
-        if (failure is null && _leftOut.Contains(node.Uid))
+        if (exception is null)
         {
-            yield return "left-out";
+            return (false, false);
         }
-        else if (run.IsStopped && message.Contains(Run.NotStarted, StringComparison.Ordinal))
-        {
-            yield return "cancelled";
-        }
-        else if (failure is not null)
-        {
-            // A failure with no stack trace is MSTest's own report of a timeout or a cancellation, in any language.
-            bool wasThrown = !string.IsNullOrEmpty(failure.StackTrace);
-            Body? body = run.BodyOf(node.Properties.SingleOrDefault<StandardOutputProperty>()?.StandardOutput);
-            if (body?.GaveUp(message, wasThrown) == true)
-            {
-                yield return "cancelled";
-            }
 
-            if (body is null ? !wasThrown : !body.HasReturned || (!wasThrown && FixturesMayTimeOut))
-            {
-                yield return "abandoned";
-            }
-        }
+        Failure failure = new(exception);
+        Body? body = run.BodyOf(node.Properties.SingleOrDefault<StandardOutputProperty>()?.StandardOutput);
+        // With no cleanup in between, the next attempt inherits the fired token, and MSTest fails it before any hook.
+        bool followsCancelled = _cancelledAttempts.TryGetValue(node.Uid, out int cancelled) && cancelled < attempt;
+        return body?.Explain(failure, FixtureTimeouts.MayApply(services)) ?? (followsCancelled && failure.IsMSTests, failure.IsMSTests);
     }
 }

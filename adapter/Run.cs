@@ -25,6 +25,9 @@ internal sealed class Run(bool stopped)
     {
         lock (_running)
         {
+            // An attempt whose constructor or Dispose threw never gets to End.
+            _running.Remove(context, out Body? earlier);
+            earlier?.Forget();
             if (!_isStopped)
             {
                 _running[context] = new Body(context, _tagged.Push);
