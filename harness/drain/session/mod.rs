@@ -159,7 +159,7 @@ impl Session {
 
     fn complete(&self, response: &Frame, request: Request, error: Option<i64>) -> Option<Vec<Frame>> {
         let completion = |status| {
-            let reason = self.abandoned.as_ref().map(|test| format!("MSTest may have left code of {test:?} running"));
+            let reason = self.abandoned.as_ref().map(|test| format!("MSTest may have abandoned code of {test:?}"));
             json!(Completion { status, reusable: reason.is_none(), reason })
         };
         match error {
@@ -184,3 +184,6 @@ fn extend(frame: &Frame, pointer: &str, members: Vec<(&str, Value)>) -> Option<F
     object.extend(members.into_iter().map(|(name, value)| (name.to_owned(), value)));
     Some(encode::frame(&message))
 }
+
+#[cfg(test)]
+mod tests;
