@@ -7,6 +7,9 @@ use crate::marker::{Code, Marker, Phase, Role};
 use crate::verdict::Seq;
 use crate::wire::Message;
 
+/// The most UIDs in a history. Each costs the index far more than the few bytes that a host needs to send it.
+const MAX_UIDS: usize = 2_000_000;
+
 /// A frame's body. One that breaks the schema is still read, if it can be.
 pub(super) struct Parsed {
     pub(super) message: Option<Message>,
@@ -38,7 +41,12 @@ impl History {
                     self.flaw(&mut facts, origin, Flaw { at: seq, problem, cut_short: false }, message.is_some());
                 }
                 if let Some(message) = message {
+                    let known = self.nodes.len();
                     self.frame(&mut facts, seq, (origin, *to), message, !json.get().is_ascii());
+                    if self.nodes.len() > known.max(MAX_UIDS) {
+                        let problem = format!("the frames passed the limit of {MAX_UIDS} test UIDs");
+                        self.flaw(&mut facts, origin, Flaw { at: seq, problem, cut_short: false }, false);
+                    }
                 }
             }
             (Event::Invalid { problem, cut_short, .. }, _) => {
@@ -205,5 +213,33 @@ impl Host {
             }
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::event::Side;
+    use super::super::load::parse;
+    use super::*;
+    use crate::wire::{RunId, method};
+
+    #[test]
+    fn a_host_that_never_runs_out_of_tests_is_no_longer_indexed() {
+        let (mut history, run_id, uid) = (History::default(), RunId::random(), std::sync::Arc::<str>::from(""));
+        let filler = || NodeFacts { uid: uid.clone(), name: None, parent: None, test: None, discovered: None };
+        history.nodes.resize_with(MAX_UIDS - 1, filler);
+        let request = json!({ "id": 1, "method": method::DISCOVER, "params": { "runId": run_id } });
+        let updates = ["last", "over", "unseen"].map(|uid| {
+            let params = json!({ "runId": run_id, "changes": [{ "node": { "uid": uid } }] });
+            (Origin::Host, Side::Client, json!({ "method": method::UPDATE, "params": params }))
+        });
+        for (seq, (origin, to, body)) in (1..).zip([(Origin::Client, Side::Host, request)].into_iter().chain(updates)) {
+            let json = &serde_json::value::to_raw_value(&body).unwrap();
+            let record = Record { seq, us: 0, host: 1, origin, event: Event::Frame { to, json } };
+            history.push(&record, parse(&record.event, false).as_ref());
+        }
+        assert_eq!((history.hosts[0].flaw.as_ref().unwrap().at, history.uid("unseen")), (3, None));
     }
 }
