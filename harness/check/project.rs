@@ -1,11 +1,12 @@
 //! Builds a user's project as `dotnet build` in its folder would: with their SDK, feeds and settings.
 
+use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::{fs, io};
 
 use serde::Deserialize;
-use tempfile::NamedTempFile;
+use tempfile::tempfile;
 
 use super::app::{HOW_TO_ENABLE, dotnet};
 use crate::process::Group;
@@ -54,11 +55,10 @@ fn ask(project: &Path, arguments: &[&str]) -> Result<Properties, Error> {
     command.args(arguments).arg(project).arg(QUESTION).current_dir(&folder).env("DOTNET_NOLOGO", "1");
     // A pipe would stay open for as long as any process that the build leaves behind.
     let mut run = || -> io::Result<_> {
-        let (output, errors) = (NamedTempFile::new()?, NamedTempFile::new()?);
-        command.stdin(Stdio::null()).stdout(output.reopen()?).stderr(errors.reopen()?);
+        let (output, errors) = (tempfile()?, tempfile()?);
+        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?);
         let status = Group::new()?.adopt(&mut command).status()?;
-        let text = |file| fs::read(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ok((status, text(output)?, text(errors)?))
+        Ok((status, text_of(output)?, text_of(errors)?))
     };
     let (status, output, errors) = run().map_err(failed)?;
     // The SDK may print a notice of its own first.
@@ -68,4 +68,11 @@ fn ask(project: &Path, arguments: &[&str]) -> Result<Properties, Error> {
         let details = targets::Failure::of(&(errors + &output), &folder, status.into()).details();
         targets::Error::Build { name: project.display().to_string(), details }.into()
     })
+}
+
+fn text_of(mut file: File) -> io::Result<String> {
+    let mut bytes = vec![];
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

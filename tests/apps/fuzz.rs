@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::{fs, iter};
 
 use fastrand::Rng;
-use mtp_conformance::history::{History, MAX_LINE_BYTES};
+use mtp_conformance::history::{History, LoadError, MAX_LINE_BYTES};
 use mtp_conformance::judge::judge;
 use mtp_conformance::verdict::Verdict;
 use mtp_conformance::wire::{Frame, FrameReader, MAX_BODY_BYTES, MAX_HEADER_BYTES, Message};
@@ -15,10 +15,12 @@ use crate::sandbox::{Sandbox, assert_has, exits_with};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
+        any_bodies_come_back_in_any_pieces,
         a_split_at_any_byte_gives_the_same_frames,
         damaged_frames_lose_no_byte_wherever_they_are_split,
         frame_limits_are_exact,
         a_damaged_history_is_refused_or_judged,
+        a_wrong_byte_in_a_history_is_named_by_its_line_or_judged,
         a_history_that_is_cut_anywhere_has_no_pass,
         an_endless_line_is_refused,
     ]
@@ -52,6 +54,27 @@ fn frames() -> Vec<Frame> {
 
 fn joined(frames: &[Frame]) -> Vec<u8> {
     frames.iter().flat_map(Frame::bytes).collect()
+}
+
+fn any_bodies_come_back_in_any_pieces() {
+    for seed in 0..200 {
+        let mut random = Rng::with_seed(seed);
+        let mut bodies = vec![vec![]; random.usize(..6)];
+        for body in &mut bodies {
+            // Up to twice the reader's buffer, with short bodies as likely as long ones.
+            let longest = 1 << random.u8(..=17);
+            body.resize(random.usize(..longest), 0);
+            random.fill(body);
+        }
+        let bytes = joined(&bodies.iter().map(Frame::new).collect::<Vec<_>>());
+        let (mut rest, mut stream) = (&bytes[..], Box::new(&b""[..]) as Box<dyn AsyncRead + Unpin>);
+        while !rest.is_empty() {
+            let piece = rest.split_off(..random.usize(1..=rest.len())).unwrap();
+            stream = Box::new(stream.chain(piece));
+        }
+        let (frames, end, rest) = decode(stream);
+        assert!(frames.iter().map(Frame::body).eq(&bodies) && end.is_empty() && rest.is_empty(), "seed {seed}");
+    }
 }
 
 fn a_split_at_any_byte_gives_the_same_frames() {
@@ -126,6 +149,25 @@ fn a_damaged_history_is_refused_or_judged() {
         }
     }
     assert!(judged > 50 && refused > 0, "{judged} were judged, and {refused} refused");
+}
+
+fn a_wrong_byte_in_a_history_is_named_by_its_line_or_judged() {
+    let whole = HISTORIES[0].as_bytes();
+    for seed in 0..200 {
+        let (mut random, mut bytes) = (Rng::with_seed(seed), whole.to_vec());
+        let at = random.usize(HISTORIES[0].find('\n').unwrap() + 1..whole.len());
+        bytes[at] = *random.choice(b"\0\xff\n\"\\{[:9x").unwrap();
+        match History::read(&bytes[..]) {
+            Ok(history) => assert!(!judge(history).clauses.is_empty(), "seed {seed}"),
+            Err(error) => {
+                let line = 1 + whole[..at].iter().filter(|&&byte| byte == b'\n').count();
+                assert!(
+                    matches!(error, LoadError::Line(it, _) if it == line || it == line + 1),
+                    "seed {seed}: {error}"
+                );
+            }
+        }
+    }
 }
 
 fn a_history_that_is_cut_anywhere_has_no_pass() {

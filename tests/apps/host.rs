@@ -118,7 +118,7 @@ fn serve(mode: Mode) -> io::Result<()> {
             (0..8).try_for_each(|_| socket.write_all(&request.bytes()))?;
         }
         Mode::FloodsFrames => {
-            let frame = log(&[&b"{"[..], &[b' '; 256 << 10], b"}"].concat());
+            let frame = log(json!({ "level": "Trace", "message": "x".repeat(256 << 10) }).to_string().as_bytes());
             while socket.write_all(&frame.bytes()).is_ok() {}
         }
         Mode::Drips => {
