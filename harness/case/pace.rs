@@ -35,9 +35,10 @@ impl Pace {
 
     /// Waits until `done` holds, and says whether it does.
     ///
-    /// The second half of the time runs only while the host is idle. A host that is starved of processor
-    /// time is therefore waited for, and load can neither hide a violation nor cause a missed deadline. A
-    /// host that never goes idle gets three times the patience on top.
+    /// The second half of the time runs only while the host is idle, and starts again at each event, since a
+    /// host also idles while it waits for the harness. Whichever of the two is starved of processor time is
+    /// therefore waited for, and load can neither hide a violation nor cause a missed deadline. A host that
+    /// never goes quiet gets three times the patience on top.
     pub(super) async fn until(
         self,
         wait: Wait,
@@ -56,7 +57,7 @@ impl Pace {
                 return false;
             }
             tokio::select! {
-                _ = changes.changed() => {}
+                _ = changes.changed() => idle = 0,
                 _ = samples.tick() => idle += u32::from(!is_busy()),
             }
         }

@@ -215,6 +215,9 @@ pub(super) fn no_fabricated_outcome(history: &History) -> Finding {
             let last = run.bodies_of(test).last().map(Span::last_marker);
             match (false_pass, false_failure.filter(|_| !fixture_failed)) {
                 (Some(claim), _) => fail("a test that had not passed was reported as passed", [last, Some(claim.at)]),
+                (_, Some(claim)) if test == Test::Retried && !is_finished => {
+                    fail("an unfinished retry sequence was reported as failed", [last, Some(claim.at)])
+                }
                 (_, Some(claim)) => fail("a test that had not failed was reported as failed", [last, Some(claim.at)]),
                 (None, None) => pass_if(!is_finished),
             }
