@@ -66,13 +66,12 @@ fn handshake(host: &Host) -> String {
 }
 
 fn fate(host: &Host) -> String {
-    let aborted = host.calls.iter().any(|call| call.completed.as_ref().is_some_and(|it| it.status == Status::Aborted));
     let asked = if host.told_to_exit.is_some() { "after `exit`, " } else { "" };
     match host.exited {
         _ if host.expiry(Wait::Exit).is_some() => format!("{asked}still running"),
         _ if host.discarded.is_some() => "discarded".to_owned(),
-        // A host that leaves by itself races with the client's kill, so how it ended would vary.
-        _ if aborted && host.left().is_some() && host.told_to_exit.is_none() => "left by itself".to_owned(),
+        // A host that leaves by itself races with the kill that follows, so how it ended would vary.
+        _ if host.left().is_some() && host.told_to_exit.is_none() => "left by itself".to_owned(),
         Some((_, exit)) => format!("{asked}ended with {exit}"),
         None => "killed at the end of the case".to_owned(),
     }
