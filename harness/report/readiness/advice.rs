@@ -37,8 +37,9 @@ pub(super) const ACTIONS: [Action; 9] = [
 pub(super) fn servicing(clause: Clause) -> Option<&'static str> {
     Some(match clause {
         RpcStringId => {
-            "MTP keeps a request's ID as an `int`, from the deserializers to `ServerTestHost`'s table of requests. \
-             Keep the ID as it was sent, and answer with it."
+            "MTP reads a request's ID as an `int`, and drops the connection for a string that is not one in decimal. \
+             Keep the ID as it was sent, from the deserializers to `ServerTestHost`'s table of requests, and answer \
+             with it."
         }
         ProcessExits => {
             "A foreground thread that a test leaves behind keeps the process alive after `Main` returns. Once the \
@@ -49,12 +50,14 @@ pub(super) fn servicing(clause: Clause) -> Option<&'static str> {
              repeat before a session starts."
         }
         StopNoNewWork => {
-            "MSTest checks for a stop between tests, in `TestExecutionManager`. Check it between the attempts of \
-             `RetryAttribute` and between folded data rows as well."
+            "MSTest checks for a stop only between tests, in `TestExecutionManager`. Check it before each body too: \
+             after the assembly's and the class's initialisers, before each retry attempt and before each folded row. \
+             Let it end the delay between attempts. The prototype makes that one check in a `[GlobalTestInitialize]`."
         }
         StopIsolated => {
             "MSTest keeps the run's token in the process-wide `PlatformServiceProvider.Instance`, so a second request \
-             replaces the first's. Give each request its own, or refuse a request while another is active."
+             replaces the first's. Give each request its own, or refuse a request while another is active, as the \
+             prototype does. MTP already advertises no support for several at once."
         }
         StopStatusTruthful => {
             "`ServerTestHost` answers -32800 whenever the request's token has fired by the end of the run. Say stopped \
@@ -65,36 +68,47 @@ pub(super) fn servicing(clause: Clause) -> Option<&'static str> {
         }
         DrainQuiescent => {
             "Without `CooperativeCancellation`, `TestMethodInfo.ExecuteInternalWithTimeoutAsync` stops waiting for a \
-             `[Timeout]` test that is stopped or expires, and its body runs on. Wait for the body, or record that it \
-             was abandoned and answer not reusable."
+             `[Timeout]` test that is stopped or expires, and its body runs on. `FixtureMethodRunner` does the same \
+             to an initialiser or a cleanup that has a timeout. Keep each abandoned task, and answer not reusable \
+             while one is unfinished, in later runs too."
         }
         DrainFixtureCleanup => {
-            "A stop throws out of `TestExecutionManager`'s loop, and `ForceCleanup` runs only for a graceful stop. Run \
-             the outstanding class and assembly cleanups on both paths, once each, and go on if one throws."
+            "A stop throws out of `TestExecutionManager`'s loop, past the class and assembly cleanups. Pass the \
+             remaining tests to `UnitTestRunner.FinishTestThatDidNotRunAsync`, as a test filter does: each cleanup \
+             that is owed then runs once. The graceful stop's `ForceCleanup` will not do as it is: it can repeat the \
+             assembly's cleanup, and loses results when a cleanup throws. Keep the stop from a `TestCleanup`'s token \
+             too, or the base class's cleanup is skipped."
         }
         DrainEndHooks => {
-            "In `CommonTestHost.ExecuteRequestAsync`, a cancellation skips `NotifyTestSessionEndAsync`. Call it for a \
-             stopped request too, with a token that the stop does not cancel."
+            "In `CommonHost.ExecuteRequestAsync`, a cancellation skips `NotifyTestSessionEndAsync`. Give the stop a \
+             token of its own that only the framework's execution sees, so that a stopped request ends as any other \
+             does. The prototype gets its hooks, results and artifacts by never cancelling the request."
         }
         DrainResultsKept => {
-            "`PerRequestServerDataConsumer` batches and sends updates under the request's token, so a stop drops the \
-             open batch and all that follows. Use a token that the stop does not cancel, and flush before the end marker."
+            "Results are dropped in two places. MSTest's `SendTestResultsAsync` throws on a stop before it records a \
+             finished test's results. MTP's `PerRequestServerDataConsumer` batches and sends under the request's \
+             token, so it loses the open batch. Remove the first check, and flush before the end marker under a token \
+             that the stop does not cancel."
         }
         DrainArtifactsKept => {
             "Artifacts travel in the response's `attachments`, and error -32800 has none. Answer with a result, or send \
              them in an attachment update first."
         }
         DrainConsumersFinish => {
-            "The message bus hands consumers a token that the stop cancels, and then waits for them only so long. Let \
-             them finish what was accepted, or answer not reusable."
+            "A stop skips the drains of the message bus in `NotifyTestSessionEndAsync`, and leaves only \
+             `EnsureMessageBusDisabledAsync`, which swallows failures. Drain as for any run, and answer not reusable \
+             if a consumer is still running."
         }
         DrainNoFabricatedOutcome => {
-            "`TestMethodInfo` turns a cancelled token into a failed result. Report such a test as cancelled, or with \
-             the outcome that it really had. This matters more once a stopped run delivers its results."
+            "`TestMethodInfo` gives a cancelled test the outcome of a timeout, which is sent as failed. Give it an \
+             outcome of its own, sent as `canceled`, and end a retry sequence with it. Keep a failure that is real, \
+             such as that of the test's cleanup. This must ship with `drain.results-kept`: today most such failures \
+             are only hidden by the lost results."
         }
         FinalityExplicit => {
-            "Only retried tests carry `retry.is-superseded`. Negotiate finality, and put `outcome.is-final` on each \
-             result, or promise that a result is final unless it is marked as superseded."
+            "MSTest 4.5 publishes a test's attempts once the last has ended, and marks all the others as superseded, \
+             so it already keeps `unless-superseded`. It only has to say so: add a framework capability, and have \
+             `ServerTestHost` advertise it. MTP cannot promise this for every framework."
         }
         _ => return None,
     })
