@@ -6,8 +6,9 @@ use mtp_conformance::clause::{Class, Clause, Needs};
 use mtp_conformance::report::Status;
 use mtp_conformance::verdict::Verdict;
 
+use crate::checked::with;
 use crate::host::{Mode, TESTS};
-use crate::sandbox::{Sandbox, assert_has, exits_with, with};
+use crate::support::{Sandbox, assert_has, exits_with};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
@@ -28,7 +29,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 
 fn a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected() {
     let sandbox = Sandbox::new();
-    assert_has(&exits_with(0, &mut sandbox.check(Mode::Ordinary, &[])), "This runs all its tests");
+    assert_has(exits_with(0, &mut sandbox.check(Mode::Ordinary, &[])), "This runs all its tests");
     let case = sandbox.case();
     let shipped = Clause::all().filter(|&clause| clause.class() == Class::Shipped && clause != Clause::RpcOptIn);
     for clause in shipped.chain([Clause::StopLateIsNormal]) {
@@ -37,7 +38,7 @@ fn a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected() {
     for ruling in case.judgement.clauses.iter().filter(|ruling| ruling.id.needs() != Needs::Wire) {
         assert_has(&ruling.reason, "not observable");
     }
-    exits_with(0, &mut sandbox.harness(&["judge", &format!("reports/check/{}", case.history.unwrap())]));
+    exits_with(0, &mut sandbox.harness(&format!("judge reports/check/{}", case.history.unwrap())));
 }
 
 fn a_slow_run_is_stopped_and_is_no_fault() {
@@ -48,7 +49,7 @@ fn a_slow_run_is_stopped_and_is_no_fault() {
 
 fn a_stuck_run_costs_its_host_and_is_no_fault() {
     let sandbox = Sandbox::new();
-    assert_has(&exits_with(0, &mut sandbox.check(Mode::Stuck, &["--timeout", "3"])), "host 2");
+    assert_has(exits_with(0, &mut sandbox.check(Mode::Stuck, &["--timeout", "3"])), "host 2");
     for ruling in sandbox.case().judgement.clauses.iter().filter(|ruling| ruling.id.needs() == Needs::Calls) {
         assert_has(&ruling.reason, "not observable");
     }
@@ -56,7 +57,7 @@ fn a_stuck_run_costs_its_host_and_is_no_fault() {
 
 fn an_app_in_which_no_test_ends_is_neither_green_nor_blamed() {
     let sandbox = Sandbox::new();
-    assert_has(&exits_with(4, &mut sandbox.check(Mode::StuckAtOnce, &["--timeout", "1"])), "raise --timeout");
+    assert_has(exits_with(4, &mut sandbox.check(Mode::StuckAtOnce, &["--timeout", "1"])), "raise --timeout");
     assert_eq!(with(Verdict::Fail, &sandbox.case()), []);
 }
 
@@ -65,7 +66,7 @@ fn a_prerequisite_of_a_test_is_no_fault() {
 }
 
 fn an_app_that_refuses_a_selection_is_not_green() {
-    assert_has(&exits_with(1, &mut Sandbox::new().check(Mode::RefusesSelections, &[])), "it got error -32603");
+    assert_has(exits_with(1, &mut Sandbox::new().check(Mode::RefusesSelections, &[])), "it got error -32603");
 }
 
 fn each_unanswered_probe_fails_its_own_clause() {
@@ -90,8 +91,8 @@ fn a_filter_limits_every_run() {
 
 fn nothing_to_run_is_not_green() {
     let sandbox = Sandbox::new();
-    assert_has(&exits_with(4, &mut sandbox.check(Mode::Ordinary, &["--filter", "none"])), "--filter matches no");
-    assert_has(&exits_with(4, sandbox.check(Mode::Ordinary, &[]).env(TESTS, "0")), "no tests");
+    assert_has(exits_with(4, &mut sandbox.check(Mode::Ordinary, &["--filter", "none"])), "--filter matches no");
+    assert_has(exits_with(4, sandbox.check(Mode::Ordinary, &[]).env(TESTS, "0")), "no tests");
 }
 
 fn an_app_that_is_not_mtp_gets_advice() {
@@ -101,14 +102,14 @@ fn an_app_that_is_not_mtp_gets_advice() {
     assert_has(&text, "| Hello, \\u{1b}[2JWorld!");
     assert_eq!(sandbox.case().status, Status::Red);
     sandbox.write("Library.DLL", "");
-    assert_has(&exits_with(2, &mut sandbox.harness(&["check", "Library.DLL"])), "EnableNUnitRunner");
+    assert_has(exits_with(2, &mut sandbox.harness("check Library.DLL")), "EnableNUnitRunner");
 }
 
 fn bad_paths_are_usage_errors() {
     let sandbox = Sandbox::new();
     ["two/A.csproj", "two/B.fsproj", "All.sln"].iter().for_each(|file| sandbox.write(file, ""));
     for (path, why) in [("missing", "No such file"), ("two", "has 2 projects"), ("All.sln", "name a test project")] {
-        assert_has(&exits_with(2, &mut sandbox.harness(&["check", path])), why);
+        assert_has(exits_with(2, sandbox.harness("check").arg(path)), why);
     }
     assert!(!sandbox.path("reports").exists());
 }
@@ -116,7 +117,7 @@ fn bad_paths_are_usage_errors() {
 fn the_reports_of_many_tests_stay_small() {
     let page = |tests: &str| {
         let sandbox = Sandbox::new();
-        assert_has(&exits_with(0, sandbox.check(Mode::DeepTree, &[]).env(TESTS, tests)), &format!("{tests} results"));
+        assert_has(exits_with(0, sandbox.check(Mode::DeepTree, &[]).env(TESTS, tests)), &format!("{tests} results"));
         fs::metadata(sandbox.path("reports/check/index.html")).unwrap().len()
     };
     assert!(page("5000") < page("10") + 5000);

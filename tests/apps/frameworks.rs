@@ -7,7 +7,8 @@ use std::{env, fs};
 use mtp_conformance::clause::Clause;
 use mtp_conformance::verdict::Verdict;
 
-use crate::sandbox::{Sandbox, assert_has, exits_with, with};
+use crate::checked::with;
+use crate::support::{Sandbox, assert_has, exits_with};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![mstest_in_every_form, xunit, nunit, tunit, a_project_that_is_not_mtp_gets_advice]
@@ -33,7 +34,8 @@ fn project(properties: &str, packages: &[(&str, &str)], (class, test): (&str, &s
 }
 
 fn check(sandbox: &Sandbox, arguments: &[&str]) -> Command {
-    let mut command = sandbox.harness(&[&["check"], arguments].concat());
+    let mut command = sandbox.harness("check");
+    command.args(arguments);
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/nuget").canonicalize().ok();
     let named = env::var_os("MTP_CONFORMANCE_FEED").map(|feed| fs::canonicalize(&feed).unwrap_or(feed.into()));
     command.envs(named.or(beside).map(|feed: PathBuf| ("RestoreSources", feed)));
@@ -44,7 +46,7 @@ fn check(sandbox: &Sandbox, arguments: &[&str]) -> Command {
 
 #[track_caller]
 fn assert_green(sandbox: &Sandbox, arguments: &[&str]) {
-    assert_has(&exits_with(0, &mut check(sandbox, arguments)), "2 results");
+    assert_has(exits_with(0, &mut check(sandbox, arguments)), "2 results");
     assert!(with(Verdict::Pass, &sandbox.case()).contains(&Clause::ProcessExits));
 }
 
@@ -52,14 +54,14 @@ fn mstest_in_every_form() {
     let properties = "<TargetFrameworks>net10.0</TargetFrameworks><EnableMSTestRunner>true</EnableMSTestRunner>";
     let attributes = ("using Microsoft.VisualStudio.TestTools.UnitTesting; [TestClass]", "TestMethod");
     let sandbox = project(properties, MSTEST, attributes);
-    assert_has(&exits_with(2, &mut check(&sandbox, &["tests", "--framework", "net9.0"])), "[net10.0]");
+    assert_has(exits_with(2, &mut check(&sandbox, &["tests", "--framework", "net9.0"])), "[net10.0]");
     assert_green(&sandbox, &["tests"]);
 
     let (executable, dll) = ("tests/bin/Debug/net10.0/My.Tests", "tests/bin/Debug/net10.0/My.Tests.dll");
-    exits_with(0, &mut sandbox.harness(&["tap", "--install", dll]));
+    exits_with(0, sandbox.harness("tap --install").arg(dll));
     assert_green(&sandbox, &[executable]);
     let tapped = fs::read_dir(sandbox.path("reports/tap")).unwrap().next().unwrap().unwrap().path();
-    assert_has(&fs::read_to_string(tapped.join("history.jsonl")).unwrap(), r#""display-name":"Fails""#);
+    assert_has(fs::read_to_string(tapped.join("history.jsonl")).unwrap(), r#""display-name":"Fails""#);
 
     fs::remove_file(sandbox.path(executable)).unwrap();
     assert_green(&sandbox, &[dll]);
@@ -83,7 +85,7 @@ fn tunit() {
 
 fn a_project_that_is_not_mtp_gets_advice() {
     let sandbox = project(NET, &[], ("", "System.Obsolete"));
-    assert_has(&exits_with(3, &mut check(&sandbox, &["tests"])), "CS5001");
+    assert_has(exits_with(3, &mut check(&sandbox, &["tests"])), "CS5001");
     sandbox.write("tests/Main.cs", "return;");
-    assert_has(&exits_with(2, &mut check(&sandbox, &["tests"])), "is no MTP app");
+    assert_has(exits_with(2, &mut check(&sandbox, &["tests"])), "is no MTP app");
 }

@@ -11,7 +11,8 @@ use mtp_conformance::verdict::Verdict;
 use mtp_conformance::wire::{Frame, FrameReader, MAX_BODY_BYTES, MAX_HEADER_BYTES, Message};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::sandbox::{Sandbox, assert_has, exits_with};
+use crate::checked::OUT;
+use crate::support::{Sandbox, assert_has, exits_with};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
@@ -101,8 +102,8 @@ fn damaged_frames_lose_no_byte_wherever_they_are_split() {
 
 fn frame_limits_are_exact() {
     let declared = |length: usize| decode(format!("Content-Length: {length}\r\n\r\n").as_bytes()).1;
-    assert_has(&declared(MAX_BODY_BYTES), "ended inside a frame");
-    assert_has(&declared(MAX_BODY_BYTES + 1), "over the limit");
+    assert_has(declared(MAX_BODY_BYTES), "ended inside a frame");
+    assert_has(declared(MAX_BODY_BYTES + 1), "over the limit");
     let padded = |size: usize| decode(format!("{:width$}\r\n\r\n", "Content-Length: 0", width = size - 4).as_bytes());
     assert_eq!(padded(MAX_HEADER_BYTES).0.len(), 1);
     assert_has(&padded(MAX_HEADER_BYTES + 1).1, "too long");
@@ -112,12 +113,9 @@ fn frame_limits_are_exact() {
 static HISTORIES: LazyLock<Vec<String>> = LazyLock::new(|| {
     let sandbox = Sandbox::new();
     let scenarios = "superseded-retry,repeated-runs/two-assemblies,stray-updates";
-    exits_with(
-        0,
-        &mut sandbox.harness(&["run", "--target", "reference", "--scenario", scenarios, "--out", "reports/check"]),
-    );
+    exits_with(0, &mut sandbox.harness(&format!("run --target reference --scenario {scenarios} --out {OUT}")));
     let read = |history: String| fs::read_to_string(sandbox.path("reports/check").join(history)).unwrap();
-    sandbox.report().cases.into_iter().map(|case| read(case.history.unwrap())).collect()
+    sandbox.report(OUT).cases.into_iter().map(|case| read(case.history.unwrap())).collect()
 });
 
 /// Events are dropped, repeated, moved and given other numbers, and then numbered again so that the rules see them.
@@ -183,5 +181,5 @@ fn a_history_that_is_cut_anywhere_has_no_pass() {
 
 fn an_endless_line_is_refused() {
     let error = History::read(BufReader::new(Read::take(io::repeat(b'x'), 2 * MAX_LINE_BYTES as u64))).unwrap_err();
-    assert_has(&error.to_string(), "over the limit");
+    assert_has(error.to_string(), "over the limit");
 }

@@ -14,8 +14,9 @@ use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::verdict::Verdict;
 use tokio_util::sync::CancellationToken;
 
+use crate::checked::with;
 use crate::host::Mode;
-use crate::sandbox::{Sandbox, assert_has, exits_with, with};
+use crate::support::{Sandbox, assert_has, exits_with};
 
 const VERDICTS: &[(Mode, Clause, &str)] = &[
     (Mode::NeverConnects, ProcessConnects, "did not connect in time"),
@@ -106,7 +107,7 @@ fn a_stranger_cannot_pose_as_a_fixture() {
 fn a_stranger_at_the_hosts_port_is_noticed() {
     for route in [Route::Client, Route::Check] {
         let case = play(&Sandbox::new(), Mode::ConnectsTwice, route);
-        assert_has(&case.problems.concat(), "two programs connected");
+        assert_has(case.problems.concat(), "two programs connected");
         assert_eq!((case.status, with(Verdict::Pass, &case)), (Status::Red, vec![]));
     }
 }

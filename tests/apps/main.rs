@@ -13,12 +13,14 @@ macro_rules! trials {
 }
 
 mod check;
+mod checked;
 mod frameworks;
 mod fuzz;
 mod host;
 mod hostile;
 mod orphans;
-mod sandbox;
+#[path = "../support/mod.rs"]
+mod support;
 mod tap;
 
 use std::process::ExitCode;

@@ -14,8 +14,9 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tokio_util::sync::CancellationToken;
 
+use crate::checked::OUT;
 use crate::host::{Mode, WITNESS};
-use crate::sandbox::{Sandbox, exits_with};
+use crate::support::{Sandbox, exits_with};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![after_success_or_failure, after_a_panic, after_an_interrupt, after_sigkill, a_bystander_is_left_alone]
@@ -90,7 +91,7 @@ fn after_an_interrupt() {
     for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
         let sandbox = Sandbox::new();
         assert_eq!(signalled(&sandbox, signal).code(), Some(130));
-        assert_eq!((sandbox.report().interrupted, sandbox.case().status), (true, Status::NotRun));
+        assert_eq!((sandbox.report(OUT).interrupted, sandbox.case().status), (true, Status::NotRun));
     }
 }
 

@@ -18,7 +18,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::host::{Mode, NOISE, WITNESS, read_message};
 use crate::orphans::{Witness, send};
-use crate::sandbox::{Sandbox, assert_has, exits_with};
+use crate::support::{Sandbox, assert_has, exits_with};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
@@ -36,7 +36,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 fn start(sandbox: &Sandbox, host: Launch) -> (Child, std::net::TcpListener) {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port().to_string();
-    let mut command = sandbox.harness(&["tap", "--"]);
+    let mut command = sandbox.harness("tap --");
     command.arg(host.program).args(host.args).args(["--server", "--client-port", &port, "--no-banner"]);
     (command.envs(host.env).stdin(Stdio::piped()).spawn().unwrap(), listener)
 }
@@ -90,7 +90,7 @@ fn no_byte_changes_past_the_limit_of_a_history() {
     assert_eq!(received, sent);
     let history = History::load(file.path()).unwrap();
     assert_eq!(history.hosts[0].frames_received, 10);
-    assert_has(&history.lost.unwrap(), "passed the limit");
+    assert_has(history.lost.unwrap(), "passed the limit");
 }
 
 fn signals_reach_the_host_and_its_death_reaches_the_client() {
@@ -137,7 +137,7 @@ fn a_killed_tap_takes_its_host_along_and_leaves_a_history_to_judge() {
     tap.kill().and_then(|()| tap.wait()).unwrap();
     witness.family().assert_gone();
     let history = folders(&sandbox)[0].join("history.jsonl");
-    assert_has(&exits_with(0, sandbox.harness(&["judge"]).arg(history)), "pass           rpc.one-response");
+    assert_has(exits_with(0, sandbox.harness("judge").arg(history)), "pass           rpc.one-response");
 }
 
 fn an_installed_tap_passes_other_commands_through_and_can_be_removed() {
@@ -149,7 +149,7 @@ fn an_installed_tap_passes_other_commands_through_and_can_be_removed() {
     // Another test's fork could hold a file that this process wrote open, and it could then not be executed.
     exits_with(0, Command::new("cp").arg(sandbox.path("app")).arg(&app));
     for _ in 0..2 {
-        exits_with(0, &mut sandbox.harness(&["tap", "--install", "bin/My $Tests.dll"]));
+        exits_with(0, &mut sandbox.harness("tap --install 'bin/My $Tests.dll'"));
     }
     assert_eq!(
         exits_with(5, Command::new(&app).args(["--list-tests", "a b", "--help"])),
@@ -160,10 +160,10 @@ fn an_installed_tap_passes_other_commands_through_and_can_be_removed() {
     exits_with(5, Command::new(&app).args(["--server", "--client-port", &client.port()]));
     assert_eq!(folders(&sandbox).len(), 1);
 
-    exits_with(0, &mut sandbox.harness(&["tap", "--uninstall", "bin/My $Tests"]));
+    exits_with(0, &mut sandbox.harness("tap --uninstall 'bin/My $Tests'"));
     assert_eq!(fs::read(&app).unwrap(), fs::read(sandbox.path("app")).unwrap());
     assert_eq!(fs::read_dir(sandbox.path("bin")).unwrap().count(), 1);
-    assert_has(&exits_with(2, &mut sandbox.harness(&["tap", "--uninstall", "bin/My $Tests"])), "not tapped");
+    assert_has(exits_with(2, &mut sandbox.harness("tap --uninstall 'bin/My $Tests'")), "not tapped");
 }
 
 fn bad_commands_are_usage_errors() {
@@ -177,7 +177,7 @@ fn bad_commands_are_usage_errors() {
         (&["--out", "file", "--", "true", "--client-port", &port], "name another --out"),
         (&["--install", "file"], "no executable"),
     ] {
-        assert_has(&exits_with(2, sandbox.harness(&["tap"]).args(arguments)), why);
+        assert_has(exits_with(2, sandbox.harness("tap").args(arguments)), why);
     }
     assert_eq!(folders(&sandbox).len(), 0);
 }
