@@ -151,7 +151,7 @@ impl Session {
             return None;
         }
         self.handshake = Handshake::Done;
-        let drain = self.agreed.drain.then(|| (proposed::DRAIN, json!(true)));
+        let drain = self.agreed.drain.then_some((proposed::DRAIN, json!(true)));
         let finality = self.agreed.finality.then(|| (proposed::FINALITY, json!(FINALITY.to_string())));
         let members: Vec<_> = drain.into_iter().chain(finality).collect();
         if members.is_empty() { None } else { extend(response, "/result/capabilities/testing", members) }
