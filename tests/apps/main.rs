@@ -2,15 +2,9 @@
 //!
 //! Most hosts here are this program, started again in one of the modes of `host.rs`.
 
-/// Lists a file's tests.
-macro_rules! trials {
-    ($($test:ident),* $(,)?) => {
-        vec![$({
-            let file = module_path!().trim_start_matches("apps::");
-            libtest_mimic::Trial::test(format!("{file}::{}", stringify!($test)), || { $test(); Ok(()) })
-        }),*]
-    };
-}
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
 
 mod check;
 mod checked;
@@ -19,8 +13,6 @@ mod fuzz;
 mod host;
 mod hostile;
 mod orphans;
-#[path = "../support/mod.rs"]
-mod support;
 mod tap;
 
 use std::process::ExitCode;

@@ -3,26 +3,28 @@
 //! A build depends on its process's folder and environment, so each runs in a copy of this program.
 //! Most build a small probe, which takes a fraction of a real host's time.
 
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod building;
 mod feeds;
-mod sandbox;
 
 use std::fs;
 use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::Arguments;
 use mtp_conformance::process::Group;
 use mtp_conformance::targets::{self, Builder, Options};
 
+use crate::building::{PROBE, finish};
 use crate::feeds::{Package, serve};
-use crate::sandbox::{PROBE, Sandbox, finish};
+use crate::support::{Sandbox, assert_has};
 
 fn main() -> ExitCode {
-    if let Some(code) = sandbox::serve_request() {
+    if let Some(code) = building::serve_request() {
         return code;
-    }
-    macro_rules! trials {
-        ($($test:ident),* $(,)?) => { vec![$(Trial::test(stringify!($test), || { $test(); Ok(()) })),*] };
     }
     let trials = trials![
         an_outside_target_builds_as_documented_in_a_hostile_checkout,
@@ -45,11 +47,6 @@ fn builder(feeds: &[&str]) -> Builder {
     Builder::new(Options { feeds: feeds.iter().map(|&feed| feed.to_owned()).collect(), ..Options::default() })
 }
 
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "expected {part:?} in:\n{text}");
-}
-
 fn an_outside_target_builds_as_documented_in_a_hostile_checkout() {
     let page = include_str!("../../docs/adding-a-target.md");
     let block = |language| page.split(language).nth(1).and_then(|rest| rest.split("```").next()).unwrap();
@@ -66,7 +63,7 @@ fn an_outside_target_builds_as_documented_in_a_hostile_checkout() {
     sandbox.write("NuGet.config", "broken");
 
     let mut command = sandbox.command(block("--target ").trim(), &[]);
-    command.env(sandbox::MTP, "2.5.1").env("DOTNET_ROOT", sandbox.path("conformance"));
+    command.env(building::MTP, "2.5.1").env("DOTNET_ROOT", sandbox.path("conformance"));
     command.env("NUGET_PACKAGES", sandbox.path("leak")).env("AssemblyName", "Leak");
     let built = finish(&mut command).unwrap();
 
@@ -101,7 +98,7 @@ fn the_first_feed_wins_and_a_repacked_package_is_never_missed() {
     assert_eq!(fs::metadata(&file).unwrap().len(), before.len());
     let repacked = build();
     assert_eq!(repacked.outputs, ["Inner=second Probe=fresh"]);
-    let hashes = |built: &sandbox::Built| [0, 1].map(|index| built.provenance.packages[index].sha512.clone());
+    let hashes = |built: &building::Built| [0, 1].map(|index| built.provenance.packages[index].sha512.clone());
     assert_eq!(hashes(&repacked)[0], hashes(&cold)[0]);
     assert_ne!(hashes(&repacked)[1], hashes(&cold)[1]);
 }

@@ -70,6 +70,10 @@ fn one_changed_behaviour_turns_the_gate_and_the_comparison_red_for_that_reason_a
     let changed = packages(&baseline).into_iter().zip(packages(&candidate)).filter(|(old, new)| old != new);
     assert_eq!(changed.map(|(_, new)| (new.id, new.version)).collect::<Vec<_>>(), [(PLATFORM.into(), "2.5.3".into())]);
 
-    sandbox.expect("compare baseline candidate", 1, &["rpc.error-shape", "protocol/unknown-method", "1 regression"]);
-    sandbox.expect("compare candidate baseline", 0, &["rpc.error-shape", "1 fix"]);
+    sandbox.expect(
+        "compare baseline candidate",
+        1,
+        &["rpc.error-shape", "protocol/unknown-method", "both reports; 1 regressed\n"],
+    );
+    sandbox.expect("compare candidate baseline", 0, &["rpc.error-shape", "both reports; 1 improved\n"]);
 }

@@ -4,7 +4,8 @@ use mtp_conformance::clause::Clause::DrainQuiescent;
 use mtp_conformance::report::{CaseReport, Report, Status, compare};
 use mtp_conformance::verdict::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
 
-use crate::sample::{MSTEST, assert_has, case, draining, not_run, report, uncoloured, with};
+use crate::sample::{MSTEST, case, draining, not_run, report, uncoloured, with};
+use crate::support::assert_has;
 
 fn judged(verdict: Verdict) -> CaseReport {
     case(MSTEST, "a/b", &[(DrainQuiescent, verdict)])

@@ -7,7 +7,8 @@ use std::{fs, thread};
 use mtp_conformance::report::{Error, OutDir, Report};
 use tempfile::tempdir;
 
-use crate::sample::{assert_has, mixed, saved};
+use crate::sample::{mixed, saved};
+use crate::support::assert_has;
 
 #[test]
 fn a_saved_report_loads_from_its_folder_or_its_file_even_with_a_bom() {

@@ -8,7 +8,8 @@ use mtp_conformance::report::{Report, Shard, compare, readiness};
 use mtp_conformance::verdict::Verdict;
 use quick_xml::events::Event;
 
-use crate::sample::{MSTEST, assert_has, case, mixed, report, saved, uncoloured, with};
+use crate::sample::{MSTEST, case, mixed, report, saved, uncoloured, with};
+use crate::support::assert_has;
 
 const FILES: [&str; 4] = ["junit.xml", "results.trx", "summary.md", "index.html"];
 

@@ -6,4 +6,6 @@ mod formats;
 mod merge;
 mod readiness;
 mod sample;
+#[path = "../support/mod.rs"]
+mod support;
 mod terminal;

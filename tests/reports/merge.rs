@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use mtp_conformance::report::{OutDir, Report, Shard, merge};
 use tempfile::tempdir;
 
-use crate::sample::{MSTEST, assert_has, case, report};
+use crate::sample::{MSTEST, case, report};
+use crate::support::assert_has;
 
 /// Saves a shard of two, with one case, its history and its log.
 fn shard(root: &Path, index: u32, change: fn(&mut Report)) -> PathBuf {

@@ -4,7 +4,8 @@ use mtp_conformance::clause::Clause::{ClientWaitIsNotStop, DrainEndHooks, DrainF
 use mtp_conformance::report::{Report, readiness};
 use mtp_conformance::verdict::Verdict::{Fail, Pass};
 
-use crate::sample::{MSTEST, assert_has, case, draining, not_run, report, with};
+use crate::sample::{MSTEST, case, draining, not_run, report, with};
+use crate::support::assert_has;
 
 fn full() -> Report {
     report([

@@ -97,9 +97,3 @@ pub fn saved(report: &Report, name: &str) -> String {
 pub fn uncoloured(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
-
-#[track_caller]
-pub fn assert_has(text: impl ToString, part: &str) {
-    let text = text.to_string();
-    assert!(text.contains(part), "{part:?} is not in:\n{text}");
-}

@@ -5,7 +5,8 @@ use mtp_conformance::report::terminal::{failure, summary};
 use mtp_conformance::report::{CaseReport, plain};
 use mtp_conformance::verdict::Verdict::{Fail, Pass, Unknown};
 
-use crate::sample::{MSTEST, assert_has, case, draining, mixed, not_run, report, uncoloured, with};
+use crate::sample::{MSTEST, case, draining, mixed, not_run, report, uncoloured, with};
+use crate::support::assert_has;
 
 #[test]
 fn a_failure_says_what_broke_where_to_look_and_how_to_see_it_again() {

@@ -1,5 +1,5 @@
 //! A folder to run the command line in, and checks on what it printed.
-#![allow(dead_code, reason = "each test program uses a part of this")]
+#![allow(dead_code, unused_macros, reason = "each test program uses a part of this")]
 
 use std::fs;
 use std::path::PathBuf;
@@ -8,6 +8,16 @@ use std::process::{Command, Stdio};
 use assert_cmd::assert::OutputAssertExt;
 use mtp_conformance::report::Report;
 use tempfile::TempDir;
+
+/// Lists a file's tests, in a test program that has its own `main`.
+macro_rules! trials {
+    ($($test:ident),* $(,)?) => {
+        vec![$({
+            let name = concat!(module_path!(), "::", stringify!($test));
+            libtest_mimic::Trial::test(name.split_once("::").unwrap().1, || { $test(); Ok(()) })
+        }),*]
+    };
+}
 
 /// A temporary folder, whose name needs quoting.
 pub struct Sandbox(TempDir);

@@ -16,6 +16,8 @@ use crate::wire::{FrameReader, RunId, Stream, encode, method};
 
 /// A deadline that no test meets.
 const LONG: Duration = Duration::from_secs(3600);
+/// After this the host goes and reads give up, so that a broken client fails its test and does not hang it.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 /// The host's end of a connection, and a process that stands for the host.
 struct Peer {
@@ -26,7 +28,7 @@ struct Peer {
 
 impl Peer {
     fn new() -> (Peer, Stream) {
-        let process = Process::spawn_logged(&Launch::new("tail", ["-f", "/dev/null"]), None).unwrap();
+        let process = Process::spawn_logged(&Launch::new("sleep", [PATIENCE.as_secs().to_string()]), None).unwrap();
         let (ours, theirs) = Stream::pair();
         (Peer { reader: FrameReader::new(ours.read), writer: ours.write, process }, theirs)
     }
@@ -37,7 +39,8 @@ impl Peer {
     }
 
     async fn receive(&mut self) -> Value {
-        serde_json::from_slice(self.reader.next().await.unwrap().unwrap().body()).unwrap()
+        let frame = tokio::time::timeout(PATIENCE, self.reader.next()).await.unwrap();
+        serde_json::from_slice(frame.unwrap().unwrap().body()).unwrap()
     }
 
     async fn update(&mut self, run_id: RunId, nodes: Value) {

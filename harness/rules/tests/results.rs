@@ -30,12 +30,13 @@ fn no_outcome_is_made_up() {
         | test Slot1 threw; < update A Slot1:failed; < answer A => nothing
         | !< update A Slot1:passed; < answer A => reported as passed
         | test Slot1 started; !< update A Slot1:passed; < answer A; !test Slot1 passed => reported as passed
-        | test Slot1 started; !test Slot1 cancelled; !< update A Slot1:failed; < answer A => reported as failed
+        | test Slot1 started; !test Slot1 cancelled; !< update A Slot1:failed; < answer A => had not failed
         | test Slot1 threw; test Other started; !test Other passed; !< update A Other:error; < answer A => as failed
-        | end-hook ran; !< update A Slot1:failed; < answer A => reported as failed
+        | end-hook ran; !< update A Slot1:failed; < answer A => had not failed
         | test Slot1 ran; class-cleanup Serial threw; < update A Slot1:failed; < answer A => nothing
         | test ShortTimeout started; < update A ShortTimeout:failed; < answer A => nothing
-        | test Retried started; !test Retried failed; !< update A Retried:failed; < answer A => reported as failed
+        | test Retried started; !test Retried failed; !< update A Retried:failed; < answer A => unfinished retry
+        | test Retried started; !test Retried passed; !< update A Retried:failed; < answer A => had not failed
         | test Retried threw; < update A Retried:failed:superseded; < answer A => pass
         | test Retried threw; < update A Retried:failed:open; < answer A => pass
         | test Retried threw; test Retried threw; test Retried threw; < update A Retried:failed; < answer A => nothing

@@ -1,4 +1,4 @@
-//! A folder with a cache of its own, and the process that builds in it.
+//! The process that builds in a sandbox, with a cache of its own.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -9,7 +9,8 @@ use mtp_conformance::report::Provenance;
 use mtp_conformance::targets::{Builder, Error, Options, Project};
 use nix::sys::resource::{UsageWho, getrusage};
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
+
+use crate::support::Sandbox;
 
 /// Stands for an app that needs `Probe 1.0.0-dev`, and prints what each of its packages has deployed.
 pub const PROBE: &str = "probe";
@@ -31,36 +32,22 @@ pub struct Built {
     pub outputs: Vec<String>,
 }
 
-pub struct Sandbox(TempDir);
-
 impl Sandbox {
-    pub fn new() -> Sandbox {
-        Sandbox(TempDir::with_prefix("a café ").unwrap())
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), text).unwrap();
-    }
-
     pub fn count(&self, folder: &str) -> usize {
         fs::read_dir(self.path(folder)).unwrap().count()
     }
 
     /// The command lines of the processes whose folder is in the sandbox.
     pub fn processes(&self) -> Vec<String> {
-        let inside = |process: &PathBuf| fs::read_link(process.join("cwd")).is_ok_and(|it| it.starts_with(&self.0));
+        let inside =
+            |process: &PathBuf| fs::read_link(process.join("cwd")).is_ok_and(|it| it.starts_with(self.path("")));
         let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path()).filter(inside);
         processes.filter_map(|process| fs::read_to_string(process.join("cmdline")).ok()).collect()
     }
 
     pub fn command(&self, target: &str, feeds: &[&str]) -> Command {
         let mut command = Command::new(env::current_exe().unwrap());
-        command.args(feeds).current_dir(&self.0).env(TARGET, target).env("MTP_CONFORMANCE_CACHE", "cache");
+        command.args(feeds).current_dir(self.path("")).env(TARGET, target).env("MTP_CONFORMANCE_CACHE", "cache");
         // A test may point DOTNET_ROOT elsewhere, which must not hide the only SDK of this machine.
         let dotnet = Builder::new(Options::default()).dotnet().unwrap_or_else(|error| panic!("{error}")).program;
         let path = env::var_os("PATH").unwrap_or_default();
