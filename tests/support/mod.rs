@@ -60,7 +60,7 @@ impl Sandbox {
     }
 
     pub fn report(&self, folder: &str) -> Report {
-        Report::load(&self.path(folder)).unwrap()
+        Report::load(self.path(folder)).unwrap()
     }
 }
 

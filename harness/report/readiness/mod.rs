@@ -155,8 +155,8 @@ fn servicing(cases: &[&CaseReport], platform: &[Standing]) -> Vec<String> {
     if items.is_empty() {
         return vec!["Nothing: no gap was measured.".to_owned()];
     }
-    let basis = "The gaps are measured. The advice is not: it comes from reading testfx's main branch of August 2026, \
-                 and names may differ on rel/4.5.";
+    let basis = "The gaps are measured. The advice is not: it comes from building the prototype, and from reading \
+                 testfx's main branch of August 2026, where names may differ from those on rel/4.5.";
     vec![basis.to_owned(), items]
 }
 
