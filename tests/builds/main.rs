@@ -144,7 +144,7 @@ fn a_server_keeps_its_place_and_its_secrets() {
     assert_eq!(sandbox.build(PROBE, &[&url, "feed"]).unwrap().outputs, ["Probe=replaced"]);
     // The name in the error shows that the server was asked for its newest version.
     server.replace(Package::new("TUnit.Engine", "7.0.0-dev", "").needs("Absent", "1.0.0"));
-    assert_has(&sandbox.build("tunit", &[&url]).unwrap_err(), "cannot restore tunit@7.0.0-dev");
+    assert_has(sandbox.build("tunit", &[&url]).unwrap_err(), "cannot restore tunit@7.0.0-dev");
 
     // A feed that cannot be read might have had the package, so the next one does not stand in.
     let error = sandbox.build(PROBE, &[&server.url("wrong-secret"), "feed"]).unwrap_err();
@@ -161,7 +161,7 @@ fn a_missing_version_is_named_and_never_replaced() {
 
     Package::new("Probe", "1.0.0-dev", "").needs("Inner", "2.0.0-dev").save(&sandbox.path("feed"));
     Package::new("Inner", "2.0.0", "").save(&sandbox.path("feed"));
-    assert_has(&sandbox.build(PROBE, &["feed"]).unwrap_err(), "Inner 2.0.0-dev was not found");
+    assert_has(sandbox.build(PROBE, &["feed"]).unwrap_err(), "Inner 2.0.0-dev was not found");
 }
 
 fn a_corrupt_package_is_named() {
@@ -175,7 +175,7 @@ fn a_corrupt_package_is_named() {
 
     for (bytes, feeds) in [(&sound[..sound.len() / 2], &["feed", "later"][..]), (&flipped, &["feed"])] {
         fs::write(&file, bytes).unwrap();
-        assert_has(&sandbox.build(PROBE, feeds).unwrap_err(), "feed/Probe.1.0.0-dev.nupkg is corrupt");
+        assert_has(sandbox.build(PROBE, feeds).unwrap_err(), "feed/Probe.1.0.0-dev.nupkg is corrupt");
     }
 }
 
@@ -193,7 +193,7 @@ fn a_missing_runtime_is_a_set_up_failure() {
     let with = |framework: &str| Builder::new(Options { framework: Some(framework.into()), ..Options::default() });
     let error = with("net99.0").dotnet().unwrap_err();
     assert!(!error.is_usage());
-    assert_has(&error.to_string(), ".NET 99.0 runtime");
+    assert_has(error, ".NET 99.0 runtime");
     assert!(with("net462").dotnet().unwrap_err().is_usage());
 
     let builder = with("net99.0");
@@ -219,7 +219,7 @@ fn no_version_means_the_newest_in_the_first_feed() {
 
     assert_eq!(builder(&[&a, &b]).resolve("mstest").unwrap().to_string(), "mstest@4.10.0-dev");
     assert_eq!(builder(&[&b, &a]).resolve("mstest").unwrap().to_string(), "mstest@5.0.0");
-    assert_has(&builder(&[&a]).resolve("tunit").unwrap_err().to_string(), "no version of TUnit.Engine");
+    assert_has(builder(&[&a]).resolve("tunit").unwrap_err(), "no version of TUnit.Engine");
 }
 
 fn bad_names_are_usage_errors_with_advice() {
@@ -238,7 +238,7 @@ fn bad_names_are_usage_errors_with_advice() {
     ] {
         let error = builder.resolve(name).unwrap_err();
         assert!(error.is_usage(), "{error}");
-        assert_has(&error.to_string(), advice);
+        assert_has(error, advice);
     }
 }
 
@@ -257,6 +257,6 @@ fn bad_target_files_are_usage_errors() {
         sandbox.write("target.toml", format!("package = 'Mine'\n{text}"));
         let error = builder(&[]).resolve(&format!("{}@1.0.0", sandbox.path("target.toml").display())).unwrap_err();
         assert!(error.is_usage(), "{error}");
-        assert_has(&error.to_string(), advice);
+        assert_has(error, advice);
     }
 }
