@@ -18,6 +18,7 @@ mod rules;
 #[path = "../scenarios/mod.rs"]
 pub mod scenarios;
 pub mod selftest;
+pub mod suggest;
 pub mod suite;
 pub mod tap;
 pub mod targets;

@@ -168,7 +168,7 @@ impl<'a> Host<'a> {
                 && count(host, Code::TestCleanup) >= count(host, Code::Test)
         };
         self.until(Wait::Signal, is_quiet).await?;
-        if self.read(|host| host.requests.iter().flat_map(|it| &it.answers).any(|it| it.says_not_reusable())) {
+        if self.read(|host| host.says_not_reusable()) {
             return self.discard().await;
         }
         self.run(&[Role::Passes]).await?.completion().await?;

@@ -149,9 +149,7 @@ fn sample(case: &Case<'_>, run: Run<'_>) -> Result<Vec<Selected>> {
 
 /// The same host, unless it still runs a test or says that it is not reusable.
 async fn reuse<'a>(case: &'a Case<'_>, host: Host<'a>, is_answered: bool) -> Result<Host<'a>> {
-    if is_answered
-        && !host.read(|host| host.requests.iter().flat_map(|it| &it.answers).any(|it| it.says_not_reusable()))
-    {
+    if is_answered && !host.read(|host| host.says_not_reusable()) {
         return Ok(host);
     }
     host.kill().await?;

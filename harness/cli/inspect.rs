@@ -3,6 +3,7 @@
 use mtp_conformance::clause::{Class, Clause, Needs};
 use mtp_conformance::scenarios;
 use mtp_conformance::selftest;
+use mtp_conformance::suggest::suggestion;
 use mtp_conformance::suite::{self, Error};
 use serde_json::json;
 use strum::IntoEnumIterator;
@@ -72,7 +73,7 @@ fn print_table(class: Class) {
 
 pub(super) fn explain(args: &ExplainArgs) -> Result<Outcome, Error> {
     let clause: Clause = args.clause.trim().parse().map_err(|_| {
-        let close = suite::suggestion(&args.clause, Clause::all().map(Clause::id));
+        let close = suggestion(&args.clause, Clause::all().map(Clause::id));
         Error::Usage(format!("there is no clause `{}`: `mtp-conformance clauses` lists them{close}", args.clause))
     })?;
     print(&format!("{clause} ({})\n\n{}.\n{}\n\n", clause.class(), clause.says(), clause.detail()));

@@ -6,8 +6,9 @@ use std::time::Instant;
 use clap::builder::RangedU64ValueParser;
 use mtp_conformance::case::{Setup, Walk};
 use mtp_conformance::clause::Capability;
-use mtp_conformance::report::{CaseReport, OutDir, Provenance, Report, Shard, Status};
+use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Provenance, Report, Shard, Status};
 use mtp_conformance::scenarios::{RANDOM_WALK, Scenario};
+use mtp_conformance::suggest::suggestion;
 use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::suite::snapshots::{self, Key, Snapshots};
 use mtp_conformance::suite::{self, ClientChoice, Error, Subject};
@@ -28,7 +29,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     scenario: Vec<String>,
     /// The client to drive the hosts through: builtin, official[@V], or a driver's command line
-    #[arg(long, value_name = "C", default_value = "builtin")]
+    #[arg(long, value_name = "C", default_value = BUILTIN)]
     client: String,
     /// Be red unless these are advertised, exercised and kept: drain, finality, client
     #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = capability)]
@@ -291,7 +292,7 @@ pub(super) fn quoted(word: &str) -> String {
 }
 
 fn capability(text: &str) -> Result<Capability, String> {
-    let close = || suite::suggestion(text, ["drain", "finality", "client"]);
+    let close = || suggestion(text, ["drain", "finality", "client"]);
     text.trim().parse().map_err(|_| format!("the capabilities are drain, finality and client{}", close()))
 }
 

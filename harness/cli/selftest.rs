@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use mtp_conformance::case::{Client, Pace, Setup, Walk};
 use mtp_conformance::clause::Clause;
 use mtp_conformance::process::Launch;
-use mtp_conformance::report::{CaseReport, OutDir, Status, terminal};
+use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Status, terminal};
 use mtp_conformance::scenarios::{self, Scenario};
 use mtp_conformance::selftest::{NAIVE_CONSUMER, SEEDS, Seeded};
 use mtp_conformance::suite::{self, Error, Subject};
@@ -36,7 +36,7 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
     status(&format!("Playing {} seeded faults and {} faultless cases", SEEDS.len(), trials.len() - SEEDS.len()));
     let play = |number: usize| {
         let Trial { name, scenario, .. } = &trials[number];
-        let subject = Subject { target: name.clone(), client: "builtin".into(), rerun: String::new() };
+        let subject = Subject { target: name.clone(), client: BUILTIN.into(), rerun: String::new() };
         let case = subject.play(&trials[number].setup(&harness), scenario, (&out, 1), &interrupt)?;
         Ok(CaseReport { rerun: "mtp-conformance selftest".into(), ..case })
     };

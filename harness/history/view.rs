@@ -130,6 +130,11 @@ impl Host {
         self.expired.iter().rfind(|(_, expired)| *expired == wait).map(|&(at, _)| at)
     }
 
+    /// Whether any response has said that the host is not reusable.
+    pub fn says_not_reusable(&self) -> bool {
+        self.requests.iter().flat_map(|request| &request.answers).any(Answer::says_not_reusable)
+    }
+
     /// Whether any request is unanswered.
     pub fn has_pending(&self) -> bool {
         !self.pending.is_empty()

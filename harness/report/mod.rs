@@ -20,7 +20,7 @@ mod trx;
 pub use compare::{Comparison, compare};
 pub use error::Error;
 pub use merge::merge;
-pub use model::{CaseReport, FORMAT, Package, Provenance, Report, Shard, Status};
+pub use model::{BUILTIN, CaseReport, FORMAT, Package, Provenance, Report, Shard, Status};
 pub use out_dir::OutDir;
 pub use readiness::readiness;
 pub use text::plain;

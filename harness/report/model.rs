@@ -8,6 +8,8 @@ use crate::verdict::Judgement;
 
 /// The version of the format that this build writes.
 pub const FORMAT: u32 = 1;
+/// The name of the default client.
+pub const BUILTIN: &str = "builtin";
 
 /// One run of the suite, or several shards merged.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

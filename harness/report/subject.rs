@@ -4,13 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::text::{count, list};
-use super::{CaseReport, Package, Provenance, Report, Status};
+use super::{BUILTIN, CaseReport, Package, Provenance, Report, Status};
 use crate::clause::{Capability, Clause};
 use crate::marker::Test;
 use crate::verdict::{Lane, Ruling, Verdict};
-
-/// The client that names leave out.
-pub(super) const BUILTIN: &str = "builtin";
 
 /// One target, through one client.
 pub(super) struct Subject<'a> {

@@ -5,7 +5,8 @@ use std::path::Path;
 use super::Error;
 use crate::case::Client;
 use crate::process::Launch;
-use crate::report::Provenance;
+use crate::report::{BUILTIN, Provenance};
+use crate::suggest::suggestion;
 use crate::targets::{Builder, Official};
 
 /// A client, before it is built.
@@ -22,7 +23,7 @@ pub enum ClientChoice {
 impl ClientChoice {
     /// Reads `builtin`, `official[@V]`, or a command line.
     pub fn parse(text: &str) -> Result<ClientChoice, Error> {
-        if text.trim().eq_ignore_ascii_case("builtin") {
+        if text.trim().eq_ignore_ascii_case(BUILTIN) {
             return Ok(ClientChoice::Builtin);
         }
         if let Some(official) = Official::parse(text) {
@@ -34,7 +35,7 @@ impl ClientChoice {
             Some([program, args @ ..]) if is_program(program) => Ok(ClientChoice::Command(Launch::new(program, args))),
             _ => Err(Error::Usage(format!(
                 "`{text}` is no client: name `builtin`, `official[@V]`, or a command that exists{}",
-                super::suggestion(text, ["builtin", "official"])
+                suggestion(text, [BUILTIN, "official"])
             ))),
         }
     }
@@ -42,7 +43,7 @@ impl ClientChoice {
     /// Its name in reports and snapshots. A command may hold anything, so it is not repeated there.
     pub fn name(&self) -> String {
         match self {
-            ClientChoice::Builtin => "builtin".to_owned(),
+            ClientChoice::Builtin => BUILTIN.to_owned(),
             ClientChoice::Official(official) => official.to_string(),
             ClientChoice::Command(_) => "external".to_owned(),
         }

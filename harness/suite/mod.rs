@@ -17,6 +17,7 @@ pub use self::client::ClientChoice;
 pub use self::subject::{Subject, load};
 use crate::history::LoadError;
 use crate::scenarios::{self, Scenario};
+use crate::suggest::suggestion;
 use crate::{report, targets};
 
 /// Why the suite could not be run. A host that misbehaves is never an error: it gets a verdict.
@@ -63,17 +64,6 @@ pub fn select(globs: &[String]) -> Result<Vec<&'static Scenario>, Error> {
         )));
     }
     Ok(all.iter().filter(|scenario| globs.is_empty() || globs.iter().any(|glob| matches(glob, scenario))).collect())
-}
-
-/// A sentence that offers the closest name, if any is close. It starts with its own full stop.
-pub fn suggestion<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    let typed = typed.to_lowercase();
-    let score = |name: &str| {
-        let last_part = name.rsplit(['/', '.']).next().unwrap_or(name);
-        [name, last_part].map(|it| strsim::normalized_damerau_levenshtein(&typed, it)).into_iter().fold(0.0, f64::max)
-    };
-    let best = names.into_iter().map(|name| (score(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.filter(|&(score, _)| score >= 0.6).map(|(_, name)| format!(". Did you mean `{name}`?")).unwrap_or_default()
 }
 
 /// How many cases run at once by default. Cases spend most of their time waiting, so it is more than there

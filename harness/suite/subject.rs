@@ -10,7 +10,7 @@ use crate::case::{self, Case, Client, Pace, Setup, Walk};
 use crate::clause::Clause;
 use crate::history::{Header, History};
 use crate::judge::judge;
-use crate::report::{self, CaseReport, OutDir, Status};
+use crate::report::{self, BUILTIN, CaseReport, OutDir, Status};
 use crate::scenarios::Scenario;
 use crate::targets::Built;
 use crate::verdict::Judgement;
@@ -73,7 +73,7 @@ impl Subject {
         (out, repeat): (&OutDir, u32),
         interrupt: &CancellationToken,
     ) -> Result<CaseReport, Error> {
-        let client = if self.client == "builtin" { String::new() } else { format!("+{}", self.client) };
+        let client = if self.client == BUILTIN { String::new() } else { format!("+{}", self.client) };
         let repeat = if repeat == 1 { String::new() } else { format!(".{repeat}") };
         let stem = format!("{}{client}/{name}{repeat}", self.target);
         let history = format!("{stem}.jsonl");

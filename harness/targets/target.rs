@@ -6,6 +6,7 @@ use semver::{BuildMetadata, Version};
 use serde::Deserialize;
 
 use super::Error;
+use crate::suggest::suggestion;
 
 /// A family of hosts, at one version.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -76,10 +77,7 @@ pub(super) fn split(name: &str) -> Result<(&str, Option<Version>), Error> {
 
 /// The error for a family that is not among the `known`.
 pub(super) fn unknown(name: &str, known: Vec<&str>) -> Error {
-    let lower = name.to_ascii_lowercase();
-    let scored = known.iter().map(|family| (strsim::jaro_winkler(&lower, family), family));
-    let close = scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
-    let advice = close.map(|(_, family)| format!(": did you mean `{family}`?")).unwrap_or_default();
+    let advice = suggestion(name, known.iter().copied());
     let known = known.join(", ");
     Error::Usage(format!(
         "there is no target {name:?}{advice}\nA target is the path of a .toml file, or one of {known}."

@@ -226,8 +226,8 @@ fn bad_names_are_usage_errors_with_advice() {
     let options = Options { feeds: vec!["no-such-feed".into()], mtp: "2.6.0-dev".parse().ok(), ..Options::default() };
     let builder = Builder::new(options);
     for (name, advice) in [
-        ("mstets@4.5.3", "did you mean `mstest`?"),
-        ("referense", "did you mean `reference`?"),
+        ("mstets@4.5.3", "Did you mean `mstest`?"),
+        ("referense", "Did you mean `reference`?"),
         ("mstest@v4.5", "did you mean mstest@4.5.0?"),
         ("mstest@", "not an exact version"),
         ("mstest@3.10.4", "3.11.0 or later"),

@@ -13,7 +13,7 @@ fn bad_input_has_its_exit_code_and_names_the_fix() {
         ("run --target reference --scenario zero-results/no-tests --shard 2/2", 4, "Nothing ran"),
         ("run --target mstest@4.5.3 --feed empty", 3, "MSTest.TestAdapter"),
         ("run --target reference --out cut/report.json/out", 2, "Not a directory"),
-        ("run --target mstets@4.5.3", 2, "did you mean `mstest`?"),
+        ("run --target mstets@4.5.3", 2, "Did you mean `mstest`?"),
         ("run --require drian", 2, "Did you mean `drain`?"),
         ("run --shard 3/2", 2, "I from 1 to N"),
         ("run --jobs 0", 2, "--jobs"),

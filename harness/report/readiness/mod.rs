@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::compare::changed;
 use super::markdown::{Document, bullets, code, table};
-use super::subject::{BUILTIN, Reuse, Standing, Subject, family, standings};
+use super::subject::{Reuse, Standing, Subject, family, standings};
 use super::text::{count, list};
-use super::{CaseReport, Report, Status};
+use super::{BUILTIN, CaseReport, Report, Status};
 use crate::clause::{Class, Clause};
 use crate::verdict::Verdict;
 use advice::{ACTIONS, Action};
