@@ -166,8 +166,8 @@ clauses! {
 
     DrainOutcomeReported "drain.outcome-reported" Proposed Wire
     "With drain negotiated, the response gives a status and says whether the host is reusable"
-    "A stopped run or discovery gets a result with `completion`, and not error -32800 or any other. One that nobody \
-     stopped may still fail with an error."
+    "A stopped run or discovery gets a result with `completion`, and not silence, error -32800 or any other. One \
+     that nobody stopped may still fail with an error."
 
     DrainQuiescent "drain.quiescent" Proposed Markers
     "No test, cleanup or consumer code runs after the response, unless that response says not reusable"

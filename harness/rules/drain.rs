@@ -1,6 +1,7 @@
 //! Rules for what must have happened by the response.
 
 use super::finding::{Finding, fail, pass_if};
+use super::rpc::defaulted;
 use crate::driver::protocol::Kind;
 use crate::history::{Answer, History, Run, Span};
 use crate::marker::{Code, Ending, Role, Test};
@@ -21,12 +22,17 @@ pub(super) fn outcome_reported(history: &History) -> Finding {
     if !history.hosts.iter().any(|host| host.negotiated.drain) {
         return Finding::Skip("not exercised: drain was not negotiated".to_owned());
     }
+    let unanswered = Finding::for_each(history.runs().filter(|run| run.host.negotiated.drain), |run| {
+        Finding::for_each(run.stop.zip(defaulted(run)).filter(|(stop, at)| stop < at), |(stop, at)| {
+            fail("a stopped request got no response", [run.sent, stop, at])
+        })
+    });
     let bound = history.served_runs().filter(|(run, _)| run.host.negotiated.drain);
-    Finding::for_each(bound, |(run, answer)| match (&answer.completion, run.stop_in_time()) {
+    unanswered.and(Finding::for_each(bound, |(run, answer)| match (&answer.completion, run.stop_in_time()) {
         (Some(_), _) => Finding::Pass,
         (None, None) if run.is_error() => Finding::Nothing,
         (None, stop) => fail("the response had no completion", [Some(run.sent), stop, Some(answer.at)]),
-    })
+    }))
 }
 
 pub(super) fn quiescent(history: &History) -> Finding {

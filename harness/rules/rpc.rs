@@ -45,7 +45,7 @@ pub(super) fn one_response(history: &History) -> Finding {
 }
 
 /// When the host let a deadline pass, or left, while it owed the response.
-fn defaulted(request: Run<'_>) -> Option<Seq> {
+pub(super) fn defaulted(request: Run<'_>) -> Option<Seq> {
     let owed = request.answers.is_empty() && request.host.told_to_exit.is_none_or(|exit| request.sent < exit);
     request.overdue.or(request.host.left()).filter(|_| owed)
 }

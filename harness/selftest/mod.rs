@@ -82,6 +82,7 @@ pub const SEEDS: &[Seed] = seeds! {
     StopStatusTruthful: Host AlwaysSaysStopped in "stop-racing-completion/in-end-hook";
     StopLateIsNormal: Host LatchesALateStop in "stop-racing-completion/after-response";
     DrainOutcomeReported: Host AnswersAStopWithAnError in "protocol/stopped-run";
+    DrainOutcomeReported: Host NeverAnswersAStop in "cooperative-cleanup/throwing-cleanup";
     DrainQuiescent: Host AdvertisesDrainAndLies in "cooperative-cleanup/held-finally";
     DrainQuiescent: Host HidesAnAbandonedTest in "noncooperative-abort/timeout-expired";
     DrainReusableWhenQuiet: Host NeverReusable in "cooperative-cleanup/held-test-cleanup";

@@ -13,6 +13,11 @@ fn a_draining_host_reports_a_completion() {
         | ready drain; !> run A; !> stop A; !< error A -32800 => no completion
         | ready drain; !> run A; start-hook ran; !> stop A; !< error A -32603 => no completion
         | ready drain; > run A; start-hook ran; < error A -32603 => nothing
+        | ready drain; !> run A; !> stop A; !expired progress => got no response
+        | ready drain; !> run A; !> stop A; !closed => got no response
+        | ready drain; > run A; closed; > stop A => nothing
+        | ready drain; > run A; test Slot1 started; > stop A; expired progress => nothing
+        | ready drain; host 2; ready; > run A; > stop A; closed => nothing
         | ready drain; host 2; ready; > run A; < answer A => nothing";
     check(DrainOutcomeReported, "", table);
 }
