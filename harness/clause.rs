@@ -262,7 +262,8 @@ clauses! {
 
     ClientReuseNeedsCapability "client.reuse-needs-capability" Client Calls
     "A stopped host is reusable only if it negotiated drain"
-    "The response must say reusable too. Otherwise the outcome says not reusable, and the next run is refused."
+    "If the response says reusable too, so does the outcome. Otherwise the outcome says not reusable, and the next \
+     run is refused."
 
     ClientFinalNeedsEvidence "client.final-needs-evidence" Client Calls
     "A failure counts as final only on positive evidence"

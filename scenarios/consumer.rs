@@ -107,14 +107,17 @@ impl<'a> Consumer<'a> {
 
     /// Concludes the first mutant, then runs the other two to their end.
     async fn finish(&self, host: &Host<'_>, first: Run<'_>, stop: Stop) -> Result {
-        let fresh = if self.conclude(host, 1, first, stop).await? { None } else { Some(self.case.launch().await?) };
-        let host = fresh.as_ref().unwrap_or(host);
+        let (mut is_kept, mut fresh) = (self.conclude(host, 1, first, stop).await?, None);
         for mutant in [2, 3] {
+            if !is_kept {
+                fresh = Some(self.case.launch().await?);
+            }
+            let host = fresh.as_ref().unwrap_or(host);
             self.case.switch_to(mutant)?;
             let run = self.run_both(host).await?;
-            self.conclude(host, mutant, run, Stop::None).await?;
+            is_kept = self.conclude(host, mutant, run, Stop::None).await?;
         }
-        host.exit().await
+        if is_kept { fresh.as_ref().unwrap_or(host).exit().await } else { Ok(()) }
     }
 
     /// Runs two plain tests: one that detects the first mutant, after one that may fail anyway.

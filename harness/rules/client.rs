@@ -195,6 +195,9 @@ pub(super) fn reuse_needs_capability(history: &History) -> Finding {
         let next = calls_after(run.host, call).find(|next| next.asked > finish.at).and_then(|next| next.request);
         match (said.map(|completion| completion.reusable), next) {
             (None, _) if finish.status != Status::Stopped => Finding::Nothing,
+            (Some(true), _) if finish.reusable != Some(true) && has_no_other_taint(run, finish) => {
+                fail("the host said reusable, and the outcome did not", [run.answer().map(|it| it.at), Some(finish.at)])
+            }
             (Some(true), _) => pass_if(finish.status == Status::Stopped),
             _ if finish.reusable != Some(false) => {
                 fail("the outcome did not say not reusable", [run.stop, Some(finish.at)])
@@ -205,6 +208,12 @@ pub(super) fn reuse_needs_capability(history: &History) -> Finding {
             (_, None) => Finding::Pass,
         }
     })
+}
+
+/// Whether the client can have had no reason of its own to give the host up.
+fn has_no_other_taint(run: Run<'_>, finish: &Finish) -> bool {
+    let dismissed = [run.host.told_to_exit, run.host.excused, run.host.gone()];
+    run.alongside.is_empty() && dismissed.into_iter().flatten().all(|at| at > finish.at)
 }
 
 pub(super) fn final_needs_evidence(history: &History) -> Finding {

@@ -31,6 +31,7 @@ pub enum ClientFault {
     CallsAFailureAStop,
     AdoptsStrayUpdates,
     AlwaysSaysReusable,
+    NeverSaysReusable,
     StopsOnAnyFailure,
 }
 
@@ -99,6 +100,7 @@ impl Meddler {
                 it.status = Status::Stopped;
             }
             (Some(ClientFault::AlwaysSaysReusable), Report::Completed(it)) => it.reusable = Some(true),
+            (Some(ClientFault::NeverSaysReusable), Report::Completed(it)) => it.reusable = Some(false),
             (Some(ClientFault::StopsOnAnyFailure), Report::Updated { op, results })
                 if results.iter().any(|result| result.state.is_failure()) =>
             {

@@ -111,6 +111,7 @@ pub const SEEDS: &[Seed] = seeds! {
     ClientFailureSurfaces: Client CallsAFailureAStop in "transport-failure/crash";
     ClientStrayUpdatesDropped: Client AdoptsStrayUpdates in "stray-updates/previous-run";
     ClientReuseNeedsCapability: Client AlwaysSaysReusable in "older-server/client-does-not-opt-in";
+    ClientReuseNeedsCapability: Client NeverSaysReusable in "consumer/timeout";
     ClientReuseNeedsCapability: Client SendsWhatItRefused in "older-server/client-does-not-opt-in";
     ClientFinalNeedsEvidence: Client StopsOnAnyFailure in "superseded-retry/fail-then-pass";
     ConsumerQuietAtSwitch: Consumer NaiveConsumer in NAIVE_CONSUMER;

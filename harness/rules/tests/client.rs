@@ -147,6 +147,9 @@ fn reuse_after_a_stop_needs_the_capability() {
     check(ClientReuseNeedsCapability, STARTED, table);
     let table = "< answer A stopped; outcome A stopped reusable; ask B; > run B => pass
         | < answer A completed; outcome A completed reusable => nothing
+        | !< answer A stopped; !outcome A stopped unusable; > exit => the outcome did not
+        | > exit; < answer A stopped; outcome A stopped unusable => pass
+        | ask B; > run B; < answer A stopped; outcome A stopped unusable => pass
         | < answer A completed unusable; !outcome A completed reusable => did not say not reusable";
     check(ClientReuseNeedsCapability, "ready drain; ask A; > run A", table);
 }
