@@ -87,3 +87,12 @@ pub struct Judgement {
     /// The events in order. Of a long history: the first, the last, and every one that a ruling cites.
     pub events: Vec<Line>,
 }
+
+/// Whether the client of these cases asks for a host's capability. In some cases the harness speaks to the host
+/// itself, and those count only if there are no others.
+pub fn client_asks_for<'a>(cases: impl Iterator<Item = &'a Judgement>, capability: Capability) -> bool {
+    let spoke = |ruling: &Ruling| ruling.id == Clause::ClientWellFormed && ruling.verdict != Verdict::NotApplicable;
+    let (through_client, direct): (Vec<_>, Vec<_>) = cases.partition(|case| case.clauses.iter().any(spoke));
+    let counted = if through_client.is_empty() { direct } else { through_client };
+    counted.iter().any(|case| case.offered.contains(&capability))
+}

@@ -7,7 +7,7 @@ use super::text::{count, list};
 use super::{BUILTIN, CaseReport, Package, Provenance, Report, Status};
 use crate::clause::{Capability, Clause};
 use crate::marker::Test;
-use crate::verdict::{Lane, Ruling, Verdict};
+use crate::verdict::{Lane, Ruling, Verdict, client_asks_for};
 
 /// One target, through one client.
 pub(super) struct Subject<'a> {
@@ -220,7 +220,8 @@ impl<'a> Subject<'a> {
     pub fn reuse(&self) -> Reuse {
         let offers = |case: &&CaseReport| case.judgement.offered.contains(&Capability::Drain);
         let agrees = |case: &&CaseReport| case.judgement.negotiated.contains(&Capability::Drain);
-        let (offered, negotiated) = (self.cases.iter().any(offers), self.cases.iter().any(agrees));
+        let offered = client_asks_for(self.cases.iter().map(|case| &case.judgement), Capability::Drain);
+        let negotiated = offered && self.cases.iter().any(agrees);
         // A capable host owes no drain to a client that did not ask for it.
         let bound: Vec<_> = self.cases.iter().copied().filter(|case| !negotiated || offers(case)).collect();
         if !bound.iter().any(|case| case.has_stop() && agrees(case) == negotiated) {

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use super::snapshots::{self, Key, Snapshots};
 use crate::clause::{Capability, Class, Clause};
 use crate::report::{CaseReport, Report, Status};
-use crate::verdict::{Judgement, Ruling, Verdict};
+use crate::verdict::{Judgement, Ruling, Verdict, client_asks_for};
+
+/// What a client that keeps the contract opts in to.
+const HOST_CAPABILITIES: [Capability; 2] = [Capability::Drain, Capability::Finality];
 
 /// What a case is held against, beyond what its host negotiated.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +78,7 @@ pub fn inexcusable(judgement: &Judgement) -> Vec<String> {
     broken.chain(unknown.map(|ruling| format!("the verdict on {} is unknown: {}", ruling.id, ruling.reason))).collect()
 }
 
-/// Why `--require` is not met by a whole report: a capability that was not advertised, or not exercised.
+/// Why `--require` is not met by a whole report: a capability that was not asked for, advertised or exercised.
 /// Single cases show whether it was kept.
 pub fn unmet_requirements(report: &Report) -> Vec<String> {
     let mut subjects: BTreeMap<(&str, &str), Vec<&Judgement>> = BTreeMap::new();
@@ -90,10 +93,11 @@ pub fn unmet_requirements(report: &Report) -> Vec<String> {
             let is_about_it = capability != Capability::Drain || ruling.id.id().starts_with("stop.");
             ruling.id.capability() == Some(capability) && is_about_it && ruling.verdict != Verdict::NotApplicable
         };
-        let problem = match bound.clone().next() {
-            None if cases.iter().any(|case| case.offered.contains(&capability)) => {
-                format!("{target} does not advertise it")
-            }
+        let needed = if capability == Capability::Client { &HOST_CAPABILITIES[..] } else { &[capability] };
+        let unasked = needed.iter().find(|&&needed| !client_asks_for(cases.iter().copied(), needed));
+        let problem = match (unasked, bound.clone().next()) {
+            (Some(unasked), _) => format!("the {client} client asked {target} for {unasked} in no selected case"),
+            (_, None) => format!("{target} does not advertise it"),
             _ if bound.any(|case| case.clauses.iter().any(exercises)) => return None,
             _ => format!("no selected case exercised it on {target} through the {client} client"),
         };

@@ -38,6 +38,47 @@ fn a_capability_that_was_not_exercised_is_not_met() {
 }
 
 #[test]
+fn a_client_that_never_opts_in_gets_no_credit_for_what_the_harness_negotiates() {
+    let sandbox = Sandbox::new();
+    let harness = shlex::try_quote(env!("CARGO_BIN_EXE_mtp-conformance")).unwrap();
+    sandbox.write("driver", format!(r#"sed -u 's/Drain":true/Drain":false/' | {harness} reference-client"#));
+    let run = "run --target reference --client 'sh driver' --scenario protocol/stopped-run,*/held-finally";
+    let run = format!("{run} --snapshots own --accept");
+    sandbox.expect(&run, 0, &["The client does not ask for drain"]);
+    for capability in ["drain", "client"] {
+        sandbox.expect(&format!("{run} --require {capability}"), 1, &["asked reference for drain in no selected case"]);
+    }
+}
+
+#[test]
+fn the_prototype_meets_what_the_release_does_not() {
+    let run = "run --target mstest-drain@4.5.3 --require drain,finality";
+    let cases = "noncooperative-abort/timeout-attribute,stop-after-final-failure/unannotated";
+    Sandbox::new().expect(&format!("{run} --scenario {cases}"), 0, &["(prototype): 2 conforming"]);
+}
+
+#[test]
+fn lost_evidence_is_red_and_said_once() {
+    let arguments = "run --target reference --client true --scenario zero-results/no-tests";
+    let text = Sandbox::new().expect(arguments, 1, &["unknown"]);
+    assert!(text.lines().count() < 20, "{text}");
+}
+
+#[test]
+fn a_run_that_never_starts_leaves_the_last_report() {
+    let sandbox = Sandbox::new();
+    sandbox.expect("run --target reference --scenario zero-results/no-tests", 0, &[]);
+    sandbox.expect("run --target mstest@4.5.3 --feed nowhere", 2, &["nowhere"]);
+    assert_eq!(sandbox.report("reports/latest").cases.len(), 1);
+}
+
+#[test]
+fn a_host_with_fixtures_is_checked_like_any_app() {
+    let sandbox = Sandbox::new();
+    exits_with(0, sandbox.harness("check").args([env!("CARGO_BIN_EXE_mtp-conformance"), "--", "reference-host"]));
+}
+
+#[test]
 fn a_saved_history_is_judged_by_its_events_alone() {
     let sandbox = Sandbox::new();
     sandbox.expect("run --target reference --scenario zero-results/no-tests --out out", 0, &[]);
