@@ -140,6 +140,11 @@ impl CaseReport {
         self.judgement.transcript.iter().any(|line| line.trim_start().starts_with(&format!("{}:", Test::Retried)))
     }
 
+    /// How a consumer classified its mutants.
+    pub(super) fn mutants(&self) -> impl Iterator<Item = &String> {
+        self.judgement.transcript.iter().filter(|line| line.starts_with("mutant "))
+    }
+
     /// Whether the client asked the host to stop.
     pub(super) fn has_stop(&self) -> bool {
         let mut events = self.judgement.events.iter();

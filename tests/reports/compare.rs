@@ -44,6 +44,15 @@ fn a_fix_is_green_though_its_own_gate_is_red() {
 }
 
 #[test]
+fn only_a_fix_explains_a_lost_pass_or_another_classification() {
+    check(&[judged(Pass)], &[draining(judged(NotApplicable))], true, "pass → not-applicable");
+    let classified =
+        |verdict, class| with(judged(verdict), |it| it.judgement.transcript = vec![format!("mutant 1: {class}")]);
+    check(&[classified(Pass, "Killed")], &[classified(Pass, "Survived")], false, "classified differently");
+    check(&[classified(Fail, "Timeout")], &[classified(Pass, "Killed")], true, "classified differently");
+}
+
+#[test]
 fn a_capability_may_be_gained_but_not_lost_or_falsely_promised() {
     check(&[judged(Pass)], &[draining(judged(Pass))], true, "now negotiated");
     check(&[draining(judged(Pass))], &[judged(Pass)], false, "no longer negotiated");

@@ -169,10 +169,20 @@ fn changes(before: Option<&CaseReport>, after: Option<&CaseReport>) -> Vec<Chang
     let mut changes: Vec<_> = Clause::all().filter_map(|clause| of_clause(clause, before, after)).collect();
     changes.extend(only_in(before, after).map(|lost| change(Kind::Regression, lost, "no longer negotiated")));
     changes.extend(only_in(after, before).map(|gained| change(Kind::Fix, gained, "now negotiated")));
+    // A fix changes the course of its case. With no fix, nothing explains a pass or a classification that has gone.
+    let is_fixed = changes.iter().any(|change| change.kind == Kind::Fix);
+    let kind = if is_fixed { Kind::Other } else { Kind::Regression };
+    changes.extend(lost_passes(before, after).map(|clause| change(kind, clause, "pass → not-applicable")));
+    changes.extend((!before.mutants().eq(after.mutants())).then(|| change(kind, "mutants", "classified differently")));
     if changes.is_empty() && before.judgement.transcript != after.judgement.transcript {
         changes.push(change(Kind::Other, "transcript", "differs, with the same verdicts"));
     }
     changes
+}
+
+/// The clauses that passed, and are no longer exercised.
+fn lost_passes(before: &CaseReport, after: &CaseReport) -> impl Iterator<Item = Clause> {
+    Clause::all().filter(|&it| (before.verdict(it), after.verdict(it)) == (Verdict::Pass, Verdict::NotApplicable))
 }
 
 /// The capabilities that one case negotiated and the other did not.
@@ -193,7 +203,8 @@ fn of_clause(clause: Clause, before: &CaseReport, after: &CaseReport) -> Option<
         // Lost evidence may hide anything, even if the baseline lost it too.
         (_, Verdict::Unknown) => Kind::Regression,
         _ if old == new => return None,
-        (_, Verdict::Fail) | (Verdict::Pass, Verdict::NotApplicable) => Kind::Regression,
+        (Verdict::Pass, Verdict::NotApplicable) => return None,
+        (_, Verdict::Fail) => Kind::Regression,
         (Verdict::Fail, Verdict::Pass) => Kind::Fix,
         _ => Kind::Other,
     };
