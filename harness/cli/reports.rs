@@ -106,7 +106,10 @@ pub(super) fn readiness(args: &ReadinessArgs) -> Result<Outcome, Error> {
 
 pub(super) fn merge(args: &MergeArgs) -> Result<Outcome, Error> {
     let (mut report, out) = report::merge(&args.shards, &args.out)?;
-    report.problems.extend(gate::unmet_requirements(&report));
+    let mut unmet = gate::unmet_requirements(&report);
+    // A lone shard has said so itself.
+    unmet.retain(|problem| !report.problems.contains(problem));
+    report.problems.extend(unmet);
     conclude(&report, &out)
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::builder::RangedU64ValueParser;
+use data_encoding::HEXLOWER;
 use mtp_conformance::case::{Setup, Walk};
 use mtp_conformance::clause::Capability;
 use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Provenance, Report, Shard, Status};
@@ -14,6 +15,7 @@ use mtp_conformance::suite::snapshots::{self, Key, Snapshots};
 use mtp_conformance::suite::{self, ClientChoice, Error, Subject};
 use mtp_conformance::targets::{self, Builder, Target};
 use semver::Version;
+use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 
 use super::console::{Progress, print, status};
@@ -82,11 +84,12 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     let subjects: Vec<Subject> = targets.iter().map(|(target, typed)| args.subject(target, typed, &client)).collect();
     let all = (0..subjects.len()).flat_map(|subject| scenarios.iter().map(move |&scenario| (subject, scenario)));
     let (first, step) = args.shard.map_or((0, 1), |shard| (shard.index as usize - 1, shard.count as usize));
-    let selected: Vec<Selected> = all.skip(first).step_by(step).collect();
+    let selected: Vec<Selected> = all.clone().skip(first).step_by(step).collect();
     let mut snapshots = args.load_snapshots()?;
     let out = OutDir::open(&args.out)?;
 
     let mut report = Report { shard: args.shard, require: args.require.clone(), ..Report::start() };
+    report.selection = args.shard.map(|_| digest(all.map(|(subject, scenario)| (&subjects[subject], scenario))));
     report.cases = selected.iter().map(|&(subject, scenario)| subjects[subject].not_run(&scenario.name)).collect();
     let (walk, targets) = (args.walk(), targets.into_iter().map(|(target, _)| target).collect::<Vec<_>>());
     let built = interrupt::unless_interrupted(&interrupt, move || build(&builder, &targets, &client, &harness, walk))?;
@@ -110,11 +113,17 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
         format!("the snapshot {} is not at FAMILY/CLIENT/FROM/NAME.snap: move or delete it", path.display())
     });
     report.problems.extend(stale.chain(misplaced));
-    if args.shard.is_none() && !report.interrupted {
+    if args.shard.is_none_or(|shard| shard.count == 1) && !report.interrupted {
         report.problems.extend(gate::unmet_requirements(&report));
     }
     report.duration_ms = began.elapsed().as_millis() as u64;
     reports::conclude(&report, &out)
+}
+
+/// Names a selection, so that `merge` can tell the shards of different ones apart.
+fn digest<'a>(cases: impl Iterator<Item = (&'a Subject, &'a Scenario)>) -> String {
+    let names = cases.map(|(subject, scenario)| format!("{} {} {}\n", subject.target, subject.client, scenario.name));
+    HEXLOWER.encode(&Sha256::digest(names.collect::<String>())[..8])
 }
 
 fn build(

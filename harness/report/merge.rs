@@ -19,8 +19,7 @@ struct Part {
 
 /// Checks that `dirs` are exactly the shards of one run, and copies their histories and logs to the folder `out`.
 ///
-/// It opens `out` itself, and last, because opening empties a folder that may be one of the shards. The report is
-/// not saved yet.
+/// The report is not saved yet.
 pub fn merge(dirs: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<(Report, OutDir), Error> {
     let mut parts = dirs.iter().map(|dir| Part::load(dir.as_ref())).collect::<Result<Vec<_>, _>>()?;
     parts.sort_by_key(|part| part.shard.index);
@@ -104,6 +103,9 @@ fn check(parts: &[Part]) -> Result<(), String> {
         if ours != theirs {
             return clash(first, format!("come from different versions of the harness, {ours} and {theirs}"));
         }
+        if part.report.selection != first.report.selection {
+            return clash(first, "selected different cases: give each the same targets, client and scenarios".into());
+        }
         if let Some(twin) = parts.iter().find(|other| other.shard == part.shard).filter(|&o| !std::ptr::eq(o, part)) {
             return clash(twin, "are the same shard: name each one once".to_owned());
         }
@@ -138,7 +140,7 @@ fn difference(a: &Provenance, b: &Provenance) -> Option<String> {
 
 fn join(parts: Vec<Part>) -> Report {
     let mut reports = parts.into_iter().map(|part| part.report);
-    let mut whole = Report { shard: None, ..reports.next().unwrap_or_default() };
+    let mut whole = Report { shard: None, selection: None, ..reports.next().unwrap_or_default() };
     for part in reports {
         whole.started = whole.started.min(part.started);
         // Shards run side by side.

@@ -29,6 +29,9 @@ pub struct Report {
     /// The part of the suite that this report holds, if not all of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// For a shard: a digest of the cases that all the shards share out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection: Option<String>,
     /// The capabilities that `--require` named.
     pub require: Vec<Capability>,
     /// Why the gate is red, beyond the problems of single cases.
