@@ -37,10 +37,13 @@ pub struct OutDir {
 struct Manifest {
     file: File,
     written: BTreeSet<PathBuf>,
+    /// What an earlier run wrote, until it is removed.
+    earlier: Option<BTreeSet<PathBuf>>,
 }
 
 impl OutDir {
-    /// Creates and locks the folder, and removes what an earlier run wrote there.
+    /// Creates and locks the folder. What an earlier run wrote there stays until this one writes a file, so
+    /// that a run which never starts loses nothing.
     pub fn open(path: impl AsRef<Path>) -> Result<OutDir, Error> {
         let path = path.as_ref();
         let unusable = |cause| match Error::writing(path, cause) {
@@ -62,16 +65,12 @@ impl OutDir {
             TryLockError::WouldBlock => Error::Busy(path.to_owned()),
             TryLockError::Error(cause) => unusable(cause),
         })?;
-        let out = OutDir { path: path.to_owned(), manifest: Mutex::new(Manifest { file, written: BTreeSet::new() }) };
-
-        let stale = listed(&out.manifest().file).map_err(unusable)?;
-        let in_the_way = |name: &&str| !stale.contains(Path::new(name)) && path.join(name).symlink_metadata().is_ok();
-        if let Some(name) = FORMATS.iter().map(|format| format.0).find(in_the_way) {
-            return Err(Error::Foreign(path.join(name)));
-        }
-        stale.iter().try_for_each(|relative| out.remove(relative)).map_err(unusable)?;
-        out.manifest().file.set_len(0).map_err(unusable)?;
-        Ok(out)
+        let earlier = listed(&file).map_err(unusable)?;
+        let in_the_way = |name: &&str| !earlier.contains(Path::new(name)) && path.join(name).symlink_metadata().is_ok();
+        let foreign = FORMATS.iter().map(|format| format.0).find(in_the_way);
+        let manifest = Mutex::new(Manifest { file, written: BTreeSet::new(), earlier: Some(earlier) });
+        let out = OutDir { path: path.to_owned(), manifest };
+        foreign.map_or(Ok(out), |name| Err(Error::Foreign(path.join(name))))
     }
 
     /// The folder, as it was named.
@@ -104,6 +103,11 @@ impl OutDir {
     fn claim(&self, relative: &Path) -> Result<PathBuf, Error> {
         let path = inside(&self.path, relative)?;
         let mut manifest = self.manifest();
+        if let Some(earlier) = &manifest.earlier {
+            let removed = earlier.iter().try_for_each(|stale| self.remove(stale));
+            removed.and_then(|()| manifest.file.set_len(0)).map_err(|cause| Error::writing(&self.path, cause))?;
+            manifest.earlier = None;
+        }
         if !manifest.written.contains(relative) {
             if path.symlink_metadata().is_ok() {
                 return Err(Error::Foreign(path));

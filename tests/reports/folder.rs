@@ -57,10 +57,11 @@ fn a_run_removes_the_files_of_an_unfinished_run_and_no_others() {
     manifest.unwrap().write_all(b"\"shared/notes").unwrap();
 
     let out = OutDir::open(&dir).unwrap();
-    assert!(!dir.path().join("gone").exists() && !dir.path().join("shared/b.jsonl").exists());
+    assert!(dir.path().join("shared/b.jsonl").exists());
     assert!(matches!(out.create("shared/notes"), Err(Error::Foreign(_))));
+    assert!(!dir.path().join("gone").exists() && !dir.path().join("shared/b.jsonl").exists());
     drop(out);
-    OutDir::open(&dir).unwrap();
+    OutDir::open(&dir).unwrap().create("new").unwrap();
     assert_eq!(fs::read_to_string(dir.path().join("shared/notes")).unwrap(), "theirs");
 }
 
