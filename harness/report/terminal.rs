@@ -1,5 +1,6 @@
 //! Reports for a terminal. They hold colour codes: print them through `anstream`.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
@@ -56,7 +57,10 @@ pub fn failure(case: &CaseReport, out_dir: impl AsRef<Path>) -> String {
         };
         format!("  {}", paint(style, line))
     }));
-    details.extend(case.faults().flat_map(|ruling| fault(case, ruling)));
+    // Lost evidence makes every clause unknown for one reason.
+    let mut told = HashSet::new();
+    let faults = case.faults().filter(|ruling| ruling.verdict == Verdict::Fail || told.insert(&ruling.reason));
+    details.extend(faults.flat_map(|ruling| fault(case, ruling)));
     if let Some(history) = &case.history {
         let path = out_dir.as_ref().join(history);
         details.push(format!("{}  {}", paint(DIM, "history"), plain(&path.to_string_lossy())));
@@ -109,7 +113,8 @@ pub fn summary(report: &Report, out_dir: impl AsRef<Path>) -> String {
 
 fn findings(subject: &Subject) -> Vec<String> {
     let mut lines = vec![format!("{}: {}", paint(BOLD, &subject.title()), subject.tally())];
-    let faults = subject.faults();
+    let (mut faults, mut told) = (subject.faults(), HashSet::new());
+    faults.retain(|standing| standing.verdict == Verdict::Fail || told.insert(&standing.example().1.reason));
     let width = faults.iter().map(|standing| standing.clause.id().len()).max().unwrap_or(0);
     for standing in faults {
         let (example, _) = standing.example();

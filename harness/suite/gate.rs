@@ -35,6 +35,8 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
     let key = Key::of(&case.target, &case.client, &case.scenario);
     let actual = snapshots::text_of(judgement);
     match expectation {
+        // Such a case is red already, and its difference from a snapshot would bury the cause.
+        _ if judgement.clauses.iter().any(|ruling| ruling.verdict == Verdict::Unknown) => {}
         Expectation::Shipped => {
             let binds_today = |clause: Clause| clause.class() == Class::Shipped || clause == Clause::ClientWellFormed;
             case.problems
