@@ -138,7 +138,7 @@ impl Case<'_> {
             launch.folder = Some(self.scratch.clone());
         }
         let id = self.stations.all().len() as HostId + 1;
-        let station = Station::open(&self.recorder, id, launch, self.log.clone(), self.setup.budget()).await;
+        let station = Station::open(&self.recorder, id, launch, self.log.clone(), self.setup).await;
         let station = Arc::new(self.or_lose(station)?);
         self.stations.add(station.clone());
         Ok(Host::new(self, station))

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::Setup;
 use super::stage::Stage;
 use crate::client::{self, LaunchError};
 use crate::driver::protocol::HostId;
@@ -29,16 +30,18 @@ impl Station {
     pub(super) async fn open(
         recorder: &Recorder,
         id: HostId,
-        launch: Launch,
+        mut launch: Launch,
         log: Arc<File>,
-        budget: Budget,
+        setup: &Setup,
     ) -> std::io::Result<Station> {
         let control = Listener::bind().await?;
-        let launch = launch.env(PORT_VARIABLE, control.port().to_string());
+        let port = control.port().to_string();
         let stage = Stage::open(recorder.clone(), id, control);
-        let launch = launch.env(TOKEN_VARIABLE, &stage.token);
+        if setup.has_fixtures {
+            launch = launch.env(PORT_VARIABLE, port).env(TOKEN_VARIABLE, &stage.token);
+        }
         let (link, process, recorder) = (OnceLock::new(), OnceLock::new(), recorder.clone());
-        Ok(Station { id, stage, link, process, recorder, launch, log, budget })
+        Ok(Station { id, stage, link, process, recorder, launch, log, budget: setup.budget() })
     }
 
     /// Starts the host, and returns the client's end of the recorded connection.

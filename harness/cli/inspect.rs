@@ -14,7 +14,7 @@ use super::console::print;
 #[derive(clap::Args)]
 pub(super) struct ListArgs {
     /// List only what matches: a scenario, `NAME/VARIANT`, or a glob
-    #[arg(long, value_name = "GLOB")]
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     scenario: Vec<String>,
 }
 

@@ -37,13 +37,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = capability)]
     require: Vec<Capability>,
     /// A NuGet folder or URL. Of several, the first that has a package wins [default: $MTP_CONFORMANCE_FEED,
-    /// else your own NuGet sources]
+    /// else ../shared/nuget beside the checkout, else your own NuGet sources]
     #[arg(long, value_name = "DIR|URL")]
     feed: Vec<String>,
     /// Use this version of Microsoft.Testing.Platform under the framework
     #[arg(long, value_name = "V")]
     mtp: Option<Version>,
-    /// The target framework to build for [default: the SDK's own]
+    /// The target framework to build for [default: net10.0]
     #[arg(long, value_name = "TFM")]
     framework: Option<String>,
     /// Where reports, histories and logs go
@@ -110,7 +110,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
         .into_iter()
         .map(|(path, why)| format!("the snapshot {} is stale: {why}; --accept removes it", path.display()));
     let misplaced = snapshots.misplaced().iter().map(|path| {
-        format!("the snapshot {} is not at FAMILY/CLIENT/FROM/NAME.snap: move or delete it", path.display())
+        format!("the snapshot {} is not at FAMILY/CLIENT/FROM/NAME__VARIANT.snap: move or delete it", path.display())
     });
     report.problems.extend(stale.chain(misplaced));
     if args.shard.is_none_or(|shard| shard.count == 1) && !report.interrupted {

@@ -56,7 +56,7 @@ impl Key {
         let parts: Vec<&str> = path.iter().map(|part| part.to_str()).collect::<Option<_>>()?;
         let [family, client, from, file] = parts[..] else { return None };
         let key = Key::of(&format!("{family}@{from}"), client, &file.strip_suffix(EXTENSION)?.replace("__", "/"));
-        (key.path() == path).then_some(key)
+        (key.path() == path && key.scenario.contains('/')).then_some(key)
     }
 
     fn is_same_case(&self, other: &Key) -> bool {
@@ -141,7 +141,7 @@ impl Snapshots {
         Ok(stale)
     }
 
-    /// The snapshot files that are not at `FAMILY/CLIENT/FROM/NAME.snap`.
+    /// The snapshot files that are not at `FAMILY/CLIENT/FROM/NAME__VARIANT.snap`.
     pub fn misplaced(&self) -> &[PathBuf] {
         &self.misplaced
     }
