@@ -83,7 +83,7 @@ fn a_second_run_is_refused_and_removes_nothing() {
     assert!(matches!(OutDir::open(&dir), Err(Error::Busy(_))));
     assert!(dir.path().join("report.json").exists());
     drop(first);
-    OutDir::open(&dir).unwrap();
+    OutDir::open(&dir).unwrap().create("new").unwrap();
     assert!(!dir.path().join("report.json").exists());
 }
 
