@@ -1,5 +1,6 @@
 //! A small MTP host, and the ways in which it can be odd or hostile.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::os::unix::process::CommandExt;
@@ -41,6 +42,8 @@ pub enum Mode {
     HostileNames,
     /// Each test is the child of the one before.
     DeepTree,
+    /// For the benchmark: every test passes, in a node like MSTest's, and a batch is put together only once.
+    Replays,
     FloodsOutput,
     /// Writes every frame whole, one byte at a time.
     WritesBytewise,
@@ -132,7 +135,7 @@ fn serve(mode: Mode) -> io::Result<()> {
         Mode::InvalidUtf8 => socket.write_all(&log(b"\"\xff\xfe\"").bytes())?,
         Mode::DeepNesting => {
             socket.write_all(&log(&[[b'['; 100_000], [b']'; 100_000]].concat()).bytes())?;
-            return Server { mode, socket }.serve();
+            return Server { mode, socket, batches: HashMap::new() }.serve();
         }
         Mode::HugeLength => socket.write_all(b"Content-Length: 99999999999999999999999\r\n\r\n")?,
         Mode::Truncated => {
@@ -145,7 +148,7 @@ fn serve(mode: Mode) -> io::Result<()> {
             io::copy(&mut &socket, &mut &socket)?;
             exit(7);
         }
-        _ => return Server { mode, socket }.serve(),
+        _ => return Server { mode, socket, batches: HashMap::new() }.serve(),
     }
     hang()
 }
@@ -179,6 +182,8 @@ fn forge_marker() -> io::Result<()> {
 struct Server {
     mode: Mode,
     socket: TcpStream,
+    /// The changes that [`Mode::Replays`] has sent for some tests in a state.
+    batches: HashMap<(Vec<usize>, &'static str), String>,
 }
 
 impl Server {
@@ -232,6 +237,10 @@ impl Server {
         if mode == Mode::Prerequisite && !tests.contains(&0) {
             tests.insert(0, 0);
         }
+        if mode == Mode::Replays {
+            let state = if is_run { "passed" } else { "discovered" };
+            return tests.chunks(1000).try_for_each(|batch| self.replay(&params["runId"], batch, state));
+        }
         let change = |&test: &usize| {
             let state = match test {
                 _ if !is_run => "discovered",
@@ -245,6 +254,22 @@ impl Server {
             json!({ "node": { "uid": test.to_string(), "display-name": name, "execution-state": state }, "parent": parent })
         };
         tests.chunks(1000).try_for_each(|batch| self.update(params, batch.iter().map(change).collect()))
+    }
+
+    fn replay(&mut self, run_id: &Value, tests: &[usize], state: &'static str) -> io::Result<()> {
+        let change = |test: &usize| {
+            let node = json!({
+                "uid": format!("{test:036}"), "display-name": format!("Row ({test})"), "time.duration-ms": 0.0123,
+                "location.type": "Scale.Rows", "location.method": "Row(System.Int32)", "location.method-arity": 0,
+                "location.file": "/src/Scale/Rows.cs", "location.line-start": 14, "location.line-end": 14,
+                "node-type": "action", "execution-state": state,
+            });
+            json!({ "node": node, "parent": null })
+        };
+        let batch = self.batches.entry((tests.to_vec(), state));
+        let changes = batch.or_insert_with(|| tests.iter().map(change).collect::<Value>().to_string());
+        let params = format!(r#"{{"runId":{run_id},"changes":{changes}}}"#);
+        self.send(&Frame::new(format!(r#"{{"jsonrpc":"2.0","method":"{}","params":{params}}}"#, method::UPDATE)))
     }
 
     fn update(&mut self, params: &Value, changes: Value) -> io::Result<()> {

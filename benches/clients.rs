@@ -1,0 +1,110 @@
+//! Our client against the official one. Each gets a new process of the same host, and makes the same runs.
+
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+use std::time::Instant;
+
+use mtp_conformance::client::{self, Host, Options, Request};
+use mtp_conformance::history::{Budget, Header, Link, Recorder};
+use mtp_conformance::marker::Test;
+use mtp_conformance::process::{Group, Launch};
+use mtp_conformance::targets::Official;
+use mtp_conformance::wire::{RunId, Selected, Stream};
+
+use crate::host::{self, Mode};
+use crate::rig::{Result, Rig, Rounds};
+use crate::{Figure, Goal};
+
+const REPLAYED: usize = 100_000;
+
+/// The runs that a client makes.
+struct Work {
+    host: Launch,
+    tests: Option<Vec<Selected>>,
+    /// How many results each must deliver.
+    results: usize,
+    rounds: Rounds,
+}
+
+pub fn warm_run(rig: &Rig) -> Result<Figure> {
+    // With no control channel, a fixture test does nothing.
+    let host = rig.build("mstest")?.app.env("TMPDIR", rig.path(""));
+    let tests = Some(vec![block_on(plain_test(&host))?]);
+    let (official, ours) = Work { host, tests, results: 1, rounds: Rounds { warm_up: 200, timed: 101 } }.time(rig)?;
+    let detail = format!("official {:.2} ms, ours {:.2} ms", official * 1e3, ours * 1e3);
+    Ok(Figure { key: "warm_run", value: official / ours, goal: Goal::AtLeast(8.0), detail })
+}
+
+pub fn ingest(rig: &Rig) -> Result<Figure> {
+    let (host, rounds) =
+        (Mode::Replays.launch().env(host::TESTS, REPLAYED.to_string()), Rounds { warm_up: 5, timed: 9 });
+    let (official, ours) = Work { host, tests: None, results: REPLAYED, rounds }.time(rig)?;
+    let rate = |seconds| REPLAYED as f64 / seconds / 1e6;
+    let detail = format!("ours {:.2}, official {:.2} million results/s", rate(ours), rate(official));
+    Ok(Figure { key: "ingest", value: official / ours, goal: Goal::AtLeast(2.0), detail })
+}
+
+async fn plain_test(host: &Launch) -> Result<Selected> {
+    let host = Host::launch(host, Options::default()).await?;
+    let found = host.start(Request::discovery(RunId::random()))?.wait().await?;
+    let test = found.results.iter().find(|node| Test::named_in(&node.display_name) == Some(Test::Slot1));
+    let test = test.ok_or("the fixtures have no plain test")?;
+    Ok(Selected { uid: test.uid.clone(), display_name: test.display_name.clone() })
+}
+
+/// One thread, as a case has.
+fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(future)
+}
+
+impl Work {
+    /// The seconds that a run takes the official client, and ours.
+    fn time(&self, rig: &Rig) -> Result<(f64, f64)> {
+        Ok((self.median(self.official(rig)?)?, self.median(block_on(self.ours(rig))?)?))
+    }
+
+    fn median(&self, runs: Vec<(usize, f64)>) -> Result<f64> {
+        match runs.iter().find(|&&(results, _)| results != self.results) {
+            Some((results, _)) => Err(format!("a run had {results} results, and not {}", self.results).into()),
+            None => self.rounds.median(runs.into_iter().map(|(_, seconds)| seconds).collect()),
+        }
+    }
+
+    fn official(&self, rig: &Rig) -> Result<Vec<(usize, f64)>> {
+        // The client takes a program and no arguments. The script becomes the host, so nothing stands between them.
+        let words = std::iter::once(self.host.program.as_os_str()).chain(self.host.args.iter().map(|it| &**it));
+        let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
+        let script = rig.path("host");
+        fs::write(&script, format!("#!/bin/sh\nexec {} \"$@\"\n", shlex::try_join(words.iter().map(|it| &**it))?))?;
+        fs::set_permissions(&script, PermissionsExt::from_mode(0o755))?;
+
+        let mut command = Official::default().app(&rig.builder, include_str!("Official.cs"), "")?.command();
+        command.arg(script).arg(self.rounds.all().to_string()).args(self.tests.iter().flatten().map(|it| &it.uid));
+        let output = Group::new()?.adopt(command.envs(self.host.env.clone())).output()?;
+        if !output.status.success() {
+            return Err(format!("the official client failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
+        }
+        String::from_utf8(output.stdout)?.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
+    }
+
+    /// Our client, behind the relay that writes the history.
+    async fn ours(&self, rig: &Rig) -> Result<Vec<(usize, f64)>> {
+        let recorder = Recorder::new(File::create(rig.path("history.jsonl"))?, Header::default());
+        let (process, listener) = client::spawn(&self.host, None).await?;
+        let (stream, relay) = Stream::pair();
+        Link::splice(&recorder, 1, client::accept(&process, &listener).await?, relay, Budget::CutAt(u64::MAX));
+        let host = Host::attach(process, stream, Options::default()).await?;
+
+        let mut runs = vec![];
+        for _ in 0..self.rounds.all() {
+            let (began, request) = (Instant::now(), Request::run(RunId::random()));
+            let request = self.tests.iter().cloned().fold(request, Request::tests);
+            // The outcome is dropped within the time, since the official client pays for its garbage too.
+            let results = host.start(request)?.wait().await?.results.len();
+            runs.push((results, began.elapsed().as_secs_f64()));
+        }
+        recorder.finish()?;
+        host.discard().await?;
+        Ok(runs)
+    }
+}

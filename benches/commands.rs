@@ -1,0 +1,108 @@
+//! The measures of whole commands: the suite, the everyday ones, and `check` at scale.
+
+use std::fs;
+use std::process::Command;
+use std::time::Instant;
+
+use mtp_conformance::process::Launch;
+use mtp_conformance::report::{OutDir, Report};
+use mtp_conformance::targets::Project;
+
+use crate::host::{self, Mode};
+use crate::rig::{MSTEST, Result, Rig, Rounds, SUITE};
+use crate::usage::Usage;
+use crate::{Figure, Goal};
+
+/// The first round also builds whatever is missing.
+const ROUNDS: Rounds = Rounds { warm_up: 1, timed: 3 };
+/// Ten times the tests may cost ten times as much, and a fifth more for caches that no longer hold the index.
+const LINEAR: Goal = Goal::AtMost(12.0);
+
+pub fn suite_floor(rig: &Rig) -> Result<Figure> {
+    let (Usage { seconds, children_cpu_seconds, .. }, cores) = (rig.suite()?, std::thread::available_parallelism()?);
+    let (value, goal) = (seconds / (children_cpu_seconds / cores.get() as f64), Goal::AtMost(1.25));
+    let detail = format!("wall {seconds:.1} s, hosts {children_cpu_seconds:.1} s of CPU, {cores} cores");
+    Ok(Figure { key: "suite_floor", value, goal, detail })
+}
+
+pub fn harness_cpu(rig: &Rig) -> Result<Figure> {
+    let Usage { own_cpu_seconds: own, children_cpu_seconds: hosts, .. } = rig.suite()?;
+    let detail = format!("harness {own:.2} s, hosts {hosts:.1} s of CPU");
+    Ok(Figure { key: "harness_cpu", value: own / hosts, goal: Goal::AtMost(0.05), detail })
+}
+
+pub fn everyday(rig: &Rig) -> Result<Vec<Figure>> {
+    rig.suite()?;
+    let filter = format!("mstest@{MSTEST}::builtin::normal-completion/pass-fail-skip");
+    let mut test = Command::new(env!("CARGO"));
+    test.args(["test", &filter]).current_dir(env!("CARGO_MANIFEST_DIR"));
+    let (app, history) = (rig.build("mstest")?.app, format!("{SUITE}/mstest@{MSTEST}/repeated-runs/many-runs.jsonl"));
+    let (report, out) = (Report::load(rig.path(SUITE))?, OutDir::open(rig.path("reports"))?);
+
+    let timed = |key, what: &str, act: &mut dyn FnMut() -> Result<()>| {
+        let seconds =
+            (0..ROUNDS.all()).map(|_| Instant::now()).map(|began| act().map(|()| began.elapsed().as_secs_f64()));
+        let value = ROUNDS.median(seconds.collect::<Result<_>>()?)?;
+        Ok(Figure { key, value, goal: Goal::None, detail: format!("seconds for {what}") })
+    };
+    let run = |key, what, mut command: Command| timed(key, what, &mut || Usage::of(&mut command).map(drop));
+    [
+        run("cargo_test", "one case, built", test),
+        run("check", "the fixture app", check_assembly(rig, &app)),
+        run("judge", "repeated-runs/many-runs", rig.harness(&["judge", &history])),
+        run("compare", "the suite's report with itself", rig.harness(&["compare", SUITE, SUITE])),
+        run("readiness", "the suite's report", rig.harness(&["readiness", SUITE])),
+        timed("reports", "every format of the suite's report", &mut || Ok(out.save(&report)?)),
+    ]
+    .into_iter()
+    .collect()
+}
+
+pub fn scale(rig: &Rig) -> Result<Vec<Figure>> {
+    let packages = ["MSTest.TestAdapter", "MSTest.TestFramework"];
+    let packages = packages.map(|id| format!(r#"<PackageReference Include="{id}" Version="[{MSTEST}]" />"#)).concat();
+    let project = format!(
+        r#"<Project Sdk="Microsoft.NET.Sdk">
+             <PropertyGroup><EnableMSTestRunner>true</EnableMSTestRunner></PropertyGroup>
+             <ItemGroup>{packages}</ItemGroup>
+           </Project>"#
+    );
+    let project = Project::new("rows").file("Rows/Rows.csproj", project).file("Rows/Rows.cs", include_str!("Rows.cs"));
+    let real = checked(rig, check_assembly(rig, &rig.builder.build_project(&project)?.launch("Rows")), 100_000)?;
+    let page_kib = fs::metadata(rig.path("check/index.html"))?.len() as f64 / 1024.0;
+
+    let replayed = |tests: usize| {
+        let (host, mut command) = (Mode::Replays.launch(), rig.harness(&["check", "--out", "check"]));
+        command.arg(host.program).arg("--").args(host.args).env(host::TESTS, tests.to_string());
+        checked(rig, command, tests)
+    };
+    let (small, large) = (replayed(100_000)?, replayed(1_000_000)?);
+    let growth = |key, unit, of: fn(Usage) -> f64| Figure {
+        key,
+        value: of(large) / of(small),
+        goal: LINEAR,
+        detail: format!("{:.1} {unit} for a million replayed tests, {:.1} for 100,000", of(large), of(small)),
+    };
+    let times =
+        format!("MiB for 100,000 real tests; {:.1} s, harness {:.1} s of CPU", real.seconds, real.own_cpu_seconds);
+    Ok(vec![
+        Figure { key: "scale_memory", value: real.peak_mib, goal: Goal::AtMost(256.0), detail: times },
+        Figure { key: "scale_page", value: page_kib, goal: Goal::None, detail: "KiB in their page".to_owned() },
+        growth("time_growth", "s of CPU", |usage| usage.own_cpu_seconds),
+        growth("memory_growth", "MiB", |usage| usage.peak_mib),
+    ])
+}
+
+fn check_assembly(rig: &Rig, app: &Launch) -> Command {
+    let mut command = rig.harness(&["check", "--out", "check"]);
+    command.args(&app.args).envs(app.env.clone());
+    command
+}
+
+/// Runs a `check`, which must see a result for every test.
+fn checked(rig: &Rig, mut check: Command, tests: usize) -> Result<Usage> {
+    let (usage, report) = (Usage::of(&mut check)?, Report::load(rig.path("check"))?);
+    let mut transcript = report.cases.iter().flat_map(|case| &case.judgement.transcript);
+    let saw_all = transcript.any(|line| line.trim() == format!("{tests} results"));
+    saw_all.then_some(usage).ok_or_else(|| format!("`check` did not see {tests} results").into())
+}

@@ -1,0 +1,120 @@
+//! The benchmark behind `scripts/bench`. `docs/performance.md` gives its method.
+
+mod clients;
+mod commands;
+#[path = "../tests/apps/host.rs"]
+#[allow(dead_code, reason = "only its replay is used here")]
+mod host;
+mod rig;
+mod stop;
+mod usage;
+
+use std::fmt;
+use std::process::ExitCode;
+
+use clap::{Parser, ValueEnum};
+
+use crate::rig::{Result, Rig};
+
+/// Measures the harness against the official client, and against the hosts that it drives.
+#[derive(Parser)]
+#[command(bin_name = "scripts/bench")]
+struct Args {
+    /// What to measure
+    #[arg(default_values = ["warm_run", "ingest", "stop_to_next", "suite_floor", "harness_cpu"])]
+    measures: Vec<Measure>,
+    /// Print one JSON object, with a number for each key
+    #[arg(long)]
+    json: bool,
+    /// `cargo bench` adds this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum Measure {
+    /// A one-test run on a warm host: the official client's time over ours
+    WarmRun,
+    /// Results per second from a replay host: ours over the official client's
+    Ingest,
+    /// Discard and restart over drain and reuse
+    StopToNext,
+    /// The suite's wall time over the hosts' CPU time divided by cores
+    SuiteFloor,
+    /// The harness's CPU time over the hosts'
+    HarnessCpu,
+    /// The seconds that everyday commands take
+    Commands,
+    /// `check` on 100,000 real tests, and its growth from 100,000 to a million replayed ones
+    Scale,
+}
+
+/// One line of the table.
+struct Figure {
+    key: &'static str,
+    value: f64,
+    goal: Goal,
+    /// What the value was worked out from.
+    detail: String,
+}
+
+#[derive(Clone, Copy)]
+enum Goal {
+    AtLeast(f64),
+    AtMost(f64),
+    None,
+}
+
+impl fmt::Display for Figure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Figure { key, value, detail, .. } = self;
+        let verdict = |is_met| if is_met { "met" } else { "MISSED" };
+        let (goal, verdict) = match self.goal {
+            Goal::AtLeast(least) => (format!("≥ {least}"), verdict(*value >= least)),
+            Goal::AtMost(most) => (format!("≤ {most}"), verdict(*value <= most)),
+            Goal::None => Default::default(),
+        };
+        write!(out, "{key:<16}{value:>8.3}  {goal:<8}{verdict:<8}{detail}")
+    }
+}
+
+fn main() -> ExitCode {
+    host::serve_if_asked();
+    // `cargo test --all-targets` starts this too, in a debug build.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return ExitCode::SUCCESS;
+    }
+    run(&Args::parse()).map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(3)
+    })
+}
+
+fn run(args: &Args) -> Result<()> {
+    let (rig, mut object) = (Rig::new()?, serde_json::Map::new());
+    if !args.json {
+        println!("{:<16}{:>8}  {:<16}from", "key", "figure", "target");
+    }
+    for measure in &args.measures {
+        let figures = match measure {
+            Measure::WarmRun => vec![clients::warm_run(&rig)?],
+            Measure::Ingest => vec![clients::ingest(&rig)?],
+            Measure::StopToNext => vec![stop::stop_to_next(&rig)?],
+            Measure::SuiteFloor => vec![commands::suite_floor(&rig)?],
+            Measure::HarnessCpu => vec![commands::harness_cpu(&rig)?],
+            Measure::Commands => commands::everyday(&rig)?,
+            Measure::Scale => commands::scale(&rig)?,
+        };
+        for figure in figures {
+            if !args.json {
+                println!("{figure}");
+            }
+            object.insert(figure.key.to_owned(), figure.value.into());
+        }
+    }
+    if args.json {
+        println!("{}", serde_json::Value::Object(object));
+    }
+    Ok(())
+}

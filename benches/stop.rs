@@ -1,0 +1,60 @@
+//! What a stop costs a consumer: the time from its decision to the end of its next one-test run.
+
+use std::time::Instant;
+
+use mtp_conformance::case::{self, Case, Client, Host, Setup, Walk};
+use mtp_conformance::marker::{Code, Role};
+use mtp_conformance::report::OutDir;
+use mtp_conformance::suite::Subject;
+use mtp_conformance::suite::gate;
+use tokio_util::sync::CancellationToken;
+
+use crate::rig::{Result, Rig, Rounds};
+use crate::{Figure, Goal};
+
+const REUSES: Rounds = Rounds { warm_up: 50, timed: 51 };
+const RESTARTS: Rounds = Rounds { warm_up: 1, timed: 11 };
+
+pub fn stop_to_next(rig: &Rig) -> Result<Figure> {
+    let (mut reuses, mut restarts) = (vec![], vec![]);
+    let script = async |case: &Case<'_>| {
+        let mut host = case.launch().await?;
+        for _ in 0..REUSES.all() {
+            reuses.push(drain_and_reuse(&host).await?);
+        }
+        for _ in 0..RESTARTS.all() {
+            host.run(&[Role::AwaitsToken]).await?.held(Code::Test).await?;
+            let began = Instant::now();
+            host.discard().await?;
+            host = case.launch().await?;
+            restarts.push(next_run(&host, began).await?);
+        }
+        host.exit().await
+    };
+    let setup = Setup::of(&rig.build("mstest-drain")?, Client::Builtin, Walk::default());
+    let subject = Subject { target: "mstest-drain".to_owned(), client: "builtin".to_owned(), rerun: String::new() };
+    let out = OutDir::open(rig.path("stop"))?;
+    let case = subject.play_script(&setup, ("stop-to-next", &[], script), (&out, 1), &CancellationToken::new())?;
+    if let Some(problem) = gate::inexcusable(&case.judgement).pop() {
+        return Err(problem.into());
+    }
+
+    let (restart, reuse) = (RESTARTS.median(restarts)?, REUSES.median(reuses)?);
+    let detail = format!("restart {:.0} ms, reuse {:.1} ms", restart * 1e3, reuse * 1e3);
+    Ok(Figure { key: "stop_to_next", value: restart / reuse, goal: Goal::AtLeast(20.0), detail })
+}
+
+async fn drain_and_reuse(host: &Host<'_>) -> case::Result<f64> {
+    let run = host.run(&[Role::AwaitsToken]).await?;
+    run.held(Code::Test).await?;
+    let began = Instant::now();
+    run.request_stop().await?;
+    run.watch_for(|run| run.has_signalled_test()).await?;
+    run.release().await?;
+    next_run(host, began).await
+}
+
+async fn next_run(host: &Host<'_>, began: Instant) -> case::Result<f64> {
+    host.run(&[Role::Passes]).await?.completion().await?;
+    Ok(began.elapsed().as_secs_f64())
+}
