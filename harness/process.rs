@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fmt;
+use std::io::Read;
+use std::os::unix::fs::DirEntryExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -122,7 +124,12 @@ impl fmt::Display for Exit {
 pub struct Group {
     supervisor: Child,
     tag: String,
+    /// The processes that were there first, and so need no look at their environment.
+    older: HashSet<Listed>,
 }
+
+/// A process's or a thread's ID, and the inode of its folder in `/proc`, which an ID that is used again does not keep.
+type Listed = (u32, u64);
 
 impl Group {
     /// Starts a supervisor with no members.
@@ -131,7 +138,7 @@ impl Group {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", SUPERVISOR, "supervisor", &tag]).process_group(0);
         let supervisor = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        Ok(Group { supervisor, tag })
+        Ok(Group { supervisor, tag, older: listed("/proc").collect() })
     }
 
     /// Makes `command` start as a member.
@@ -140,24 +147,24 @@ impl Group {
     }
 
     /// The live members. Without `/proc` the list is empty.
-    pub fn members(&self) -> Vec<u32> {
-        numbered("/proc").filter(|&pid| self.has(pid)).collect()
+    fn members(&self) -> impl Iterator<Item = u32> {
+        listed("/proc").filter(|it| !self.older.contains(it) && self.has(it.0)).map(|(pid, _)| pid)
     }
 
     fn has(&self, pid: u32) -> bool {
         let tagged = |environment: Vec<u8>| memchr::memmem::find(&environment, self.tag.as_bytes()).is_some();
         match getpgid(Some(to_pid(pid))) {
             Ok(group) if group == self.id() => pid != self.supervisor.id() && is_alive(pid),
-            Ok(group) => group.as_raw() != 0 && fs::read(format!("/proc/{pid}/environ")).is_ok_and(tagged),
+            Ok(group) => group.as_raw() != 0 && environment(pid).is_ok_and(tagged),
             Err(_) => false,
         }
     }
 
     /// Whether any thread of any member is running, or waiting for a processor or the disk.
     pub fn is_busy(&self) -> bool {
-        self.members().into_iter().any(|pid| {
-            numbered(&format!("/proc/{pid}/task"))
-                .any(|thread| matches!(state(&format!("/proc/{pid}/task/{thread}/stat")), Some('R' | 'D')))
+        self.members().any(|pid| {
+            listed(&format!("/proc/{pid}/task"))
+                .any(|(thread, _)| matches!(state(&format!("/proc/{pid}/task/{thread}/stat")), Some('R' | 'D')))
         })
     }
 
@@ -170,7 +177,7 @@ impl Group {
 
     /// Kills every member, and returns those that were still alive.
     fn kill(&self) -> Vec<u32> {
-        let members = self.members();
+        let members: Vec<u32> = self.members().collect();
         // Either call fails only for a process that has gone in the meantime.
         for &pid in &members {
             let _ = kill(to_pid(pid), Signal::SIGKILL);
@@ -275,7 +282,7 @@ impl Process {
             }
             exit
         };
-        tokio::time::timeout(KILL_DEADLINE, gone).await.map_err(|_| Survivors(self.group.members()))
+        tokio::time::timeout(KILL_DEADLINE, gone).await.map_err(|_| Survivors(self.group.members().collect()))
     }
 }
 
@@ -309,12 +316,21 @@ pub fn is_killed(pid: u32) -> bool {
 
 /// The state letter in a `stat` file. It follows the command's name, which may itself hold a bracket.
 fn state(path: &str) -> Option<char> {
-    let stat = fs::read(path).ok()?;
-    stat.get(memchr::memrchr(b')', &stat)? + 2).map(|&letter| char::from(letter))
+    // A name has at most 64 bytes, so one read is enough.
+    let mut stat = [0; 128];
+    let length = fs::File::open(path).and_then(|mut file| file.read(&mut stat)).ok()?;
+    stat[..length].get(memchr::memrchr(b')', &stat)? + 2).map(|&letter| char::from(letter))
 }
 
-fn numbered(folder: &str) -> impl Iterator<Item = u32> + use<> {
-    fs::read_dir(folder).into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+/// The file gives no size, so `fs::read` would take it in many small reads, each of which is costly.
+fn environment(pid: u32) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(8 << 10);
+    fs::File::open(format!("/proc/{pid}/environ"))?.take(u64::MAX).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn listed(folder: &str) -> impl Iterator<Item = Listed> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.ino())))
 }
 
 fn to_pid(pid: u32) -> Pid {
