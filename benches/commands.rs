@@ -4,7 +4,6 @@ use std::fs;
 use std::process::Command;
 use std::time::Instant;
 
-use mtp_conformance::process::Launch;
 use mtp_conformance::report::{OutDir, Report};
 use mtp_conformance::targets::Project;
 
@@ -13,6 +12,7 @@ use crate::rig::{MSTEST, Result, Rig, Rounds, SUITE};
 use crate::usage::Usage;
 use crate::{Figure, Goal};
 
+const CHECK: &[&str] = &["check", "--out", "check"];
 /// The first round also builds whatever is missing.
 const ROUNDS: Rounds = Rounds { warm_up: 1, timed: 3 };
 /// Ten times the tests may cost ten times as much, and a fifth more for caches that no longer hold the index.
@@ -36,7 +36,7 @@ pub fn everyday(rig: &Rig) -> Result<Vec<Figure>> {
     let filter = format!("mstest@{MSTEST}::builtin::normal-completion/pass-fail-skip");
     let mut test = Command::new(env!("CARGO"));
     test.args(["test", &filter]).current_dir(env!("CARGO_MANIFEST_DIR"));
-    let (app, history) = (rig.build("mstest")?.app, format!("{SUITE}/mstest@{MSTEST}/repeated-runs/many-runs.jsonl"));
+    let history = format!("{SUITE}/mstest@{MSTEST}/repeated-runs/many-runs.jsonl");
     let (report, out) = (Report::load(rig.path(SUITE))?, OutDir::open(rig.path("reports"))?);
 
     let timed = |key, what: &str, act: &mut dyn FnMut() -> Result<()>| {
@@ -48,7 +48,7 @@ pub fn everyday(rig: &Rig) -> Result<Vec<Figure>> {
     let run = |key, what, mut command: Command| timed(key, what, &mut || Usage::of(&mut command).map(drop));
     [
         run("cargo_test", "one case, built", test),
-        run("check", "the fixture app", check_assembly(rig, &app)),
+        run("check", "a built app with 100 tests", check_rows(rig, 100)?),
         run("judge", "repeated-runs/many-runs", rig.harness(&["judge", &history])),
         run("compare", "the suite's report with itself", rig.harness(&["compare", SUITE, SUITE])),
         run("readiness", "the suite's report", rig.harness(&["readiness", SUITE])),
@@ -59,20 +59,11 @@ pub fn everyday(rig: &Rig) -> Result<Vec<Figure>> {
 }
 
 pub fn scale(rig: &Rig) -> Result<Vec<Figure>> {
-    let packages = ["MSTest.TestAdapter", "MSTest.TestFramework"];
-    let packages = packages.map(|id| format!(r#"<PackageReference Include="{id}" Version="[{MSTEST}]" />"#)).concat();
-    let project = format!(
-        r#"<Project Sdk="Microsoft.NET.Sdk">
-             <PropertyGroup><EnableMSTestRunner>true</EnableMSTestRunner></PropertyGroup>
-             <ItemGroup>{packages}</ItemGroup>
-           </Project>"#
-    );
-    let project = Project::new("rows").file("Rows/Rows.csproj", project).file("Rows/Rows.cs", include_str!("Rows.cs"));
-    let real = checked(rig, check_assembly(rig, &rig.builder.build_project(&project)?.launch("Rows")), 100_000)?;
+    let real = checked(rig, check_rows(rig, 100_000)?, 100_000)?;
     let page_kib = fs::metadata(rig.path("check/index.html"))?.len() as f64 / 1024.0;
 
     let replayed = |tests: usize| {
-        let (host, mut command) = (Mode::Replays.launch(), rig.harness(&["check", "--out", "check"]));
+        let (host, mut command) = (Mode::Replays.launch(), rig.harness(CHECK));
         command.arg(host.program).arg("--").args(host.args).env(host::TESTS, tests.to_string());
         checked(rig, command, tests)
     };
@@ -93,10 +84,20 @@ pub fn scale(rig: &Rig) -> Result<Vec<Figure>> {
     ])
 }
 
-fn check_assembly(rig: &Rig, app: &Launch) -> Command {
-    let mut command = rig.harness(&["check", "--out", "check"]);
-    command.args(&app.args).envs(app.env.clone());
-    command
+/// `check` on a real MSTest app with this many tests.
+fn check_rows(rig: &Rig, tests: usize) -> Result<Command> {
+    let packages = ["MSTest.TestAdapter", "MSTest.TestFramework"];
+    let packages = packages.map(|id| format!(r#"<PackageReference Include="{id}" Version="[{MSTEST}]" />"#)).concat();
+    let project = format!(
+        r#"<Project Sdk="Microsoft.NET.Sdk">
+             <PropertyGroup><EnableMSTestRunner>true</EnableMSTestRunner></PropertyGroup>
+             <ItemGroup>{packages}</ItemGroup>
+           </Project>"#
+    );
+    let project = Project::new("rows").file("Rows/Rows.csproj", project).file("Rows/Rows.cs", include_str!("Rows.cs"));
+    let (app, mut command) = (rig.builder.build_project(&project)?.launch("Rows"), rig.harness(CHECK));
+    command.args(app.args).envs(app.env).env("ROWS", tests.to_string());
+    Ok(command)
 }
 
 /// Runs a `check`, which must see a result for every test.
