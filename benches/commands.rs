@@ -15,7 +15,7 @@ use crate::{Figure, Goal};
 const CHECK: &[&str] = &["check", "--out", "check"];
 /// The first round also builds whatever is missing.
 const ROUNDS: Rounds = Rounds { warm_up: 1, timed: 3 };
-/// Ten times the tests may cost ten times as much, and a fifth more for caches that no longer hold the index.
+/// Ten times the tests may cost ten times as much, and a fifth more for noise and cache misses.
 const LINEAR: Goal = Goal::AtMost(12.0);
 
 pub fn suite_floor(rig: &Rig) -> Result<Figure> {
