@@ -62,10 +62,7 @@ impl Run<'_> {
     /// Waits for the results of the tests that have ended, on the wire and then in the client's handler.
     pub async fn settle(self) -> Result {
         self.results_sent().await?;
-        let handled = |run: history::Run<'_>, call: &Call| {
-            call.completed.is_some()
-                || call.handled.len() >= run.outcomes.iter().filter(|it| it.state.is_result()).count()
-        };
+        let handled = |run: history::Run<'_>, call: &Call| call.completed.is_some() || has_handled_all(run, call);
         self.until(Wait::Signal, |run| self.call_in(run).is_none_or(|call| handled(run, call))).await.map(drop)
     }
 
@@ -169,7 +166,14 @@ impl Run<'_> {
         if is_over && self.read(|run| self.call_in(run).is_some_and(|call| call.cancel_wait.is_none())) {
             self.outcome().await?;
         }
-        answered
+        // A client that abandoned its wait may not have read the last results, which would race with the next call.
+        let is_behind = |run: history::Run<'_>, call: &Call| {
+            let has_abandoned = call.lacks(Feature::Stop).or(call.lacks(Feature::CancelWait)).is_some();
+            let is_latest = run.host.calls.last().is_some_and(|last| last.op == call.op);
+            has_abandoned && is_latest && !has_handled_all(run, call)
+        };
+        answered?;
+        self.until(Wait::Signal, |run| self.call_in(run).is_none_or(|call| !is_behind(run, call))).await.map(drop)
     }
 
     /// Waits for the response, on the wire.
@@ -259,6 +263,10 @@ impl Run<'_> {
 /// Whether the request has been answered, or never will be.
 fn is_settled(run: history::Run<'_>) -> bool {
     run.answer().is_some() || run.host.closed.or(run.host.excused).is_some()
+}
+
+fn has_handled_all(run: history::Run<'_>, call: &Call) -> bool {
+    call.handled.len() >= run.outcomes.iter().filter(|it| it.state.is_result()).count()
 }
 
 fn is_held(span: &&Span) -> bool {
