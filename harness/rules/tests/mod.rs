@@ -53,6 +53,11 @@ fn a_rule_that_found_nothing_never_passes() {
 }
 
 #[test]
+fn of_several_failures_the_first_is_cited() {
+    check(RunEndMarker, "ready", "!> run A; !< answer A; > run B; < answer B => no end marker");
+}
+
+#[test]
 fn lost_evidence_leaves_only_failures_standing() {
     weighs(&format!("{RUN}; lost disk"), RunEndMarker, Unknown, "disk");
     weighs(&format!("{RUN}; < end A; lost disk"), RunEndMarker, Fail, "there was a second end marker");
