@@ -10,6 +10,8 @@ pub const MAX_HEADER_BYTES: usize = 4 << 10;
 /// The longest body. A real host with 100,000 tests sends up to 16 MB.
 pub const MAX_BODY_BYTES: usize = 128 << 20;
 const READ_BYTES: usize = 64 << 10;
+/// How much room is made for a body before it arrives. Most frames fit, and so are not copied as they grow.
+const ADVANCE_BYTES: usize = 1 << 20;
 
 /// One frame, exactly as it travels.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,9 +79,9 @@ impl<R: AsyncRead + Unpin> FrameReader<R> {
                     return Ok(Some(Frame { bytes: self.buffer.split_to(body_at + length).freeze(), body_at }));
                 }
             }
-            // The buffer grows with what has arrived, so a declared length alone costs no memory.
-            if self.buffer.capacity() - self.buffer.len() < MAX_HEADER_BYTES {
-                self.buffer.reserve(missing.min(self.buffer.len()).max(READ_BYTES));
+            // A longer frame's buffer grows with what has arrived, so a declared length alone costs little memory.
+            if self.buffer.capacity() - self.buffer.len() < missing.clamp(MAX_HEADER_BYTES, ADVANCE_BYTES) {
+                self.buffer.reserve(missing.clamp(READ_BYTES, self.buffer.len().max(ADVANCE_BYTES)));
             }
             match self.stream.read_buf(&mut self.buffer).await {
                 Ok(1..) => {}
