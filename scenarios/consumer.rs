@@ -208,7 +208,6 @@ async fn naive(case: &Case<'_>) -> Result {
     let pause = host.pause_delivery()?;
     let run = host.run(&[DetectsMutant, IgnoresToken]).await?;
     run.held(Code::Test).await?;
-    run.results_sent().await?;
     run.cancel_wait().await?;
     run.stopped_by_client().await?;
     case.switch_to(2)?;

@@ -166,6 +166,7 @@ async fn stopped_discovery(case: &Case<'_>) -> Result {
         return case.inapplicable("discovery enumerates no data source");
     }
     discovery.held(Code::DataSource).await?;
+    discovery.updates_sent().await?;
     discovery.request_stop().await?;
     discovery.watch_then_release().await?;
     host.start(Order::discovery()).await?.completion().await?;

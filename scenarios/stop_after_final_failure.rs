@@ -15,7 +15,7 @@ pub(super) async fn bail<'a>(host: &'a Host<'_>, order: Order) -> Result<(Run<'a
     let pause = host.pause_delivery()?;
     let run = host.start(Order { stop_on_final_failure: true, ..order }).await?;
     run.held(Code::Test).await?;
-    run.results_sent().await?;
+    run.updates_sent().await?;
     drop(pause);
     run.settle().await?;
     Ok((run, run.stopped_by_client().await?))

@@ -49,19 +49,28 @@ impl Run<'_> {
         self.reach("a `finally` block", |run| run.spans().any(|span| span.finally.is_some())).await
     }
 
-    /// Waits for the results of the tests that have ended, on the wire. Hosts send them in batches, so
-    /// without this a stop or a crash would race with a timer. A host may also keep them for later.
-    pub async fn results_sent(self) -> Result {
-        let is_reported =
-            |run: history::Run<'_>, span: &Span| span.test.is_none_or(|test| run.outcomes_of(test).next().is_some());
-        let all_sent =
-            |run: history::Run<'_>| run.spans().filter(|it| it.ended.is_some()).all(|it| is_reported(run, it));
+    /// Waits until the wire has all that the host has to say so far. Hosts send updates in batches, so without this
+    /// a stop or a crash would race with a timer: it might lose a result, or cut the batch's frame short. A host may
+    /// also have nothing to say, or keep it for later.
+    pub async fn updates_sent(self) -> Result {
+        let is_reported = |run: history::Run<'_>, span: &Span| match (span.test, span.ended) {
+            (Some(test), Some(_)) => run.outcomes_of(test).next().is_some(),
+            (Some(test), None) => run.in_progress.contains(&test),
+            (None, _) => true,
+        };
+        let all_sent = |run: history::Run<'_>| {
+            let latest = run.spans().map(|span| span.started).max();
+            let has_spoken = run.spans_of(Code::Test).next().is_some() || run.updates.last().copied() > latest;
+            let was_watched =
+                run.host.expiry(Wait::Watch) > run.spans().map(Span::last_marker).max().max(Some(run.sent));
+            was_watched || has_spoken && run.spans().all(|span| is_reported(run, span))
+        };
         self.until(Wait::Watch, all_sent).await.map(drop)
     }
 
     /// Waits for the results of the tests that have ended, on the wire and then in the client's handler.
     pub async fn settle(self) -> Result {
-        self.results_sent().await?;
+        self.updates_sent().await?;
         let handled = |run: history::Run<'_>, call: &Call| call.completed.is_some() || has_handled_all(run, call);
         self.until(Wait::Signal, |run| self.call_in(run).is_none_or(|call| handled(run, call))).await.map(drop)
     }
@@ -147,6 +156,8 @@ impl Run<'_> {
     /// Cancels the caller's wait, and waits until the client says that it has.
     pub async fn cancel_wait(self) -> Result {
         let Some((_, op)) = self.call else { return Ok(()) };
+        // Some clients stop the run too.
+        self.updates_sent().await?;
         self.host.command(Command::CancelWait { op })?;
         let ended = |call: &Call| call.wait_cancelled.is_some() || call.completed.is_some();
         self.expect(Wait::Client, |run| self.call_in(run).is_some_and(ended)).await

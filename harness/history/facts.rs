@@ -169,6 +169,8 @@ pub struct Request {
     pub artifacts: usize,
     /// A run's results, or the tests that a discovery found.
     pub outcomes: Vec<Outcome>,
+    /// The fixture tests whose latest update says that they are in progress.
+    pub in_progress: BTreeSet<Test>,
     /// When a deadline passed while the host owed the response.
     pub overdue: Option<Seq>,
     pub(super) spans: Vec<usize>,

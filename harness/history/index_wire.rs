@@ -1,5 +1,7 @@
 //! Folds frames into the index.
 
+use std::collections::BTreeSet;
+
 use super::event::{Origin, Side};
 use super::facts::{Answer, History, Host, Method, Outcome, Request};
 use crate::driver::protocol::Kind;
@@ -79,6 +81,7 @@ impl History {
             attachment_updates: vec![],
             artifacts: 0,
             outcomes: vec![],
+            in_progress: BTreeSet::new(),
             overdue: None,
             spans: vec![],
         }
@@ -91,8 +94,7 @@ impl History {
                 let Some(request) = host.addressee(seq, &update.run_id) else { return };
                 let Some(changes) = &update.changes else { return request.end_markers.push(seq) };
                 request.updates.push(seq);
-                let is_discovery = request.method == Method::Tests(Kind::Discovery);
-                request.outcomes.extend(changes.iter().filter_map(|change| self.change(seq, change, is_discovery)));
+                changes.iter().for_each(|change| self.change(request, seq, change));
             }
             Message::Attachments(run_id, attachments) => {
                 let Some(request) = host.addressee(seq, run_id) else { return };
@@ -105,7 +107,7 @@ impl History {
         }
     }
 
-    fn change(&mut self, seq: Seq, Change { node, parent }: &Change, is_discovery: bool) -> Option<Outcome> {
+    fn change(&mut self, request: &mut Request, seq: Seq, Change { node, parent }: &Change) {
         let (uid, state) = (self.intern(&node.uid), node.execution_state);
         let parent = parent.as_deref().map(|parent| self.intern(parent));
         let is_test = node.node_type == NodeType::Action;
@@ -116,17 +118,17 @@ impl History {
             facts.parent = parent.filter(|&parent| parent < uid);
             facts.test = if self.header.markers && is_test { Test::named_in(&node.display_name) } else { None };
         }
-        let found = is_discovery && is_test && state == State::Discovered;
+        match (facts.test, state) {
+            (Some(test), State::InProgress) => _ = request.in_progress.insert(test),
+            (Some(test), _) => _ = request.in_progress.remove(&test),
+            (None, _) => {}
+        }
+        let found = request.method == Method::Tests(Kind::Discovery) && is_test && state == State::Discovered;
         facts.discovered = facts.discovered.or(found.then_some(seq));
-        let (attempt, is_superseded, marked_final) = (node.attempt, node.is_superseded, node.marked_final);
-        (found || is_test && state.is_result()).then_some(Outcome {
-            at: seq,
-            uid,
-            state,
-            attempt,
-            is_superseded,
-            marked_final,
-        })
+        if found || is_test && state.is_result() {
+            let (attempt, is_superseded, marked_final) = (node.attempt, node.is_superseded, node.marked_final);
+            request.outcomes.push(Outcome { at: seq, uid, state, attempt, is_superseded, marked_final });
+        }
     }
 }
 
