@@ -174,6 +174,10 @@ impl Case<'_> {
         }
         if !happened {
             self.recorder.record(host, Origin::Harness, Event::Expired(wait));
+            let station = self.stations.all().into_iter().find(|it| it.id == host && wait == Wait::Progress);
+            if let Some(link) = station.as_ref().and_then(|station| station.link.get()) {
+                link.notice_unfinished_frame(&self.recorder, host);
+            }
         }
         Ok(happened)
     }

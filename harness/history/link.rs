@@ -1,6 +1,10 @@
 //! A connection that passes through the relay and is recorded.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use tokio::task::AbortHandle;
+use tokio_util::io::InspectReader;
 
 use super::event::{Event, Origin, Side};
 use super::recorder::Recorder;
@@ -32,6 +36,8 @@ pub struct Link {
     pub to_client: Outlet,
     /// Ending this stops reading what the client writes.
     pub from_client: AbortHandle,
+    /// How many bytes the host has sent since its last whole frame.
+    unframed: Arc<AtomicUsize>,
 }
 
 impl Link {
@@ -64,9 +70,25 @@ impl Link {
                 Action::Cut
             }
         };
-        tokio::spawn(pump(host.read, to_client.clone(), record(Origin::Host, Side::Client)));
+        let (unframed, mut from_host) = (Arc::new(AtomicUsize::new(0)), record(Origin::Host, Side::Client));
+        let (read, framed) = (unframed.clone(), unframed.clone());
+        let counted = InspectReader::new(host.read, move |bytes| _ = read.fetch_add(bytes.len(), Ordering::Relaxed));
+        tokio::spawn(pump(counted, to_client.clone(), move |traffic| {
+            if let Traffic::Frame(frame) = traffic {
+                framed.fetch_sub(frame.bytes().len(), Ordering::Relaxed);
+            }
+            from_host(traffic)
+        }));
         let from_client = tokio::spawn(pump(client.read, to_host.clone(), record(Origin::Client, Side::Host)));
-        Link { to_host, to_client, from_client: from_client.abort_handle() }
+        Link { to_host, to_client, from_client: from_client.abort_handle(), unframed }
+    }
+
+    /// For a host that has missed a deadline: records it if the cause is a frame that it has not finished.
+    pub fn notice_unfinished_frame(&self, recorder: &Recorder, id: HostId) {
+        if self.unframed.load(Ordering::Relaxed) > 0 {
+            let (to, problem) = (Side::Client, "a frame was left unfinished".to_owned());
+            recorder.record(id, Origin::Host, Event::Invalid { to, problem, bytes: String::new(), cut_short: false });
+        }
     }
 
     /// Waits for a second connection to a host's port. If a stranger got there first, that one is the host's.

@@ -23,7 +23,7 @@ const VERDICTS: &[(Mode, Clause, &str)] = &[
     (Mode::ExitsAtOnce, ProcessConnects, "exited before it connected"),
     (Mode::NeverAnswers, RpcOneResponse, "no response in time"),
     (Mode::NeverReads, RpcOneResponse, "no response in time"),
-    (Mode::Drips, RpcOneResponse, "no response in time"),
+    (Mode::Drips, FrameWellFormed, "left unfinished"),
     (Mode::EndsWithoutResponse, RpcOneResponse, "no response in time"),
     (Mode::NeverExits, ProcessExits, "did not exit"),
     (Mode::FloodsFrames, FrameWellFormed, "MiB for one connection"),
