@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 
 use super::adapter::Order;
 use super::marks;
-use crate::driver::protocol::Kind;
 use crate::wire::proposed::{self, Completion, Ended, Finality, Offer};
-use crate::wire::{Call, Frame, Message, RequestId, Response, RunId, Update, code, encode, method};
+use crate::wire::{Call, Frame, Message, RequestId, Response, RunId, code, encode};
 
 /// MSTest publishes a test's attempts once the last has ended, and marks all the others.
 const FINALITY: Finality = Finality::UnlessSuperseded;
@@ -43,13 +42,11 @@ enum Handshake {
 #[derive(Debug)]
 struct Request {
     id: RequestId,
-    kind: Kind,
     run_id: String,
     /// Whether the adapter has been told of it, so that a stop would reach this run and not the last.
     has_started: bool,
     is_stopped: bool,
     is_cut_short: bool,
-    has_end_marker: bool,
 }
 
 impl Session {
@@ -65,23 +62,19 @@ impl Session {
                 self.agreed = if self.has_adapter { offer.testing } else { Offer::default() };
                 self.handshake = Handshake::Asked(id);
             }
-            Ok(Message::Request(id, Call::Run(params))) if is_opted_in => {
-                return vec![self.admit(frame, id, Kind::Run, params.run_id)];
+            Ok(Message::Request(id, Call::Run(params) | Call::Discover(params))) if is_opted_in => {
+                return vec![self.admit(frame, id, params.run_id)];
             }
-            Ok(Message::Request(id, Call::Discover(params))) if is_opted_in => {
-                return vec![self.admit(frame, id, Kind::Discovery, params.run_id)];
-            }
-            Ok(Message::Cancel(id)) if self.agreed.drain => return self.stop(frame, &id).into_iter().collect(),
+            Ok(Message::Cancel(id)) if self.agreed.drain => return self.stop(&id).into_iter().collect(),
             _ => {}
         }
         vec![Output::Host(frame.clone())]
     }
 
     /// MSTest keeps a request's state in statics, so two at once would disturb each other's results.
-    fn admit(&mut self, frame: &Frame, id: RequestId, kind: Kind, run_id: String) -> Output {
+    fn admit(&mut self, frame: &Frame, id: RequestId, run_id: String) -> Output {
         let Some(active) = &self.active else {
-            let (has_started, is_stopped, is_cut_short, has_end_marker) = Default::default();
-            self.active = Some(Request { id, kind, run_id, has_started, is_stopped, is_cut_short, has_end_marker });
+            self.active = Some(Request { id, run_id, has_started: false, is_stopped: false, is_cut_short: false });
             return Output::Host(frame.clone());
         };
         let (code, message) = match RunId::parse(&run_id) {
@@ -95,14 +88,12 @@ impl Session {
         Output::Client(encode::error(&id, code, &message))
     }
 
-    /// The host's own cancellation drains a discovery. It would cost a run its cleanups and its results.
-    fn stop(&mut self, frame: &Frame, id: &RequestId) -> Option<Output> {
+    /// The host's own cancellation would cost a run its cleanups and its results, and can cut any frame short. So the
+    /// host never sees a stop, and a discovery goes on to its end.
+    fn stop(&mut self, id: &RequestId) -> Option<Output> {
         let request = self.active.as_mut().filter(|request| request.id == *id)?;
         request.is_stopped = true;
-        match request.kind {
-            Kind::Discovery => Some(Output::Host(frame.clone())),
-            Kind::Run => request.has_started.then_some(Output::Adapter(Order::Stop)),
-        }
+        request.has_started.then_some(Output::Adapter(Order::Stop))
     }
 
     /// The reply to the adapter, which says that a run starts.
@@ -130,23 +121,18 @@ impl Session {
             self.abandoned = self.abandoned.take().or(marked.abandoned);
             return Some(marked.update.into_iter().collect());
         }
-        match Message::parse(frame.body()).ok()? {
-            Message::Update(Update { changes: None, .. }) => self.active.as_mut()?.has_end_marker = true,
-            Message::Response(Response { id: Some(id), outcome, .. }) => {
-                let error = outcome.err().map(|error| error.code);
-                if self.handshake == Handshake::Asked(id.clone()) {
-                    return self.advertise(frame, error).map(|frame| vec![frame]);
-                }
-                let request = self.active.take_if(|request| request.id == id).filter(|_| self.agreed.drain)?;
-                return self.complete(frame, request, error);
-            }
-            _ => {}
+        let Message::Response(Response { id: Some(id), outcome, .. }) = Message::parse(frame.body()).ok()? else {
+            return None;
+        };
+        if self.handshake == Handshake::Asked(id.clone()) {
+            return self.advertise(frame, outcome.is_err()).map(|frame| vec![frame]);
         }
-        None
+        let request = self.active.take_if(|request| request.id == id).filter(|_| self.agreed.drain)?;
+        self.complete(frame, &request).map(|frame| vec![frame])
     }
 
-    fn advertise(&mut self, response: &Frame, error: Option<i64>) -> Option<Frame> {
-        if error.is_some() {
+    fn advertise(&mut self, response: &Frame, is_error: bool) -> Option<Frame> {
+        if is_error {
             (self.handshake, self.agreed) = (Handshake::Due, Offer::default());
             return None;
         }
@@ -157,23 +143,12 @@ impl Session {
         if members.is_empty() { None } else { extend(response, "/result/capabilities/testing", members) }
     }
 
-    fn complete(&self, response: &Frame, request: Request, error: Option<i64>) -> Option<Vec<Frame>> {
-        let completion = |status| {
-            let reason = self.abandoned.as_ref().map(|test| format!("MSTest may have abandoned code of {test:?}"));
-            json!(Completion { status, reusable: reason.is_none(), reason })
-        };
-        match error {
-            None => {
-                let status = if request.is_cut_short { Ended::Stopped } else { Ended::Completed };
-                extend(response, "/result", vec![(proposed::COMPLETION, completion(status))]).map(|frame| vec![frame])
-            }
-            Some(code::CANCELLED) if request.is_stopped && request.kind == Kind::Discovery => {
-                let marker = encode::notification(method::UPDATE, Update { run_id: request.run_id, changes: None });
-                let result = encode::result(&request.id, json!({ proposed::COMPLETION: completion(Ended::Stopped) }));
-                Some(if request.has_end_marker { vec![result] } else { vec![marker, result] })
-            }
-            Some(_) => None,
-        }
+    /// An error has no result to extend, and promises nothing.
+    fn complete(&self, response: &Frame, request: &Request) -> Option<Frame> {
+        let status = if request.is_cut_short { Ended::Stopped } else { Ended::Completed };
+        let reason = self.abandoned.as_ref().map(|test| format!("MSTest may have abandoned code of {test:?}"));
+        let completion = Completion { status, reusable: reason.is_none(), reason };
+        extend(response, "/result", vec![(proposed::COMPLETION, json!(completion))])
     }
 }
 

@@ -181,16 +181,10 @@ fn abandoned_code_keeps_its_failure_and_taints_every_later_run() {
 }
 
 #[test]
-fn a_stopped_discovery_ends_with_one_end_marker_and_a_completion() {
-    let marker = encode::notification(method::UPDATE, Update { run_id: RUN_ID.to_owned(), changes: None });
-    let result = encode::result(&id(1), json!({ "completion": { "status": "stopped", "reusable": true } }));
-    for host_sends_marker in [true, false] {
-        let mut session = serving(Offer::ALL, method::DISCOVER);
-        passes_to_host(&mut session, &encode::cancel(&id(1)));
-        let mut sent = if host_sends_marker { session.host_sent(&marker) } else { vec![] };
-        sent.extend(session.host_sent(&encode::error(&id(1), code::CANCELLED, "")));
-        assert_eq!(sent, [marker.clone(), result.clone()].map(Output::Client));
-    }
+fn a_stopped_discovery_goes_on_to_its_end() {
+    let mut session = serving(Offer::ALL, method::DISCOVER);
+    assert_eq!(session.client_sent(&encode::cancel(&id(1))), []);
+    assert_eq!(completion(&mut session, 1), json!({ "status": "completed", "reusable": true }));
 }
 
 #[test]
