@@ -9,6 +9,8 @@ pub const PORT_VARIABLE: &str = "MTP_CONFORMANCE_CONTROL_PORT";
 pub const TOKEN_VARIABLE: &str = "MTP_CONFORMANCE_CONTROL_TOKEN";
 /// The variable that names the file with the shared active-mutant ID.
 pub const MUTANT_VARIABLE: &str = "MTP_CONFORMANCE_MUTANT_FILE";
+/// More than the buffers of a socket hold, so that a host cannot write it all while nobody reads.
+pub const LONG_MESSAGE_BYTES: usize = 6 << 20;
 
 /// One report from fixture code, which then waits for the acknowledgement.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,6 +102,8 @@ pub enum Role {
     Passes,
     /// Throws.
     Fails,
+    /// Throws, with a message of [`LONG_MESSAGE_BYTES`].
+    FailsAtLength,
     /// Is held until its token fires, and then gives up.
     AwaitsToken,
     /// Is held until it is released, and then passes, whatever its token says.

@@ -56,7 +56,7 @@ impl Scenario {
 
     /// Whether it may sit out a whole deadline, or takes many steps.
     pub fn may_take_long(&self) -> bool {
-        let deadlines = [Clause::ProcessExits, Clause::FrameByteLength];
+        let deadlines = [Clause::ProcessExits, Clause::FrameByteLength, Clause::FrameWellFormed];
         self.name.starts_with("repeated-runs/") || self.exercises.iter().any(|clause| deadlines.contains(clause))
     }
 }

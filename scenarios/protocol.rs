@@ -5,7 +5,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::case::{Case, Host, Order, Result};
-use crate::marker::Role::{AwaitsToken, Fails, IgnoresToken, LeavesThread, Passes};
+use crate::marker::Role::{AwaitsToken, Fails, FailsAtLength, IgnoresToken, LeavesThread, Passes};
 use crate::marker::{Code, Test};
 use crate::wire::proposed::Offer;
 use crate::wire::{Frame, RequestId, RunId, encode, method};
@@ -18,6 +18,7 @@ variants! {
     numeric_string_id: [RpcStringId],
     other_string_id: [RpcStringId],
     stopped_run: [RunEndMarker],
+    stop_inside_a_frame: [FrameWellFormed],
     stop_for_unknown_id: [RpcOneResponse],
     retry_attempts: [FinalityAttemptOrder],
     fast_test: [RunSelectionExact],
@@ -97,6 +98,24 @@ async fn stopped_run(case: &Case<'_>) -> Result {
     let run = host.run(&[AwaitsToken, Passes]).await?;
     run.held(Code::Test).await?;
     run.stop().await?;
+    run.completion().await?;
+    host.run_once_more_and_exit().await
+}
+
+/// A stop lands while the host is writing a result, which is too long for the socket to take at once.
+async fn stop_inside_a_frame(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    let intake = host.intake()?;
+    intake.stall_in_a_long_frame();
+    let run = host.run(&[FailsAtLength, AwaitsToken]).await?;
+    run.held(Code::Test).await?;
+    if !run.watch_for(|_| intake.is_stalled()).await? {
+        return case.inapplicable("the host sends no long frame while a test runs");
+    }
+    case.note("the harness stopped reading inside a frame, until the stop had taken effect".to_owned());
+    run.request_stop().await?;
+    run.signalled().await?;
+    intake.resume();
     run.completion().await?;
     host.run_once_more_and_exit().await
 }

@@ -44,9 +44,9 @@ impl Default for Walk {
 }
 
 impl Setup {
-    /// The most that one side may send on one connection. Fixture hosts send about 20 KB for each run.
+    /// The most that one side may send on one connection. Fixture hosts send about 20 KB for each run, and one long message.
     pub(super) fn budget(&self) -> Budget {
-        let for_fixtures = (16 << 20) + u64::from(self.walk.steps) * (64 << 10);
+        let for_fixtures = (24 << 20) + u64::from(self.walk.steps) * (64 << 10);
         Budget::CutAt(if self.has_fixtures { for_fixtures } else { MAX_CONNECTION_BYTES })
     }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Case, Host, Order, Result, Run};
 use crate::driver::protocol::Kind;
-use crate::history::{Event, Intervention, Link, Origin, Side, Wait};
+use crate::history::{Event, Intake, Intervention, Link, Origin, Side, Wait};
 use crate::process;
 use crate::relay::Traffic;
 use crate::wire::proposed::Offer;
@@ -102,6 +102,11 @@ impl Host<'_> {
     /// Keeps what the client writes from the host, a close included, until the pause is dropped.
     pub fn pause_requests(&self) -> Result<Pause> {
         self.link().map(|link| link.to_host.pause())
+    }
+
+    /// The reading of what the host writes.
+    pub fn intake(&self) -> Result<&Intake> {
+        self.link().map(|link| &link.intake)
     }
 
     /// Ends the stream that the client reads, after these last bytes.

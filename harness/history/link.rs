@@ -1,12 +1,9 @@
 //! A connection that passes through the relay and is recorded.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use tokio::task::AbortHandle;
-use tokio_util::io::InspectReader;
 
 use super::event::{Event, Origin, Side};
+use super::intake::Intake;
 use super::recorder::Recorder;
 use crate::driver::protocol::HostId;
 use crate::relay::{Action, Traffic, pump};
@@ -36,8 +33,8 @@ pub struct Link {
     pub to_client: Outlet,
     /// Ending this stops reading what the client writes.
     pub from_client: AbortHandle,
-    /// How many bytes the host has sent since its last whole frame.
-    unframed: Arc<AtomicUsize>,
+    /// Reads what the host writes.
+    pub intake: Intake,
 }
 
 impl Link {
@@ -70,22 +67,21 @@ impl Link {
                 Action::Cut
             }
         };
-        let (unframed, mut from_host) = (Arc::new(AtomicUsize::new(0)), record(Origin::Host, Side::Client));
-        let (read, framed) = (unframed.clone(), unframed.clone());
-        let counted = InspectReader::new(host.read, move |bytes| _ = read.fetch_add(bytes.len(), Ordering::Relaxed));
-        tokio::spawn(pump(counted, to_client.clone(), move |traffic| {
+        let (intake, mut from_host) = (Intake::default(), record(Origin::Host, Side::Client));
+        let counting = intake.clone();
+        tokio::spawn(pump(intake.reader(host.read), to_client.clone(), move |traffic| {
             if let Traffic::Frame(frame) = traffic {
-                framed.fetch_sub(frame.bytes().len(), Ordering::Relaxed);
+                counting.framed(frame.bytes().len());
             }
             from_host(traffic)
         }));
         let from_client = tokio::spawn(pump(client.read, to_host.clone(), record(Origin::Client, Side::Host)));
-        Link { to_host, to_client, from_client: from_client.abort_handle(), unframed }
+        Link { to_host, to_client, from_client: from_client.abort_handle(), intake }
     }
 
     /// For a host that has missed a deadline: records it if the cause is a frame that it has not finished.
     pub fn notice_unfinished_frame(&self, recorder: &Recorder, id: HostId) {
-        if self.unframed.load(Ordering::Relaxed) > 0 {
+        if self.intake.is_inside_a_frame() {
             let (to, problem) = (Side::Client, "a frame was left unfinished".to_owned());
             recorder.record(id, Origin::Host, Event::Invalid { to, problem, bytes: String::new(), cut_short: false });
         }

@@ -56,7 +56,7 @@ impl Span {
         }
         self.marker.outcome = match self.role {
             Role::AwaitsToken if token.is_cancelled() => Ending::Cancelled,
-            Role::Fails => Ending::Failed,
+            Role::Fails | Role::FailsAtLength => Ending::Failed,
             Role::DetectsMutant if active_mutant() == 1 => Ending::Failed,
             Role::Crashes => process::abort(),
             Role::Exits => process::exit(0),

@@ -14,7 +14,7 @@ use super::Fault;
 use super::code::{Span, play};
 use super::server::Peer;
 use crate::driver::protocol::Kind;
-use crate::marker::{Code, Ending, Role, Test};
+use crate::marker::{Code, Ending, LONG_MESSAGE_BYTES, Role, Test};
 use crate::wire::proposed::{Completion, Ended, Finality};
 use crate::wire::{
     Attachment, Change, Node, Reply, RequestId, RunId, RunParams, Selected, State, Update, code, method,
@@ -29,6 +29,8 @@ pub(super) struct Execution {
     run_id: String,
     stop: CancellationToken,
     cut_short: AtomicBool,
+    /// Whether the next result has a long message.
+    is_verbose: AtomicBool,
     has_artifact: bool,
     /// The data consumer's queue, if it is on.
     consumer: Option<mpsc::UnboundedSender<String>>,
@@ -37,7 +39,8 @@ pub(super) struct Execution {
 impl Execution {
     pub(super) fn new(peer: Arc<Peer>, id: RequestId, params: &RunParams, stop: CancellationToken) -> Execution {
         let run_id = if peer.has(Fault::MakesUpRunIds) { RunId::random().to_string() } else { params.run_id.clone() };
-        Execution { peer, id, run_id, stop, cut_short: AtomicBool::new(false), has_artifact: false, consumer: None }
+        let (cut_short, is_verbose) = Default::default();
+        Execution { peer, id, run_id, stop, cut_short, is_verbose, has_artifact: false, consumer: None }
     }
 
     pub(super) async fn serve(mut self, kind: Kind, selection: Option<Vec<Selected>>) {
@@ -189,6 +192,7 @@ impl Execution {
         let token =
             if self.peer.has(Fault::NeverSignalsTests) { CancellationToken::new() } else { self.stop.child_token() };
         let span = Span::start(Code::Test, &test.to_string()).await;
+        self.is_verbose.fetch_or(span.role == Role::FailsAtLength, Ordering::Relaxed);
         let mut body = tokio::spawn({
             let token = token.clone();
             async move { span.play(&token).await }
@@ -290,6 +294,7 @@ impl Execution {
             return;
         }
         let node = &mut result.node;
+        node.error_message = self.is_verbose.swap(false, Ordering::Relaxed).then(|| "x".repeat(LONG_MESSAGE_BYTES));
         let marks = self.peer.negotiated.finality == Some(Finality::Explicit) && !self.peer.has(Fault::OmitsFinalMark);
         if marks && node.execution_state.is_outcome() {
             node.marked_final = Some(node.is_superseded != Some(true));

@@ -55,8 +55,9 @@ pub fn trials() -> Vec<Trial> {
         trials.extend(routes.iter().map(|&route| {
             Trial::test(format!("hostile::{mode}::{route:?}"), move || {
                 let case = play(&Sandbox::new(), mode, route);
+                let follows = (mode == Mode::Drips).then_some(RpcOneResponse);
                 let faults = case.judgement.clauses.iter().filter(|it| it.verdict < Verdict::Pass);
-                let faults: Vec<_> = faults.filter(|it| it.id != FinalityExplicit).collect();
+                let faults: Vec<_> = faults.filter(|it| it.id != FinalityExplicit && Some(it.id) != follows).collect();
                 assert_eq!(faults.iter().map(|it| (it.id, it.verdict)).collect::<Vec<_>>(), [(clause, Verdict::Fail)]);
                 assert_has(&faults[0].reason, reason);
                 assert_eq!(case.status, Status::Red);

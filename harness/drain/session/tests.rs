@@ -1,4 +1,5 @@
 use super::*;
+use crate::wire::method;
 
 const RUN_ID: &str = "0badc0de-0000-4000-8000-000000000001";
 const OTHER_ID: &str = "0badc0de-0000-4000-8000-000000000002";

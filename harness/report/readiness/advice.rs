@@ -14,7 +14,7 @@ const fn action(words: &'static str, needs: &'static [Clause]) -> Action {
     Action { words, needs, unstopped: false }
 }
 
-pub(super) const ACTIONS: [Action; 9] = [
+pub(super) const ACTIONS: [Action; 10] = [
     action("Run a selection, and match updates to it by run ID", &[RunIdExact, RunSelectionExact]),
     action("Take the response as the end of a run's updates", &[RunEndMarker, RunNothingAfterTerminal]),
     action(
@@ -27,6 +27,7 @@ pub(super) const ACTIONS: [Action; 9] = [
         needs: &[DrainQuiescent],
         unstopped: true,
     },
+    action("After a stop, wait for the response with no deadline", &[FrameWellFormed, RpcOneResponse]),
     action("Count on cleanups and end hooks after a stop", &[DrainFixtureCleanup, DrainEndHooks]),
     action("Take a stopped run's results and artifacts for all that finished", &[DrainResultsKept, DrainArtifactsKept]),
     action("Stop at the first failure, taking it for final", &[FinalityExplicit, FinalityNeverRevised]),
@@ -36,6 +37,10 @@ pub(super) const ACTIONS: [Action; 9] = [
 /// What a servicing change would have to do. The names are those of testfx's main branch in August 2026.
 pub(super) fn servicing(clause: Clause) -> Option<&'static str> {
     Some(match clause {
+        FrameWellFormed | RpcOneResponse => {
+            "`TcpMessageHandler` writes an update with the request's token. A stop during the write leaves the frame \
+             short, and the client then takes the response for the rest of it. Never cancel a frame that has begun."
+        }
         RpcStringId => {
             "MTP reads a request's ID as an `int`, and drops the connection for a string that is not one in decimal. \
              Keep the ID as it was sent, from the deserializers to `ServerTestHost`'s table of requests, and answer \

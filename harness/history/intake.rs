@@ -1,0 +1,75 @@
+//! The reading of a host's socket, below the level of frames.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker, ready};
+
+use tokio::io::{AsyncRead, ReadBuf};
+
+/// How much of a frame is read before a stall. No frame but a long one has this much.
+const STALL_BYTES: usize = 256 << 10;
+
+/// Knows whether a host is in the middle of a frame, and can keep it there.
+#[derive(Clone, Debug, Default)]
+pub struct Intake(Arc<Mutex<State>>);
+
+#[derive(Debug, Default)]
+struct State {
+    /// How many bytes the host has sent since its last whole frame.
+    unframed: usize,
+    stalls: bool,
+    stalled: Option<Waker>,
+}
+
+struct Reader<R>(R, Intake);
+
+impl Intake {
+    /// Stops reading in the next long frame, so that the host's write cannot end.
+    pub fn stall_in_a_long_frame(&self) {
+        self.state().stalls = true;
+    }
+
+    /// Whether that has happened.
+    pub fn is_stalled(&self) -> bool {
+        self.state().stalled.is_some()
+    }
+
+    /// Reads on.
+    pub fn resume(&self) {
+        let mut state = self.state();
+        state.stalls = false;
+        state.stalled.take().into_iter().for_each(Waker::wake);
+    }
+
+    pub(super) fn is_inside_a_frame(&self) -> bool {
+        self.state().unframed > 0
+    }
+
+    pub(super) fn reader<R: AsyncRead + Unpin>(&self, socket: R) -> impl AsyncRead + Unpin + use<R> {
+        Reader(socket, self.clone())
+    }
+
+    /// Notes that this many of the bytes that were read have made a frame.
+    pub(super) fn framed(&self, bytes: usize) {
+        self.state().unframed -= bytes;
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<R: AsyncRead + Unpin> AsyncRead for Reader<R> {
+    fn poll_read(self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        let Reader(socket, intake) = self.get_mut();
+        let (mut state, before) = (intake.state(), buffer.filled().len());
+        if state.stalls && state.unframed >= STALL_BYTES {
+            state.stalled = Some(context.waker().clone());
+            return Poll::Pending;
+        }
+        ready!(Pin::new(socket).poll_read(context, buffer))?;
+        state.unframed += buffer.filled().len() - before;
+        Poll::Ready(Ok(()))
+    }
+}
