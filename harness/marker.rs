@@ -10,7 +10,7 @@ pub const TOKEN_VARIABLE: &str = "MTP_CONFORMANCE_CONTROL_TOKEN";
 /// The variable that names the file with the shared active-mutant ID.
 pub const MUTANT_VARIABLE: &str = "MTP_CONFORMANCE_MUTANT_FILE";
 /// More than the buffers of a socket hold, so that a host cannot write it all while nobody reads.
-pub const LONG_MESSAGE_BYTES: usize = 6 << 20;
+pub const LONG_MESSAGE_BYTES: usize = 8 << 20;
 
 /// One report from fixture code, which then waits for the acknowledgement.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -72,6 +72,7 @@ fn fate(host: &Host) -> String {
         _ if host.discarded.is_some() => "discarded".to_owned(),
         // A host that leaves by itself races with the kill that follows, so how it ended would vary.
         _ if host.left().is_some() && host.told_to_exit.is_none() => "left by itself".to_owned(),
+        _ if host.flaw.is_some() && host.told_to_exit.is_none() => "given up after an invalid frame".to_owned(),
         Some((_, exit)) => format!("{asked}ended with {exit}"),
         None => "killed at the end of the case".to_owned(),
     }

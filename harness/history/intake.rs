@@ -1,14 +1,15 @@
 //! The reading of a host's socket, below the level of frames.
 
 use std::io;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker, ready};
 
-use tokio::io::{AsyncRead, ReadBuf};
+use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
 
-/// How much of a frame is read before a stall. No frame but a long one has this much.
-const STALL_BYTES: usize = 256 << 10;
+/// How much of a frame is read before a stall. Only a long frame has this much. Reading more would make the system
+/// grow the socket's buffer, until it could take the whole frame.
+const STALL_BYTES: usize = 16 << 10;
 
 /// Knows whether a host is in the middle of a frame, and can keep it there.
 #[derive(Clone, Debug, Default)]
@@ -63,12 +64,14 @@ impl Intake {
 impl<R: AsyncRead + Unpin> AsyncRead for Reader<R> {
     fn poll_read(self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         let Reader(socket, intake) = self.get_mut();
-        let (mut state, before) = (intake.state(), buffer.filled().len());
-        if state.stalls && state.unframed >= STALL_BYTES {
+        let mut state = intake.state();
+        let allowed = if state.stalls { STALL_BYTES.saturating_sub(state.unframed) } else { usize::MAX };
+        if allowed == 0 {
             state.stalled = Some(context.waker().clone());
             return Poll::Pending;
         }
-        ready!(Pin::new(socket).poll_read(context, buffer))?;
+        let before = buffer.filled().len();
+        ready!(pin!(socket.take(allowed as u64)).poll_read(context, buffer))?;
         state.unframed += buffer.filled().len() - before;
         Poll::Ready(Ok(()))
     }
