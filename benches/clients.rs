@@ -52,9 +52,9 @@ async fn plain_test(host: &Launch) -> Result<Selected> {
     Ok(Selected { uid: test.uid.clone(), display_name: test.display_name.clone() })
 }
 
-/// One thread, as a case has.
+/// Tokio's default runtime, so that each client has the whole machine.
 fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(future)
+    tokio::runtime::Runtime::new()?.block_on(future)
 }
 
 impl Work {
