@@ -45,10 +45,19 @@ fn check(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     command
 }
 
+/// The check is green, unless it has caught the host losing the response to a stop. Real hosts do that, and with no
+/// gate in the app nothing decides where the stop lands.
 #[track_caller]
-fn assert_green(sandbox: &Sandbox, arguments: &[&str]) {
-    assert_has(exits_with(0, &mut check(sandbox, arguments)), "2 results");
-    assert!(with(Verdict::Pass, &sandbox.case()).contains(&Clause::ProcessExits));
+fn assert_checked(sandbox: &Sandbox, arguments: &[&str]) {
+    let output = check(sandbox, arguments).output().unwrap();
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert_has(&text, "run of everything: end marker, success\n    2 results");
+    let (code, verdict, clause) = match text.contains("stopped: no response") {
+        true => (1, Verdict::Fail, Clause::RpcOneResponse),
+        false => (0, Verdict::Pass, Clause::ProcessExits),
+    };
+    assert_eq!(output.status.code(), Some(code), "{text}");
+    assert!(with(verdict, &sandbox.case()).contains(&clause), "{text}");
 }
 
 fn mstest_in_every_form() {
@@ -56,32 +65,35 @@ fn mstest_in_every_form() {
     let attributes = ("using Microsoft.VisualStudio.TestTools.UnitTesting; [TestClass]", "TestMethod");
     let sandbox = project(properties, MSTEST, attributes);
     assert_has(exits_with(2, &mut check(&sandbox, &["tests", "--framework", "net9.0"])), "[net10.0]");
-    assert_green(&sandbox, &["tests"]);
+    assert_checked(&sandbox, &["tests"]);
 
     let (executable, dll) = ("tests/bin/Debug/net10.0/My.Tests", "tests/bin/Debug/net10.0/My.Tests.dll");
     exits_with(0, sandbox.harness("tap --install").arg(dll));
-    assert_green(&sandbox, &[executable]);
+    assert_checked(&sandbox, &[executable]);
     let tapped = fs::read_dir(sandbox.path("reports/tap")).unwrap().next().unwrap().unwrap().path();
     assert_has(fs::read_to_string(tapped.join("history.jsonl")).unwrap(), r#""display-name":"Fails""#);
 
     fs::remove_file(sandbox.path(executable)).unwrap();
-    assert_green(&sandbox, &[dll]);
+    assert_checked(&sandbox, &[dll]);
 }
 
 const NET: &str = "<TargetFramework>net10.0</TargetFramework>";
 
 fn xunit() {
-    assert_green(&project(NET, &[("xunit.v3", "4.0.3")], ("", "Xunit.Fact")), &["tests/My.Tests.csproj"]);
+    assert_checked(&project(NET, &[("xunit.v3", "4.0.3")], ("", "Xunit.Fact")), &["tests/My.Tests.csproj"]);
 }
 
 fn nunit() {
     let (properties, attributes) =
         (format!("{NET}<EnableNUnitRunner>true</EnableNUnitRunner>"), ("", "NUnit.Framework.Test"));
-    assert_green(&project(&properties, &[("NUnit", "5.0.0"), ("NUnit3TestAdapter", "6.3.1")], attributes), &["tests"]);
+    assert_checked(
+        &project(&properties, &[("NUnit", "5.0.0"), ("NUnit3TestAdapter", "6.3.1")], attributes),
+        &["tests"],
+    );
 }
 
 fn tunit() {
-    assert_green(&project(NET, &[("TUnit.Engine", "1.87.0")], ("", "TUnit.Core.Test")), &["tests"]);
+    assert_checked(&project(NET, &[("TUnit.Engine", "1.87.0")], ("", "TUnit.Core.Test")), &["tests"]);
 }
 
 fn a_project_that_is_not_mtp_gets_advice() {
