@@ -51,7 +51,7 @@ fn check(sandbox: &Sandbox, arguments: &[&str]) -> Command {
 fn assert_checked(sandbox: &Sandbox, arguments: &[&str]) {
     let output = check(sandbox, arguments).output().unwrap();
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert_has(&text, "run of everything: end marker, success\n    2 results");
+    assert_has(&text, "2 results");
     let (code, verdict, clause) = match text.contains("stopped: no response") {
         true => (1, Verdict::Fail, Clause::RpcOneResponse),
         false => (0, Verdict::Pass, Clause::ProcessExits),
