@@ -51,6 +51,16 @@ fn a_client_that_never_opts_in_gets_no_credit_for_what_the_harness_negotiates() 
 }
 
 #[test]
+fn a_case_that_differs_between_repeats_is_red() {
+    let sandbox = Sandbox::new();
+    let harness = shlex::try_quote(env!("CARGO_BIN_EXE_mtp-conformance")).unwrap();
+    let fault = "$(mkdir seen 2>/dev/null || echo --fault hides-the-run-id)";
+    sandbox.write("driver", format!("exec {harness} reference-client {fault}"));
+    let run = "run --target reference --client 'sh driver' --scenario zero-results/no-tests --repeat 2 --jobs 1";
+    sandbox.expect(run, 1, &["did not come out the same in every repeat", "+fail client.run-id-known"]);
+}
+
+#[test]
 fn the_prototype_meets_what_the_release_does_not() {
     let run = "run --target mstest-drain@4.5.3 --require drain,finality";
     let cases = "noncooperative-abort/timeout-attribute,stop-after-final-failure/unannotated";
