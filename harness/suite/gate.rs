@@ -7,6 +7,9 @@ use crate::clause::{Capability, Class, Clause};
 use crate::report::{CaseReport, Report, Status};
 use crate::verdict::{Judgement, Ruling, Verdict, client_asks_for};
 
+/// The case with a test that fails, which the default walk does not have.
+const PLAIN_RUN: &str = "normal-completion/pass-fail-skip";
+
 /// What a client that keeps the contract opts in to.
 const HOST_CAPABILITIES: [Capability; 2] = [Capability::Drain, Capability::Finality];
 
@@ -15,8 +18,8 @@ const HOST_CAPABILITIES: [Capability; 2] = [Capability::Drain, Capability::Final
 pub enum Expectation<'a> {
     /// Its snapshot.
     Snapshot(&'a Snapshots),
-    /// The failures in its snapshot: it may show those, and no others. This is for a random walk that is
-    /// not the default one.
+    /// The failures in its snapshot and in that of a plain run: it may show those, and no others. This is for a
+    /// random walk that is not the default one.
     KnownGaps(&'a Snapshots),
     /// The shipped clauses. This is for a history that has no snapshot.
     Shipped,
@@ -43,9 +46,10 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
                 .extend(failures(judgement, binds_today).map(|it| format!("today's protocol is broken: {it}")));
         }
         Expectation::KnownGaps(snapshots) => {
-            let known = snapshots.expected(&key).map_or("", |(_, text)| text);
+            let keys = [key, Key::of(&case.target, &case.client, PLAIN_RUN)];
+            let known: String = keys.iter().filter_map(|key| snapshots.expected(key)).map(|(_, text)| text).collect();
             let new = failures(judgement, |clause| !known.contains(&format!("{} {clause}:", Verdict::Fail)));
-            case.problems.extend(new.map(|clauses| format!("the default walk's snapshot has no failure of {clauses}")));
+            case.problems.extend(new.map(|clauses| format!("no snapshot that stands for a walk breaks {clauses}")));
         }
         Expectation::Snapshot(snapshots) => match snapshots.expected(&key) {
             Some((_, expected)) if snapshots::agree(expected, &actual) => {}

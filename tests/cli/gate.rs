@@ -61,6 +61,12 @@ fn a_case_that_differs_between_repeats_is_red() {
 }
 
 #[test]
+fn another_walk_may_show_known_gaps_that_the_default_one_does_not() {
+    let run = "run --target mstest@4.5.3 --scenario repeated-runs/random-walk --seed 8 --steps 20";
+    Sandbox::new().expect(run, 0, &["--seed 8", "breaks  finality.explicit"]);
+}
+
+#[test]
 fn the_prototype_meets_what_the_release_does_not() {
     let run = "run --target mstest-drain@4.5.3 --require drain,finality";
     let cases = "noncooperative-abort/timeout-attribute,stop-after-final-failure/unannotated";
