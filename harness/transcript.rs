@@ -163,8 +163,13 @@ fn tests(run: Run<'_>) -> Vec<String> {
 
 /// The other code that ran, by kind.
 fn fixtures(run: Run<'_>) -> Option<String> {
-    let mut spans: Vec<&Span> =
-        run.spans().filter(|span| !matches!(span.code, Code::Test | Code::DataSource)).collect();
+    let is_told = |span: &&Span| match span.code {
+        Code::Test | Code::DataSource => false,
+        // A consumer runs beside the tests, so no gate can order it against a host that leaves on a timer of its own.
+        Code::Consumer | Code::ConsumerDisposal => run.answer().is_some() || run.host.left().is_none(),
+        _ => true,
+    };
+    let mut spans: Vec<&Span> = run.spans().filter(is_told).collect();
     spans.sort_by_key(|span| (span.code, span.ending() == Some(Ending::Failed)));
     let kinds = counted(spans.into_iter().map(|span| code(run, span, span.code.to_string())));
     (!kinds.is_empty())

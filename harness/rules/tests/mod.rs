@@ -8,6 +8,7 @@ mod results;
 mod rpc;
 mod run;
 mod stop;
+mod transcript;
 
 use self::literal::Literal;
 use super::finding::Finding;
