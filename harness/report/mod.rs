@@ -9,6 +9,7 @@ mod junit;
 mod markdown;
 mod merge;
 mod model;
+pub(crate) mod name;
 mod out_dir;
 mod readiness;
 mod subject;

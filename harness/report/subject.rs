@@ -159,11 +159,6 @@ pub(super) fn name(target: &str, client: &str) -> String {
     if client == BUILTIN { target.to_owned() } else { format!("{target} via {client}") }
 }
 
-/// A target's or a client's name without its version.
-pub(super) fn family(name: &str) -> &str {
-    name.split_once('@').map_or(name, |(family, _)| family)
-}
-
 /// `3 conforming, 2 known gaps`.
 pub(super) fn tally<'a>(cases: impl IntoIterator<Item = &'a CaseReport> + Clone) -> String {
     list(Status::ALL.into_iter().filter_map(|status| {

@@ -8,6 +8,7 @@ use std::{fs, io};
 use include_dir::{Dir, include_dir};
 use semver::Version;
 
+use crate::report::name::{family, version};
 use crate::scenarios;
 use crate::verdict::{Judgement, Verdict};
 
@@ -30,10 +31,13 @@ impl Key {
     /// The key that a new snapshot of this case gets. A prerelease counts as its release, and a client's
     /// version is left out.
     pub fn of(target: &str, client: &str, scenario: &str) -> Key {
-        let (family, version) = target.split_once('@').unwrap_or((target, ""));
-        let from = Version::parse(version).ok().map(|it| Version::new(it.major, it.minor, it.patch));
-        let client = client.split_once('@').map_or(client, |(name, _)| name);
-        Key { family: family.to_owned(), client: client.to_owned(), scenario: scenario.to_owned(), from }
+        let from = version(target).map(|it| Version::new(it.major, it.minor, it.patch));
+        Key {
+            family: family(target).to_owned(),
+            client: family(client).to_owned(),
+            scenario: scenario.to_owned(),
+            from,
+        }
     }
 
     /// The folder of its file, within the snapshots' folder.

@@ -5,7 +5,8 @@ mod render;
 
 use std::collections::BTreeMap;
 
-use super::subject::{Subject, family, name};
+use super::name::family;
+use super::subject::{Subject, name};
 use super::text::list;
 use super::{CaseReport, Error, Report, Status, plain};
 use crate::clause::{Capability, Clause};

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::compare::changed;
 use super::markdown::{Document, bullets, code, table};
-use super::subject::{Reuse, Standing, Subject, family, standings};
+use super::name::{family, version};
+use super::subject::{Reuse, Standing, Subject, standings};
 use super::text::{count, list};
 use super::{BUILTIN, CaseReport, Report, Status};
 use crate::clause::{Class, Clause};
@@ -20,7 +21,6 @@ const PLATFORM: &str = "custom";
 /// The text of `reports/readiness.md`.
 pub fn readiness(report: &Report) -> String {
     let mut subjects = report.subjects();
-    let version = |name: &str| name.split_once('@').and_then(|(_, version)| semver::Version::parse(version).ok());
     subjects.sort_by_cached_key(|s| (family(s.target), version(s.target), s.target, s.client));
     let hosts: Vec<_> = subjects.iter().filter(|s| s.client == BUILTIN && !s.prototype).collect();
     let release: Vec<_> = hosts.iter().copied().filter(|s| s.target.starts_with(RELEASE)).collect();
@@ -37,7 +37,7 @@ pub fn readiness(report: &Report) -> String {
         page.add("> **The gate of that run was red, so these findings are not the reviewed ones.**");
     }
     let no_release = release.is_empty().then_some("MSTest 4.5");
-    let frameworks: Vec<_> = hosts.iter().copied().filter(|subject| subject.target.contains('@')).collect();
+    let frameworks: Vec<_> = hosts.iter().copied().filter(|subject| version(subject.target).is_some()).collect();
     let official: Vec<_> = subjects.iter().filter(|subject| family(subject.client) == "official").collect();
     let prototypes: Vec<_> = subjects.iter().filter(|s| s.prototype && s.client == BUILTIN).collect();
 
