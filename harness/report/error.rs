@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::FORMAT;
+use super::file::HARNESS;
 
 /// A failure to read, write, merge or compare reports. Each message is whole: it includes its cause.
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +20,8 @@ pub enum Error {
     Malformed { path: PathBuf, cause: String },
     #[error("{path} has format {format}, and this build reads format {FORMAT}: use the version that wrote it")]
     Format { path: PathBuf, format: u32 },
+    #[error("{path} is from version {harness}, and this is {HARNESS}: use the version that wrote it ({cause})")]
+    Version { path: PathBuf, harness: String, cause: String },
     #[error("cannot use {path} as the output folder: {cause}; name another with --out")]
     Unusable { path: PathBuf, cause: io::Error },
     #[error("another run is writing to {0}: wait for it, or name another folder with --out")]

@@ -9,13 +9,14 @@ use serde::Deserialize;
 use super::{Error, FORMAT, Report, plain};
 
 pub(super) const REPORT_JSON: &str = "report.json";
+pub(super) const HARNESS: &str = env!("CARGO_PKG_VERSION");
 
 impl Report {
     /// An empty report of a run that starts now.
     pub fn start() -> Report {
         Report {
             format: FORMAT,
-            harness: env!("CARGO_PKG_VERSION").to_owned(),
+            harness: HARNESS.to_owned(),
             os: format!("{OS} {ARCH}"),
             started: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true),
             ..Report::default()
@@ -27,6 +28,7 @@ impl Report {
         #[derive(Deserialize)]
         struct Header {
             format: u32,
+            harness: Option<String>,
         }
 
         let path = locate(dir_or_file.as_ref());
@@ -41,8 +43,14 @@ impl Report {
         };
         // The format comes first: another one need not have this one's fields.
         match serde_json::from_slice(json).map_err(invalid)? {
-            Header { format: FORMAT } => serde_json::from_slice(json).map_err(invalid),
-            Header { format } => Err(Error::Format { path, format }),
+            Header { format: FORMAT, harness } => serde_json::from_slice(json).map_err(|cause| match harness {
+                // A later version may have a clause that this one lacks.
+                Some(harness) if harness != HARNESS => {
+                    Error::Version { path: path.clone(), harness: plain(&harness), cause: plain(&cause.to_string()) }
+                }
+                _ => invalid(cause),
+            }),
+            Header { format, .. } => Err(Error::Format { path, format }),
         }
     }
 }

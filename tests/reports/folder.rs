@@ -27,11 +27,13 @@ fn a_bad_report_is_a_usage_error_that_names_the_cause() {
     let dir = tempdir().unwrap();
     assert_has(Report::load(&dir).unwrap_err(), "there is no report at");
     let whole = saved(&mixed(), "report.json");
+    let later = saved(&Report { harness: "99.0.0".to_owned(), ..mixed() }, "report.json");
     for (text, cause) in [
         (&whole[..whole.len() / 2], "is truncated"),
         ("", "is truncated"),
         (r#"{"format": 2, "cases": {}}"#, "has format 2, and this build reads format 1"),
         (r#"{"name": "other"}"#, "is not a report"),
+        (&later.replace("drain.quiescent", "drain.later"), "is from version 99.0.0"),
     ] {
         fs::write(dir.path().join("report.json"), text).unwrap();
         let error = Report::load(&dir).unwrap_err();
