@@ -12,6 +12,7 @@ use mtp_conformance::wire::State::{Cancelled, Failed, Passed};
 use mtp_conformance::wire::proposed::{Negotiated, Offer};
 use mtp_conformance::wire::{Listener, Node, RunId, Selected, State, Stream};
 use serde_json::{Value, json};
+use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use crate::project::{HARNESS, bare, relayed};
@@ -42,10 +43,14 @@ impl User {
         User::launch(launch, Offer::ALL).await
     }
 
-    fn start(&self, names: &[&str]) -> Run {
+    fn request(&self, names: &[&str]) -> Request {
         let tests = self.tests.iter().filter(|test| names.contains(&test.display_name.as_str()));
         let tests = tests.map(|test| Selected { uid: test.uid.clone(), display_name: test.display_name.clone() });
-        self.host.start(Request::run(RunId::random()).tests(tests.collect())).unwrap()
+        Request::run(RunId::random()).tests(tests.collect())
+    }
+
+    fn start(&self, names: &[&str]) -> Run {
+        self.host.start(self.request(names)).unwrap()
     }
 
     /// Waits until code reaches a checkpoint. It is held there until the result is dropped.
@@ -146,8 +151,13 @@ async fn a_client_that_does_not_opt_in_sees_the_host_as_it_is() {
         let user = User::launch(launch, Offer::default()).await;
         assert_eq!(user.host.negotiated(), Negotiated::default());
         let passed = user.run("Passes").await.results.clone();
-        // MSTest's own cancellation sends no result for the test.
-        check(&*user.stop("Waits").await, Status::Stopped, &[], false);
+        // MTP's own stop would cut an update's frame short, so it follows the only one. It sends no result.
+        let (sender, mut updates) = mpsc::unbounded_channel();
+        let run = user.host.start(user.request(&["Waits"]).on_update(move |_, _| _ = sender.send(()))).unwrap();
+        user.checkpoint().await;
+        timeout(DEADLINE, updates.recv()).await.expect("the test was never said to be in progress");
+        run.request_stop(DEADLINE);
+        check(&*finish(&run).await, Status::Stopped, &[], false);
         seen.push((user.tests, passed, user.host.exit(DEADLINE).await.unwrap()));
     }
     assert_eq!(seen[0], seen[1]);
