@@ -32,11 +32,13 @@ async fn with_artifact(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// Two tests run at the same time.
+/// Two tests run at the same time, and end one after the other.
 async fn parallel_tests(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run_tests(&[Test::Parallel1, Test::Parallel2], &[IgnoresToken, IgnoresToken]).await?;
     run.held_many(Code::Test, 2).await?;
+    host.release_first();
+    run.watch_for(|run| run.outcomes.iter().any(|outcome| outcome.state.is_result())).await?;
     run.release().await?;
     host.run_once_more_and_exit().await
 }

@@ -90,7 +90,8 @@ async fn duplicate_id_at_host(case: &Case<'_>) -> Result {
     let first = host.order(&[IgnoresToken])?;
     let second = Order { run_id: first.run_id, ..Order::run(case.select([Test::Other])?, []) };
     let (first, second) = both(&host, first, second, Code::Test).await?;
-    first.release().await?;
+    host.release_first();
+    first.watch_then_release().await?;
     second.completion().await?;
     host.run_once_more_and_exit().await
 }

@@ -105,6 +105,11 @@ impl<'a> Host<'a> {
         self.station.stage.hold_finally();
     }
 
+    /// Releases the code that has been held the longest. Code that is let go all at once races inside the host.
+    pub fn release_first(&self) {
+        self.station.stage.release_first();
+    }
+
     /// Releases whatever is held, and holds nothing more.
     pub fn release(&self) {
         self.station.stage.release_all();

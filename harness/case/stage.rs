@@ -74,6 +74,12 @@ impl Stage {
         }
     }
 
+    /// Acknowledges the marker that has been held the longest.
+    pub(super) fn release_first(&self) {
+        let first = self.script().held.first().map(|held| held.marker.span);
+        self.release(|marker, _| Some(marker.span) == first);
+    }
+
     /// Releases everything, and forgets the roles that have not been handed out.
     pub(super) fn release_all(&self) {
         self.release(|_, _| true);
