@@ -1,5 +1,6 @@
 //! Comparing two reports.
 
+use mtp_conformance::clause::Capability;
 use mtp_conformance::clause::Clause::DrainQuiescent;
 use mtp_conformance::report::{CaseReport, Report, Status, compare};
 use mtp_conformance::verdict::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
@@ -50,6 +51,33 @@ fn only_a_fix_explains_a_lost_pass_or_another_classification() {
         |verdict, class| with(judged(verdict), |it| it.judgement.transcript = vec![format!("mutant 1: {class}")]);
     check(&[classified(Pass, "Killed")], &[classified(Pass, "Survived")], false, "classified differently");
     check(&[classified(Fail, "Timeout")], &[classified(Pass, "Killed")], true, "classified differently");
+    check(&[classified(Pass, "Survived")], &[draining(classified(Pass, "Killed"))], false, "classified differently");
+}
+
+#[test]
+fn finality_may_lead_the_client_into_an_old_gap_of_stopping() {
+    let gap = || case(MSTEST, "a/gap", &[(DrainQuiescent, Fail)]);
+    let unstopped = |case| with(case, |case| case.judgement.events.clear());
+    let gaining = |capability| with(judged(Fail), |case| case.judgement.negotiated = vec![capability]);
+    let (before, after) = (unstopped(judged(Pass)), gaining(Capability::Finality));
+    check(&[before.clone(), gap()], &[after.clone(), gap()], true, "an old gap shows");
+    for (before, after) in [
+        (vec![before.clone()], vec![after.clone()]),
+        (vec![judged(Pass), gap()], vec![after.clone(), gap()]),
+        (vec![before.clone(), gap()], vec![unstopped(after), gap()]),
+        (vec![before.clone(), gap()], vec![judged(Fail), gap()]),
+        (vec![before, gap()], vec![gaining(Capability::Drain), gap()]),
+    ] {
+        check(&before, &after, false, "pass → fail");
+    }
+}
+
+#[test]
+fn a_new_case_may_have_a_gap_but_no_lost_evidence_or_broken_promise() {
+    let new = |verdict| case(MSTEST, "a/new", &[(DrainQuiescent, verdict)]);
+    check(&[judged(Pass)], &[judged(Pass), new(Fail)], true, "new in the candidate");
+    check(&[judged(Pass)], &[judged(Pass), new(Unknown)], false, "unknown in a new case");
+    check(&[judged(Pass)], &[judged(Pass), draining(new(Fail))], false, "fail in a new case");
 }
 
 #[test]

@@ -149,8 +149,13 @@ pub(super) fn changed<'a>(before: Option<&Subject<'a>>, after: Option<&Subject<'
             scenarios.entry(&case.scenario).or_default()[side] = Some(case);
         }
     }
-    let cases =
-        scenarios.into_values().map(|[before, after]| Changed { before, after, changes: changes(before, after) });
+    let faults = before.iter().flat_map(|subject| subject.faults());
+    let gaps: Vec<Clause> = faults.filter(|it| it.verdict == Verdict::Fail).map(|it| it.clause).collect();
+    let cases = scenarios.into_values().map(|[before, after]| Changed {
+        before,
+        after,
+        changes: changes(before, after, &gaps),
+    });
     cases.filter(|case| !case.changes.is_empty()).collect()
 }
 
@@ -158,23 +163,32 @@ fn change(kind: Kind, about: impl ToString, how: impl ToString) -> Change {
     Change { kind, about: about.to_string(), how: how.to_string() }
 }
 
-fn changes(before: Option<&CaseReport>, after: Option<&CaseReport>) -> Vec<Change> {
+/// `gaps` are the clauses that the baseline breaks in any case.
+fn changes(before: Option<&CaseReport>, after: Option<&CaseReport>, gaps: &[Clause]) -> Vec<Change> {
     let not_run = |case: &CaseReport| case.status == Status::NotRun;
     let (before, after) = match (before, after) {
         (_, None) => return vec![change(Kind::Missing, "case", "gone from the candidate")],
         (_, Some(after)) if not_run(after) => return vec![change(Kind::Missing, "case", "not run in the candidate")],
         (Some(before), _) if not_run(before) => return vec![change(Kind::Missing, "case", "not run in the baseline")],
-        (None, Some(_)) => return vec![change(Kind::Other, "case", "new in the candidate")],
+        (None, Some(after)) => {
+            let inexcusable = after.faults().filter(|it| it.verdict == Verdict::Unknown || is_promised(after, it.id));
+            let faults = inexcusable.map(|it| change(Kind::Regression, it.id, format!("{} in a new case", it.verdict)));
+            return faults.chain([change(Kind::Other, "case", "new in the candidate")]).collect();
+        }
         (Some(before), Some(after)) => (before, after),
     };
-    let mut changes: Vec<_> = Clause::all().filter_map(|clause| of_clause(clause, before, after)).collect();
+    let mut changes: Vec<_> = Clause::all().filter_map(|clause| of_clause(clause, before, after, gaps)).collect();
+    let mends_a_clause = changes.iter().any(|change| change.kind == Kind::Fix);
     changes.extend(only_in(before, after).map(|lost| change(Kind::Regression, lost, "no longer negotiated")));
     changes.extend(only_in(after, before).map(|gained| change(Kind::Fix, gained, "now negotiated")));
-    // A fix changes the course of its case. With no fix, nothing explains a pass or a classification that has gone.
-    let is_fixed = changes.iter().any(|change| change.kind == Kind::Fix);
-    let kind = if is_fixed { Kind::Other } else { Kind::Regression };
+    // A fix changes the course of its case. With no fix, nothing explains a pass that has gone. A capability is gained
+    // in every case at once, so it does not explain another classification.
+    let excused_if = |is_explained| if is_explained { Kind::Other } else { Kind::Regression };
+    let kind = excused_if(changes.iter().any(|change| change.kind == Kind::Fix));
     changes.extend(lost_passes(before, after).map(|clause| change(kind, clause, "pass → not-applicable")));
-    changes.extend((!before.mutants().eq(after.mutants())).then(|| change(kind, "mutants", "classified differently")));
+    if !before.mutants().eq(after.mutants()) {
+        changes.push(change(excused_if(mends_a_clause), "mutants", "classified differently"));
+    }
     if changes.is_empty() && before.judgement.transcript != after.judgement.transcript {
         changes.push(change(Kind::Other, "transcript", "differs, with the same verdicts"));
     }
@@ -191,11 +205,20 @@ fn only_in<'a>(one: &'a CaseReport, other: &'a CaseReport) -> impl Iterator<Item
     one.judgement.negotiated.iter().copied().filter(|capability| !other.judgement.negotiated.contains(capability))
 }
 
-fn of_clause(clause: Clause, before: &CaseReport, after: &CaseReport) -> Option<Change> {
+fn is_promised(case: &CaseReport, clause: Clause) -> bool {
+    clause.capability().is_some_and(|capability| case.judgement.negotiated.contains(&capability))
+}
+
+/// Whether a new capability has led the client to stop a run that it used to let finish, as finality does.
+fn is_newly_stopped(before: &CaseReport, after: &CaseReport) -> bool {
+    only_in(after, before).next().is_some() && after.has_stop() && !before.has_stop()
+}
+
+fn of_clause(clause: Clause, before: &CaseReport, after: &CaseReport, gaps: &[Clause]) -> Option<Change> {
     let reason = |case: &CaseReport| case.faults().find(|ruling| ruling.id == clause).map(|r| r.reason.clone());
     let (old, new) = (before.verdict(clause), after.verdict(clause));
     let kind = match (old, new) {
-        (Verdict::Fail, Verdict::Fail) if only_in(after, before).any(|c| Some(c) == clause.capability()) => {
+        (Verdict::Fail, Verdict::Fail) if is_promised(after, clause) && !is_promised(before, clause) => {
             return Some(change(Kind::Regression, clause, "still fails, and is now promised"));
         }
         (Verdict::Fail, Verdict::Fail) if reason(before) != reason(after) => {
@@ -205,6 +228,11 @@ fn of_clause(clause: Clause, before: &CaseReport, after: &CaseReport) -> Option<
         (_, Verdict::Unknown) => Kind::Regression,
         _ if old == new => return None,
         (Verdict::Pass, Verdict::NotApplicable) => return None,
+        (_, Verdict::Fail)
+            if is_newly_stopped(before, after) && gaps.contains(&clause) && !is_promised(after, clause) =>
+        {
+            return Some(change(Kind::Other, clause, "an old gap shows, now that the run is stopped"));
+        }
         (_, Verdict::Fail) => Kind::Regression,
         (Verdict::Fail, Verdict::Pass) => Kind::Fix,
         _ => Kind::Other,
