@@ -92,7 +92,7 @@ impl Page<'_> {
         let status = match reuse {
             Reuse::Yes { .. } => Status::Conforms,
             Reuse::No { .. } => Status::KnownGap,
-            Reuse::NotTested | Reuse::Undecided => Status::NotApplicable,
+            Reuse::NotTested | Reuse::Undecided | Reuse::Unseen => Status::NotApplicable,
         };
         let words = reuse.to_string();
         let (answer, why) = words.split_once(". ").unwrap_or((&words, ""));

@@ -32,6 +32,7 @@ pub(super) enum Reuse {
     NotTested,
     No { offered: bool, negotiated: bool, broken: Vec<Clause> },
     Undecided,
+    Unseen,
     Yes { unexercised: Vec<Clause> },
 }
 
@@ -240,6 +241,8 @@ impl<'a> Subject<'a> {
             Reuse::No { offered, negotiated, broken }
         } else if !with(Verdict::Unknown).is_empty() || self.cases.iter().any(|case| case.status == Status::NotRun) {
             Reuse::Undecided
+        } else if !with(Verdict::Pass).contains(&Clause::DrainQuiescent) {
+            Reuse::Unseen
         } else {
             Reuse::Yes { unexercised: with(Verdict::NotApplicable) }
         }
@@ -264,6 +267,9 @@ impl fmt::Display for Reuse {
         match self {
             Reuse::NotTested => write!(f, "not tested. No case stopped a run."),
             Reuse::Undecided => write!(f, "not known. Some cases did not run, or lost their evidence."),
+            Reuse::Unseen => {
+                write!(f, "not known. The host negotiates drain, and no case could see whether it is quiet.")
+            }
             Reuse::Yes { unexercised } if unexercised.is_empty() => {
                 write!(f, "yes. The host negotiates drain, and keeps every clause of it.")
             }

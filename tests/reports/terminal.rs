@@ -1,6 +1,6 @@
 //! What a terminal shows.
 
-use mtp_conformance::clause::Clause::{DrainEndHooks, DrainQuiescent, StopSignalsRunning};
+use mtp_conformance::clause::Clause::{DrainEndHooks, DrainQuiescent, StopLateIsNormal, StopSignalsRunning};
 use mtp_conformance::report::terminal::{failure, summary};
 use mtp_conformance::report::{CaseReport, plain};
 use mtp_conformance::verdict::Verdict::{Fail, Pass, Unknown};
@@ -64,6 +64,7 @@ fn a_host_is_reusable_only_if_it_negotiated_drain_was_stopped_and_kept_it() {
     check(&[draining(stopped()), draining(broken())], "no. The host negotiates drain, and does not keep it.");
     check(&[draining(unstopped())], "not tested");
     check(&[draining(unstopped()), opted_out(stopped())], "not tested");
+    check(&[draining(case(MSTEST, "check", &[(StopLateIsNormal, Pass)]))], "not known");
     check(&[draining(stopped()), not_run(broken())], "not known");
     check(&[draining(stopped()), draining(case(MSTEST, "a/lost", &[(DrainEndHooks, Unknown)]))], "not known");
 }
