@@ -106,6 +106,9 @@ fn check(parts: &[Part]) -> Result<(), String> {
         if part.report.selection != first.report.selection {
             return clash(first, "selected different cases: give each the same targets, client and scenarios".into());
         }
+        if BTreeSet::from_iter(&part.report.require) != BTreeSet::from_iter(&first.report.require) {
+            return clash(first, "required different capabilities: give each the same --require".into());
+        }
         if let Some(twin) = parts.iter().find(|other| other.shard == part.shard).filter(|&o| !std::ptr::eq(o, part)) {
             return clash(twin, "are the same shard: name each one once".to_owned());
         }
@@ -149,7 +152,6 @@ fn join(parts: Vec<Part>) -> Report {
         if !whole.os.contains(&part.os) {
             whole.os = list([whole.os, part.os]);
         }
-        add_new(&mut whole.require, part.require, |a, b| a == b);
         add_new(&mut whole.problems, part.problems, |a, b| a == b);
         add_new(&mut whole.targets, part.targets, |a, b| a.name == b.name);
         whole.cases.extend(part.cases);

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use mtp_conformance::clause::Capability;
 use mtp_conformance::report::{OutDir, Report, Shard, merge};
 use tempfile::tempdir;
 
@@ -54,6 +55,7 @@ fn a_shard_that_does_not_belong_is_named() {
     check(|report| report.shard = Some(Shard { index: 2, count: 3 }), "split the suite differently");
     check(|report| report.shard = Some(Shard { index: 3, count: 2 }), "impossible number");
     check(|report| report.harness = "9.0.0".into(), "different versions of the harness");
+    check(|report| report.require = vec![Capability::Client], "the same --require");
     check(|report| report.targets[0].packages[0].sha512 = "other".into(), "the package MSTest.TestAdapter");
     check(|report| report.cases[0].scenario = "a/1".into(), "both hold a/1 on mstest@4.5.3");
     check(|report| report.cases[0].history = Some("lost.jsonl".into()), "lacks lost.jsonl");
