@@ -122,8 +122,8 @@ pub(super) fn conclude(report: &Report, out: &OutDir) -> Result<Outcome, Error> 
     print(&terminal::summary(report, out.path()));
     Ok(match report {
         Report { interrupted: true, .. } => Outcome::Interrupted,
-        _ if report.cases.iter().all(|case| case.status == Status::NotApplicable) && report.problems.is_empty() => {
-            print("Nothing ran: no selected case applies.\n");
+        _ if report.nothing_applies() && report.problems.is_empty() => {
+            print("Nothing ran.\n");
             Outcome::NothingRan
         }
         _ => Outcome::green_if(report.holds()),

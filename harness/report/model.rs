@@ -128,6 +128,11 @@ impl Report {
     /// Whether the gate holds.
     pub fn holds(&self) -> bool {
         let red = |case: &CaseReport| matches!(case.status, Status::Red | Status::NotRun);
-        !self.interrupted && self.problems.is_empty() && !self.cases.is_empty() && !self.cases.iter().any(red)
+        !self.interrupted && self.problems.is_empty() && !self.nothing_applies() && !self.cases.iter().any(red)
+    }
+
+    /// Whether it has no case, or only cases that do not apply.
+    pub fn nothing_applies(&self) -> bool {
+        self.cases.iter().all(|case| case.status == Status::NotApplicable)
     }
 }

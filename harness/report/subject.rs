@@ -64,8 +64,8 @@ impl Report {
 
     /// Why the gate is red, beyond its cases and an interruption.
     pub(super) fn run_problems(&self) -> Vec<&str> {
-        let empty = self.cases.is_empty().then_some("no case was selected");
-        empty.into_iter().chain(self.problems.iter().map(String::as_str)).collect()
+        let why = if self.cases.is_empty() { "no case was selected" } else { "no selected case applies" };
+        self.nothing_applies().then_some(why).into_iter().chain(self.problems.iter().map(String::as_str)).collect()
     }
 
     /// Where and when the run took place.

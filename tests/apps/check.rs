@@ -92,6 +92,8 @@ fn a_filter_limits_every_run() {
 fn nothing_to_run_is_not_green() {
     let sandbox = Sandbox::new();
     assert_has(exits_with(4, &mut sandbox.check(Mode::Ordinary, &["--filter", "none"])), "--filter matches no");
+    assert_has(sandbox.read("reports/check/junit.xml"), "FAIL: no selected case applies");
+    assert_has(sandbox.read("reports/check/summary.md"), "The gate is red");
     assert_has(exits_with(4, sandbox.check(Mode::Ordinary, &[]).env(TESTS, "0")), "no tests");
 }
 
