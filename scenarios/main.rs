@@ -32,8 +32,9 @@ fn main() -> std::process::ExitCode {
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert_with(suite::default_jobs);
     let pairs = targets::matrix().into_iter().map(|target| Pair::new(target, ClientChoice::Builtin));
-    let official = Pair::new(targets::defaults().remove(0), ClientChoice::Official(Official::default()));
-    let pairs: Vec<Arc<Pair>> = pairs.chain([official]).map(Arc::new).collect();
+    let client = ClientChoice::Official(Official::default());
+    let official = client.default_targets().into_iter().map(|target| Pair::new(target, client.clone()));
+    let pairs: Vec<Arc<Pair>> = pairs.chain(official).map(Arc::new).collect();
     let mut cases: Vec<_> =
         pairs.iter().flat_map(|pair| scenarios::all().iter().map(|it| (pair.clone(), it))).collect();
     cases.sort_by_key(|(_, scenario)| !scenario.may_take_long());

@@ -24,7 +24,8 @@ use super::{Outcome, interrupt, own_path, reports};
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// What to test: mstest@V, mstest-drain@V, xunit@V, nunit@V, tunit@V, custom@V, reference, a target's
-    /// .toml file, or `all`. With no version: the newest in the first feed [default: MSTest 4.5.3, 4.5.1, 3.11.1]
+    /// .toml file, or `all`. With no version: the newest in the first feed [default: MSTest 4.5.3, 4.5.1 and 3.11.1;
+    /// 4.5.3 alone for the official client]
     #[arg(long, value_name = "T", value_delimiter = ',')]
     target: Vec<String>,
     /// Run only what matches: a scenario, `NAME/VARIANT`, or a glob
@@ -80,7 +81,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     let (scenarios, client) = (suite::select(&args.scenario)?, ClientChoice::parse(&args.client)?);
     let (feeds, mtp, framework) = (args.feed.clone(), args.mtp.clone(), args.framework.clone());
     let builder = Builder::new(targets::Options { feeds, mtp, framework, harness: harness.clone() });
-    let targets = args.targets(&builder)?;
+    let targets = args.targets(&builder, &client)?;
     let subjects: Vec<Subject> = targets.iter().map(|(target, typed)| args.subject(target, typed, &client)).collect();
     let all = (0..subjects.len()).flat_map(|subject| scenarios.iter().map(move |&scenario| (subject, scenario)));
     let (first, step) = args.shard.map_or((0, 1), |shard| (shard.index as usize - 1, shard.count as usize));
@@ -171,9 +172,10 @@ fn accept<'a>(
 
 impl Args {
     /// Each target once, with the text that names it again.
-    fn targets(&self, builder: &Builder) -> Result<Vec<(Target, String)>, Error> {
+    fn targets(&self, builder: &Builder, client: &ClientChoice) -> Result<Vec<(Target, String)>, Error> {
         let named = |targets: Vec<Target>| targets.into_iter().map(|target| (target.clone(), target.to_string()));
-        let mut targets: Vec<_> = named(if self.target.is_empty() { targets::defaults() } else { vec![] }).collect();
+        let mut targets: Vec<_> =
+            named(if self.target.is_empty() { client.default_targets() } else { vec![] }).collect();
         for typed in self.target.iter().map(|typed| typed.trim()) {
             if typed.eq_ignore_ascii_case("all") {
                 targets.extend(named(targets::matrix()));

@@ -7,7 +7,7 @@ use crate::case::Client;
 use crate::process::Launch;
 use crate::report::{BUILTIN, Provenance};
 use crate::suggest::suggestion;
-use crate::targets::{Builder, Official};
+use crate::targets::{self, Builder, Official, Target};
 
 /// A client, before it is built.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +47,11 @@ impl ClientChoice {
             ClientChoice::Official(official) => official.to_string(),
             ClientChoice::Command(_) => "external".to_owned(),
         }
+    }
+
+    /// What it drives if no target is named.
+    pub fn default_targets(&self) -> Vec<Target> {
+        if let ClientChoice::Official(_) = self { targets::official_defaults() } else { targets::defaults() }
     }
 
     /// Makes it ready to start. `harness` is the `mtp-conformance` binary.

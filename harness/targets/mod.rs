@@ -26,7 +26,7 @@ pub use self::official::Official;
 pub use self::project::{Output, Project};
 use self::sdk::Sdk;
 pub(crate) use self::sdk::any_dotnet;
-pub use self::target::{Target, defaults, matrix};
+pub use self::target::{Target, defaults, matrix, official_defaults};
 use crate::process::Launch;
 use crate::report::Provenance;
 

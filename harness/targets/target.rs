@@ -30,11 +30,17 @@ impl fmt::Display for Target {
 struct Matrix {
     default: Vec<String>,
     others: Vec<String>,
+    official: Vec<String>,
 }
 
 /// The targets of a plain `run`.
 pub fn defaults() -> Vec<Target> {
     listed(|matrix| matrix.default)
+}
+
+/// The targets of a plain `run` through the official client.
+pub fn official_defaults() -> Vec<Target> {
+    listed(|matrix| matrix.official)
 }
 
 /// Every target that CI runs, the defaults first.

@@ -68,9 +68,14 @@ fn another_walk_may_show_known_gaps_that_the_default_one_does_not() {
 
 #[test]
 fn the_prototype_meets_what_the_release_does_not() {
-    let run = "run --target mstest-drain@4.5.3 --require drain,finality";
+    let run = "run --target mstest-drain@4.5.1 --require drain,finality";
     let cases = "noncooperative-abort/timeout-attribute,stop-after-final-failure/unannotated";
     Sandbox::new().expect(&format!("{run} --scenario {cases}"), 0, &["(prototype): 2 conforming"]);
+}
+
+#[test]
+fn the_official_client_has_snapshots_for_its_default_targets() {
+    Sandbox::new().expect("run --client official --scenario zero-results/no-tests", 0, &["via official"]);
 }
 
 #[test]
