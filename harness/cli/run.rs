@@ -50,7 +50,7 @@ pub(super) struct Args {
     /// Where reports, histories and logs go
     #[arg(long, value_name = "DIR", default_value = "reports/latest")]
     out: PathBuf,
-    /// How many cases run at once [default: 4 for each processor]
+    /// How many cases run at once [default: 4 for each processor, up to 32]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=256))]
     jobs: Option<usize>,
     /// Play each case N times, and be red if it does not come out the same each time
@@ -209,6 +209,7 @@ impl Args {
         add("mtp", self.mtp.as_ref().map(Version::to_string));
         add("framework", self.framework.clone());
         add("snapshots", self.snapshots.as_ref().map(|folder| folder.to_string_lossy().into_owned()));
+        add("repeat", (self.repeat > 1).then(|| self.repeat.to_string()));
         add("seed", self.seed.map(|seed| seed.to_string()));
         add("steps", self.steps.map(|steps| steps.to_string()));
         self.require.iter().for_each(|capability| add("require", Some(capability.to_string())));

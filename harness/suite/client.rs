@@ -1,5 +1,6 @@
 //! The clients that `--client` can name.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::Error;
@@ -34,7 +35,7 @@ impl ClientChoice {
         match words.as_deref() {
             Some([program, args @ ..]) if is_program(program) => Ok(ClientChoice::Command(Launch::new(program, args))),
             _ => Err(Error::Usage(format!(
-                "`{text}` is no client: name `builtin`, `official[@V]`, or a command that exists{}",
+                "`{text}` is no client: name `builtin`, `official[@V]`, or a command that exists and is executable{}",
                 suggestion(text, [BUILTIN, "official"])
             ))),
         }
@@ -68,6 +69,7 @@ impl ClientChoice {
 }
 
 fn is_program(program: &str) -> bool {
-    let on_path = |path: std::ffi::OsString| std::env::split_paths(&path).any(|folder| folder.join(program).is_file());
-    if program.contains('/') { Path::new(program).is_file() } else { std::env::var_os("PATH").is_some_and(on_path) }
+    let runs = |file: &Path| file.metadata().is_ok_and(|it| it.is_file() && it.mode() & 0o111 != 0);
+    let on_path = |path: std::ffi::OsString| std::env::split_paths(&path).any(|folder| runs(&folder.join(program)));
+    if program.contains('/') { runs(Path::new(program)) } else { std::env::var_os("PATH").is_some_and(on_path) }
 }

@@ -57,7 +57,7 @@ fn a_case_that_differs_between_repeats_is_red() {
     let fault = "$(mkdir seen 2>/dev/null || echo --fault hides-the-run-id)";
     sandbox.write("driver", format!("exec {harness} reference-client {fault}"));
     let run = "run --target reference --client 'sh driver' --scenario zero-results/no-tests --repeat 2 --jobs 1";
-    sandbox.expect(run, 1, &["did not come out the same in every repeat", "+fail client.run-id-known"]);
+    sandbox.expect(run, 1, &["did not come out the same in every repeat", "+fail client.run-id-known", "--repeat 2"]);
 }
 
 #[test]
