@@ -89,7 +89,9 @@ fn consumer(release: &[&Subject], cases: &[&CaseReport]) -> Vec<String> {
     };
     let reuse = vec!["Reuse a host after a stop".to_owned(), safe.to_owned(), "See the verdict".to_owned()];
     let rows = ACTIONS.iter().map(|action| safety(action, cases)).chain([reuse]);
-    vec![table(&["Action", "Safe", "Evidence"], rows)]
+    let premise = "This is what the hosts allow a client that keeps the contract. The official client has gaps of its \
+                   own, [below](#the-official-client).";
+    vec![premise.to_owned(), table(&["Action", "Safe", "Evidence"], rows)]
 }
 
 fn safety(action: &Action, cases: &[&CaseReport]) -> Vec<String> {
