@@ -9,6 +9,8 @@ use crate::wire::{RequestId, State};
 
 /// A host that served more runs than this has them counted by kind, and not told one by one.
 const MAX_RUNS_TOLD: usize = 5;
+/// Starts the line that gives a mutant's class.
+pub(crate) const MUTANT: &str = "mutant ";
 
 /// The transcript of a history.
 pub fn of(history: &History) -> Vec<String> {
@@ -36,7 +38,7 @@ pub fn of(history: &History) -> Vec<String> {
         lines.push(format!("  {}", fate(host)));
     }
     let classes = history.steps.iter().filter_map(|(_, step)| match step {
-        Step::Classified { mutant, class } => Some(format!("mutant {mutant}: {class}")),
+        Step::Classified { mutant, class } => Some(format!("{MUTANT}{mutant}: {class}")),
         _ => None,
     });
     lines.extend(classes.chain(history.notes.iter().cloned()));

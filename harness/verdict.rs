@@ -8,6 +8,9 @@ use crate::clause::{Capability, Clause};
 /// The position of an event in its history, from 1.
 pub type Seq = u64;
 
+/// Starts the reason of a clause that a history has no means to show.
+pub(crate) const NOT_OBSERVABLE: &str = "not observable";
+
 /// A verdict. Several combine into the least: one failure outweighs any number of passes.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -6,7 +6,7 @@ use std::io;
 use askama::Template;
 use serde_json::{Value, json};
 
-use super::subject::{Reuse, Standing, Subject, tally};
+use super::subject::{Reuse, Standing, Subject, shares, tally};
 use super::text::{count, list};
 use super::{CaseReport, Report, Status, plain};
 use crate::clause::{Class, Clause};
@@ -83,8 +83,7 @@ fn cell(standing: Option<&Standing>) -> Cell {
 impl Page<'_> {
     /// The statuses that a subject has, each with its number of cases.
     fn shares(&self, subject: &Subject) -> Vec<(Status, usize)> {
-        let shares = Status::ALL.map(|status| (status, subject.cases.iter().filter(|c| c.status == status).count()));
-        shares.into_iter().filter(|&(_, number)| number > 0).collect()
+        shares(subject.cases.iter().copied()).into_iter().filter(|&(_, number)| number > 0).collect()
     }
 
     fn reuse(&self, subject: &Subject) -> (Status, String, String) {

@@ -7,7 +7,8 @@ use super::text::{count, list};
 use super::{BUILTIN, CaseReport, Package, Provenance, Report, Status};
 use crate::clause::{Capability, Clause};
 use crate::marker::Test;
-use crate::verdict::{Lane, Ruling, Verdict, client_asks_for};
+use crate::transcript::MUTANT;
+use crate::verdict::{Lane, NOT_OBSERVABLE, Ruling, Verdict, client_asks_for};
 
 /// One target, through one client.
 pub(super) struct Subject<'a> {
@@ -143,7 +144,7 @@ impl CaseReport {
 
     /// How a consumer classified its mutants.
     pub(super) fn mutants(&self) -> impl Iterator<Item = &String> {
-        self.judgement.transcript.iter().filter(|line| line.starts_with("mutant "))
+        self.judgement.transcript.iter().filter(|line| line.starts_with(MUTANT))
     }
 
     /// Whether the client asked the host to stop.
@@ -160,14 +161,17 @@ pub(super) fn name(target: &str, client: &str) -> String {
     if client == BUILTIN { target.to_owned() } else { format!("{target} via {client}") }
 }
 
+/// Every status, with its number of cases.
+pub(super) fn shares<'a>(cases: impl IntoIterator<Item = &'a CaseReport> + Clone) -> [(Status, usize); 5] {
+    Status::ALL.map(|status| (status, cases.clone().into_iter().filter(|case| case.status == status).count()))
+}
+
 /// `3 conforming, 2 known gaps`.
 pub(super) fn tally<'a>(cases: impl IntoIterator<Item = &'a CaseReport> + Clone) -> String {
-    list(Status::ALL.into_iter().filter_map(|status| {
-        match (cases.clone().into_iter().filter(|case| case.status == status).count(), status) {
-            (0, _) => None,
-            (number, Status::KnownGap) => Some(count(number, status.words())),
-            (number, _) => Some(format!("{number} {}", status.words())),
-        }
+    list(shares(cases).into_iter().filter_map(|share| match share {
+        (_, 0) => None,
+        (status @ Status::KnownGap, number) => Some(count(number, status.words())),
+        (status, number) => Some(format!("{number} {}", status.words())),
     }))
 }
 
@@ -258,7 +262,7 @@ impl<'a> Standing<'a> {
 
     pub fn is_unobservable(&self) -> bool {
         self.verdict == Verdict::NotApplicable
-            && self.cases.iter().any(|(_, ruling)| ruling.reason.starts_with("not observable"))
+            && self.cases.iter().any(|(_, ruling)| ruling.reason.starts_with(NOT_OBSERVABLE))
     }
 }
 

@@ -1,7 +1,7 @@
 //! `summary.md`, for a CI job's summary page.
 
 use super::markdown::{Document, bullets, code, fenced, folded, table};
-use super::subject::{Subject, tally};
+use super::subject::{Subject, shares, tally};
 use super::terminal::{failure, uncoloured};
 use super::text::{count, list};
 use super::{Report, Status};
@@ -20,8 +20,8 @@ pub(super) fn render(report: &Report) -> String {
     page.add(table(
         &head,
         subjects.iter().map(|subject| {
-            let numbers = Status::ALL.map(|status| subject.cases.iter().filter(|case| case.status == status).count());
-            [code(&subject.title())].into_iter().chain(numbers.map(|number| number.to_string())).collect()
+            let numbers = shares(subject.cases.iter().copied()).map(|(_, number)| number.to_string());
+            [code(&subject.title())].into_iter().chain(numbers).collect()
         }),
     ));
     subjects.iter().for_each(|subject| findings(&mut page, subject));

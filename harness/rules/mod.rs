@@ -15,7 +15,7 @@ use finding::Finding;
 
 use crate::clause::{Clause, Needs};
 use crate::history::{History, Wait};
-use crate::verdict::{Ruling, Verdict};
+use crate::verdict::{NOT_OBSERVABLE, Ruling, Verdict};
 
 /// Failures after which a scenario cannot be expected to get to what it set out to exercise.
 const BLOCKERS: [Clause; 13] = [
@@ -71,8 +71,8 @@ fn find(clause: Clause, history: &History) -> Finding {
     let has_calls =
         history.hosts.iter().any(|host| host.launch_report.is_some() || host.expiry(Wait::Client).is_some());
     match clause.needs() {
-        Needs::Markers if !history.header.markers => Finding::Skip("not observable without fixtures".to_owned()),
-        Needs::Calls if !history.header.markers && !has_calls => Finding::Skip("not observable on the wire".to_owned()),
+        Needs::Markers if !history.header.markers => Finding::Skip(format!("{NOT_OBSERVABLE} without fixtures")),
+        Needs::Calls if !history.header.markers && !has_calls => Finding::Skip(format!("{NOT_OBSERVABLE} on the wire")),
         _ => rule(clause)(history),
     }
 }
