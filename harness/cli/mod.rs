@@ -1,5 +1,6 @@
 //! The command line: its commands, and the exit code of each result.
 
+mod accept;
 mod check;
 mod console;
 mod drain;

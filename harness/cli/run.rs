@@ -4,21 +4,20 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::builder::RangedU64ValueParser;
-use data_encoding::HEXLOWER;
 use mtp_conformance::case::{Setup, Walk};
 use mtp_conformance::clause::Capability;
 use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Provenance, Report, Shard, Status};
 use mtp_conformance::scenarios::{RANDOM_WALK, Scenario};
 use mtp_conformance::suggest::suggestion;
 use mtp_conformance::suite::gate::{self, Expectation};
-use mtp_conformance::suite::snapshots::{self, Key, Snapshots};
+use mtp_conformance::suite::snapshots::Snapshots;
 use mtp_conformance::suite::{self, ClientChoice, Error, Subject};
 use mtp_conformance::targets::{self, Builder, Target};
 use semver::Version;
-use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 
-use super::console::{Progress, print, status};
+use super::accept::accept;
+use super::console::{Progress, status};
 use super::{Outcome, interrupt, own_path, reports};
 
 #[derive(clap::Args)]
@@ -90,7 +89,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     let out = OutDir::open(&args.out)?;
 
     let mut report = Report { shard: args.shard, require: args.require.clone(), ..Report::start() };
-    report.selection = args.shard.map(|_| digest(all.map(|(subject, scenario)| (&subjects[subject], scenario))));
+    report.selection = args.shard.map(|_| suite::digest(all.map(|(subject, scenario)| (&subjects[subject], scenario))));
     report.cases = selected.iter().map(|&(subject, scenario)| subjects[subject].not_run(&scenario.name)).collect();
     let (walk, targets) = (args.walk(), targets.into_iter().map(|(target, _)| target).collect::<Vec<_>>());
     let built = interrupt::unless_interrupted(&interrupt, move || build(&builder, &targets, &client, &harness, walk))?;
@@ -121,12 +120,6 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     reports::conclude(&report, &out)
 }
 
-/// Names a selection, so that `merge` can tell the shards of different ones apart.
-fn digest<'a>(cases: impl Iterator<Item = (&'a Subject, &'a Scenario)>) -> String {
-    let names = cases.map(|(subject, scenario)| format!("{} {} {}\n", subject.target, subject.client, scenario.name));
-    HEXLOWER.encode(&Sha256::digest(names.collect::<String>())[..8])
-}
-
 fn build(
     builder: &Builder,
     targets: &[Target],
@@ -144,30 +137,6 @@ fn build(
     }
     provenance.extend(client_provenance);
     Ok((setups, provenance))
-}
-
-/// Writes the snapshots that differ, earlier versions first, so that a later one that agrees adds no file.
-fn accept<'a>(
-    snapshots: &mut Snapshots,
-    folder: &Path,
-    cases: impl Iterator<Item = &'a CaseReport>,
-) -> Result<(), Error> {
-    let failed = |error| Error::Harness(format!("cannot write to the snapshots in {}: {error}", folder.display()));
-    let sound = cases.filter(|case| case.problems.is_empty() && gate::inexcusable(&case.judgement).is_empty());
-    let key = |case: &CaseReport| Key::of(&case.target, &case.client, &case.scenario);
-    let mut texts: Vec<_> = sound.map(|case| (key(case), snapshots::text_of(&case.judgement))).collect();
-    texts.sort();
-    for (key, text) in texts {
-        let (path, old) = (folder.join(key.path()), snapshots.expected(&key).map(|(_, old)| old.to_owned()));
-        let diff = snapshots::diff(("before", "accepted"), &old.unwrap_or_default(), &text);
-        if snapshots.accept(folder, key, text).map_err(failed)? {
-            print(&format!("ACCEPTED  {}\n{diff}\n", path.display()));
-        }
-    }
-    for path in snapshots.remove_stale(folder).map_err(failed)? {
-        print(&format!("REMOVED  {}\n", folder.join(path).display()));
-    }
-    Ok(())
 }
 
 impl Args {
@@ -270,7 +239,7 @@ impl Args {
                 progress.done(&if is_pending { CaseReport { status: Status::KnownGap, ..shown } } else { shown });
                 let (repeats, kept) = &mut played[order[number % order.len()]];
                 *repeats += 1;
-                *kept = Some(fold_repeat(kept.take(), case));
+                *kept = Some(gate::fold_repeat(kept.take(), case));
             }
             Some(Err(error)) => {
                 failure.get_or_insert(error);
@@ -283,19 +252,6 @@ impl Args {
             Err,
         )
     }
-}
-
-/// Keeps the first repeat of a case, or the first that differs from it.
-fn fold_repeat(kept: Option<CaseReport>, mut next: CaseReport) -> CaseReport {
-    let Some(kept) = kept else { return next };
-    let (before, after) = (snapshots::text_of(&kept.judgement), snapshots::text_of(&next.judgement));
-    if !kept.problems.is_empty() || snapshots::agree(&before, &after) {
-        return kept;
-    }
-    let names = (kept.history.as_deref().unwrap_or_default(), next.history.as_deref().unwrap_or_default());
-    next.snapshot_diff = Some(snapshots::diff(names, &before, &after));
-    next.problems.push("it did not come out the same in every repeat".to_owned());
-    next
 }
 
 /// A word as a shell needs it.

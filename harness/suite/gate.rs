@@ -74,6 +74,19 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
     };
 }
 
+/// Keeps the first repeat of a case, or the first that differs from it.
+pub fn fold_repeat(kept: Option<CaseReport>, mut next: CaseReport) -> CaseReport {
+    let Some(kept) = kept else { return next };
+    let (before, after) = (snapshots::text_of(&kept.judgement), snapshots::text_of(&next.judgement));
+    if !kept.problems.is_empty() || snapshots::agree(&before, &after) {
+        return kept;
+    }
+    let names = (kept.history.as_deref().unwrap_or_default(), next.history.as_deref().unwrap_or_default());
+    next.snapshot_diff = Some(snapshots::diff(names, &before, &after));
+    next.problems.push("it did not come out the same in every repeat".to_owned());
+    next
+}
+
 /// The problems that no snapshot excuses.
 pub fn inexcusable(judgement: &Judgement) -> Vec<String> {
     let broken = judgement.negotiated.iter().filter_map(|&capability| {
