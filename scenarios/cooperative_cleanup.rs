@@ -101,5 +101,7 @@ async fn artifact_and_slow_consumer(case: &Case<'_>) -> Result {
     run.held(Code::Consumer).await?;
     run.stop().await?;
     run.watch_then_release().await?;
+    // A consumer that outlives the response must not pass for the next run's.
+    run.watch_for(|run| run.spans_of(Code::Consumer).filter(|span| span.ended.is_some()).count() >= 2).await?;
     host.run_once_more_and_exit().await
 }
