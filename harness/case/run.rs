@@ -193,6 +193,7 @@ impl Run<'_> {
     }
 
     /// Gives code that the harness cannot see `limit` to end, and says whether it did. If so, the response is owed.
+    /// If not, the rest of any frame that the host has begun still is: the response may be lost inside it.
     pub async fn ends_within(self, limit: Duration) -> Result<bool> {
         let (case, id) = (self.host.case, self.host.station.id);
         let ended = |run: history::Run<'_>| !run.end_markers.is_empty() || is_settled(run);
@@ -200,6 +201,9 @@ impl Run<'_> {
         let has_ended = case.until_at(pace, id, Wait::Watch, |history| ended(self.view(history))).await?;
         if has_ended {
             self.response().await?;
+        } else {
+            let (intake, sent) = (self.host.intake()?, self.read(|run| run.host.frames_sent));
+            self.expect(Wait::Progress, |run| !intake.is_inside_a_frame() || run.host.frames_sent > sent).await?;
         }
         Ok(has_ended)
     }

@@ -43,7 +43,8 @@ impl Intake {
         state.stalled.take().into_iter().for_each(Waker::wake);
     }
 
-    pub(super) fn is_inside_a_frame(&self) -> bool {
+    /// Whether the host has begun a frame and not finished it.
+    pub fn is_inside_a_frame(&self) -> bool {
         self.state().unframed > 0
     }
 

@@ -15,6 +15,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected,
         a_slow_run_is_stopped_and_is_no_fault,
         a_stuck_run_costs_its_host_and_is_no_fault,
+        a_response_that_is_lost_in_a_frame_does_not_pass_for_a_stuck_test,
         an_app_in_which_no_test_ends_is_neither_green_nor_blamed,
         a_prerequisite_of_a_test_is_no_fault,
         an_app_that_refuses_a_selection_is_not_green,
@@ -55,9 +56,13 @@ fn a_stuck_run_costs_its_host_and_is_no_fault() {
     }
 }
 
+fn a_response_that_is_lost_in_a_frame_does_not_pass_for_a_stuck_test() {
+    assert_has(exits_with(1, &mut Sandbox::new().check(Mode::CutsAFrame, &["--timeout", "3"])), "left unfinished");
+}
+
 fn an_app_in_which_no_test_ends_is_neither_green_nor_blamed() {
     let sandbox = Sandbox::new();
-    assert_has(exits_with(4, &mut sandbox.check(Mode::StuckAtOnce, &["--timeout", "1"])), "raise --timeout");
+    assert_has(exits_with(4, &mut sandbox.check(Mode::StuckAtOnce, &["--timeout", "3"])), "raise --timeout");
     assert_eq!(with(Verdict::Fail, &sandbox.case()), []);
 }
 

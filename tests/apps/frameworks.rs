@@ -45,19 +45,19 @@ fn check(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     command
 }
 
-/// The check is green, unless it has caught the host losing the response to a stop. Real hosts do that, and with no
-/// gate in the app nothing decides where the stop lands.
+/// The check is green, unless it has caught the host losing the response to a stop, by leaving or by cutting a frame
+/// short. Real hosts do both, and with no gate in the app nothing decides where the stop lands.
 #[track_caller]
 fn assert_checked(sandbox: &Sandbox, arguments: &[&str]) {
     let output = check(sandbox, arguments).output().unwrap();
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert_has(&text, "2 results");
-    let (code, verdict, clause) = match text.contains("stopped: no response") {
-        true => (1, Verdict::Fail, Clause::RpcOneResponse),
-        false => (0, Verdict::Pass, Clause::ProcessExits),
+    let (code, verdict, clauses) = match text.contains("stopped: no response") {
+        true => (1, Verdict::Fail, &[Clause::RpcOneResponse, Clause::FrameWellFormed][..]),
+        false => (0, Verdict::Pass, &[Clause::ProcessExits][..]),
     };
     assert_eq!(output.status.code(), Some(code), "{text}");
-    assert!(with(verdict, &sandbox.case()).contains(&clause), "{text}");
+    assert!(with(verdict, &sandbox.case()).iter().any(|clause| clauses.contains(clause)), "{text}");
 }
 
 fn mstest_in_every_form() {

@@ -31,6 +31,8 @@ pub enum Mode {
     Slow,
     /// The same, and it ignores the stop.
     Stuck,
+    /// The same, and the stop cuts a frame short, in which the response is then lost.
+    CutsAFrame,
     /// No run reports anything, or ends.
     StuckAtOnce,
     /// Every test depends on the first, which is therefore run with any selection.
@@ -204,9 +206,12 @@ impl Server {
                 method::RUN if self.mode == Mode::RefusesSelections && params["tests"].is_array() => {
                     self.respond(id, "error", error(-32603))?;
                 }
-                method::RUN if params["tests"].is_null() && matches!(self.mode, Mode::Slow | Mode::Stuck) => {
+                method::RUN
+                    if params["tests"].is_null()
+                        && matches!(self.mode, Mode::Slow | Mode::Stuck | Mode::CutsAFrame) =>
+                {
                     self.report(&json!({ "runId": params["runId"], "tests": [{ "uid": "0" }, { "uid": "1" }] }), true)?;
-                    unanswered = Some(message.clone()).filter(|_| self.mode == Mode::Slow);
+                    unanswered = Some(message.clone()).filter(|_| self.mode != Mode::Stuck);
                 }
                 name @ (method::DISCOVER | method::RUN) => {
                     self.report(params, name == method::RUN)?;
@@ -217,6 +222,9 @@ impl Server {
                 }
                 method::CANCEL => {
                     if let Some(run) = unanswered.take() {
+                        if self.mode == Mode::CutsAFrame {
+                            self.socket.write_all(b"Content-Length: 100000\r\n\r\n")?;
+                        }
                         self.update(&run["params"], Value::Null)?;
                         self.respond(&run["id"], "error", error(-32800))?;
                     }
