@@ -39,7 +39,8 @@ fn check(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/nuget").canonicalize().ok();
     let named = env::var_os("MTP_CONFORMANCE_FEED").map(|feed| fs::canonicalize(&feed).unwrap_or(feed.into()));
     command.envs(named.or(beside).map(|feed: PathBuf| ("RestoreSources", feed)));
-    // NuGet keeps its locks in the temporary folder, so sandboxes cannot share packages.
+    // NuGet keeps its locks in the temporary folder by default, and the sandboxes share the user's NuGet.Config.
+    command.env("NUGET_SCRATCH", Path::new(env!("CARGO_TARGET_TMPDIR")).join("nuget-scratch"));
     command.env("NUGET_PACKAGES", sandbox.path("packages"));
     command.env("NuGetAudit", "false").env("RunAnalyzers", "false").env("TUNIT_DISABLE_GITHUB_REPORTER", "true");
     command

@@ -96,9 +96,9 @@ fn no_byte_changes_past_the_limit_of_a_history() {
 fn signals_reach_the_host_and_its_death_reaches_the_client() {
     let sandbox = Sandbox::new();
     let signalled = |trap: &str, signal: Signal| {
-        let script = format!("ulimit -c 0; {trap} echo; read -r _");
+        // Unlike `read`, `wait` cannot miss a signal that comes just before it.
+        let script = format!("ulimit -c 0; {trap} tail -f /dev/null & echo; wait");
         let (mut tap, _listener) = start(&sandbox, Launch::new("/bin/sh", ["-c", &script]));
-        let _input = tap.stdin.take();
         tap.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
         send(signal, &tap);
         tap.wait().unwrap()
