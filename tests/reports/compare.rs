@@ -1,7 +1,6 @@
 //! Comparing two reports.
 
-use mtp_conformance::clause::Capability;
-use mtp_conformance::clause::Clause::DrainQuiescent;
+use mtp_conformance::clause::Clause::{DrainQuiescent, FinalityExplicit};
 use mtp_conformance::report::{CaseReport, Report, Status, compare};
 use mtp_conformance::verdict::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
 
@@ -58,15 +57,15 @@ fn only_a_fix_explains_a_lost_pass_or_another_classification() {
 fn finality_may_lead_the_client_into_an_old_gap_of_stopping() {
     let gap = || case(MSTEST, "a/gap", &[(DrainQuiescent, Fail)]);
     let unstopped = |case| with(case, |case| case.judgement.events.clear());
-    let gaining = |capability| with(judged(Fail), |case| case.judgement.negotiated = vec![capability]);
-    let (before, after) = (unstopped(judged(Pass)), gaining(Capability::Finality));
+    let of = |quiescent, finality| case(MSTEST, "a/b", &[(DrainQuiescent, quiescent), (FinalityExplicit, finality)]);
+    let (before, after) = (unstopped(of(Pass, Fail)), of(Fail, Pass));
     check(&[before.clone(), gap()], &[after.clone(), gap()], true, "an old gap shows");
     for (before, after) in [
         (vec![before.clone()], vec![after.clone()]),
-        (vec![judged(Pass), gap()], vec![after.clone(), gap()]),
-        (vec![before.clone(), gap()], vec![unstopped(after), gap()]),
-        (vec![before.clone(), gap()], vec![judged(Fail), gap()]),
-        (vec![before, gap()], vec![gaining(Capability::Drain), gap()]),
+        (vec![of(Pass, Fail), gap()], vec![after.clone(), gap()]),
+        (vec![before.clone(), gap()], vec![unstopped(after.clone()), gap()]),
+        (vec![before.clone(), gap()], vec![of(Fail, Fail), gap()]),
+        (vec![before, gap()], vec![draining(after), gap()]),
     ] {
         check(&before, &after, false, "pass → fail");
     }

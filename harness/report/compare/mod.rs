@@ -209,9 +209,10 @@ fn is_promised(case: &CaseReport, clause: Clause) -> bool {
     clause.capability().is_some_and(|capability| case.judgement.negotiated.contains(&capability))
 }
 
-/// Whether a new capability has led the client to stop a run that it used to let finish, as finality does.
+/// Whether the client now knows a failure to be final, and so stops a run that it used to let finish.
 fn is_newly_stopped(before: &CaseReport, after: &CaseReport) -> bool {
-    only_in(after, before).next().is_some() && after.has_stop() && !before.has_stop()
+    let finality = [before, after].map(|case| case.verdict(Clause::FinalityExplicit));
+    finality == [Verdict::Fail, Verdict::Pass] && after.has_stop() && !before.has_stop()
 }
 
 fn of_clause(clause: Clause, before: &CaseReport, after: &CaseReport, gaps: &[Clause]) -> Option<Change> {
