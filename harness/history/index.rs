@@ -100,8 +100,9 @@ impl History {
         match origin {
             Origin::Host if host.excused.is_none() => {
                 // What an unreadable frame held is unknown, so nothing may be held against the host for lack of it.
+                // The host wrote it before it exited, even if the exit was seen first.
                 if !readable {
-                    host.excuse(flaw.at);
+                    host.excuse(host.gone().unwrap_or(flaw.at));
                 }
                 host.flaw.get_or_insert(flaw);
             }

@@ -4,11 +4,11 @@ mod client;
 mod drain;
 mod literal;
 mod properties;
+mod races;
 mod results;
 mod rpc;
 mod run;
 mod stop;
-mod transcript;
 
 use self::literal::Literal;
 use super::finding::Finding;

@@ -1,12 +1,14 @@
-//! Histories that differ only in an order that nothing forces have one transcript.
+//! Histories that differ only in an order that nothing forces have one snapshot.
 
 use super::literal::Literal;
+use crate::judge::judge;
+use crate::suite::snapshots::text_of;
 
 const STOPPED: &str = "ready; > run A; start-hook ran reports; consumer Slot1 started; > stop A";
 const CONSUMED: &str = "consumer Slot1 passed; consumer Slot2 ran; consumer-disposal ran";
 
 fn told(ending: &str) -> String {
-    crate::transcript::of(&Literal::new(&format!("{STOPPED}; {ending}")).history()).join("\n")
+    text_of(&judge(Literal::new(&format!("{STOPPED}; {ending}")).history()))
 }
 
 #[test]
@@ -19,4 +21,10 @@ fn a_consumer_races_with_a_host_that_leaves_by_itself() {
 fn a_consumer_does_not_race_with_a_response() {
     assert!(told("< answer A; closed").contains("consumer (outlived the response)"));
     assert!(told(&format!("{CONSUMED}; < answer A; closed")).contains("consumer ×2, consumer-disposal"));
+}
+
+#[test]
+fn an_exit_races_with_the_last_bytes_that_the_host_wrote() {
+    assert_eq!(told("exited; invalid host; closed"), told("invalid host; closed; exited"));
+    assert!(told("exited; invalid host; closed").contains("fail frame.well-formed"));
 }
