@@ -211,7 +211,7 @@ impl Server {
                         && matches!(self.mode, Mode::Slow | Mode::Stuck | Mode::CutsAFrame) =>
                 {
                     self.report(&json!({ "runId": params["runId"], "tests": [{ "uid": "0" }, { "uid": "1" }] }), true)?;
-                    unanswered = Some(message.clone()).filter(|_| self.mode != Mode::Stuck);
+                    unanswered = (self.mode != Mode::Stuck).then(|| message.clone());
                 }
                 name @ (method::DISCOVER | method::RUN) => {
                     self.report(params, name == method::RUN)?;
