@@ -26,5 +26,7 @@ pub fn judge(history: History) -> Judgement {
     let events = history.lines.into_iter().enumerate();
     let events =
         events.filter(|(at, line)| !middle.contains(at) || cited.contains(&line.seq)).map(|(_, line)| line).collect();
-    Judgement { clauses, not_applicable: history.inapplicable, offered, negotiated, transcript, events }
+    let messages = if history.inapplicable.is_some() { vec![] } else { history.messages.finish() };
+    let messages = history.header.markers.then_some(messages);
+    Judgement { clauses, not_applicable: history.inapplicable, offered, negotiated, transcript, messages, events }
 }

@@ -9,6 +9,7 @@ pub mod driver;
 pub mod history;
 pub mod judge;
 pub mod marker;
+pub mod messages;
 pub mod process;
 pub mod proxy;
 pub mod reference;

@@ -51,7 +51,12 @@ impl Proxy {
     /// Waits for the host to connect, and only then connects to the client. Returns the two in that order.
     pub async fn connect(&self) -> Result<(Stream, Stream), LaunchError> {
         let host = client::accept(&self.process, &self.listener).await?;
-        Ok((host, Stream::connect(self.client_port).await?))
+        Ok((host, self.connect_to_client().await?))
+    }
+
+    /// Opens a connection to the client.
+    pub async fn connect_to_client(&self) -> io::Result<Stream> {
+        Stream::connect(self.client_port).await
     }
 
     /// Passes signals on to the host until it exits. `passing` is told of each, before it is sent.

@@ -10,7 +10,7 @@ use crate::wire::{RequestId, State};
 /// A host that served more runs than this has them counted by kind, and not told one by one.
 const MAX_RUNS_TOLD: usize = 5;
 /// Starts the line that gives a mutant's class.
-pub(crate) const MUTANT: &str = "mutant ";
+const MUTANT: &str = "mutant ";
 
 /// The transcript of a history.
 pub fn of(history: &History) -> Vec<String> {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::clause::{Capability, Clause};
+use crate::messages::SentMessage;
 
 /// The position of an event in its history, from 1.
 pub type Seq = u64;
@@ -87,8 +88,32 @@ pub struct Judgement {
     pub negotiated: Vec<Capability>,
     /// What happened, with nothing that varies between runs.
     pub transcript: Vec<String>,
+    /// What the hosts sent. Only a case with the fixtures has this, and no report of version 0.1 does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub messages: Option<Vec<SentMessage>>,
     /// The events in order. Of a long history: the first, the last, and every one that a ruling cites.
     pub events: Vec<Line>,
+}
+
+impl Judgement {
+    /// The clauses that failed.
+    pub fn failures(&self) -> impl Iterator<Item = Clause> {
+        self.clauses.iter().filter(|ruling| ruling.verdict == Verdict::Fail).map(|ruling| ruling.id)
+    }
+
+    /// Why the case fails whatever it is compared with: a host broke a capability that it had negotiated, or a
+    /// verdict is unknown. `run`, `compare`, `check` and `judge` all ask here.
+    pub fn unacceptable(&self) -> Vec<String> {
+        let broken = self.negotiated.iter().filter_map(|&capability| {
+            let clauses = self.failures().filter(|clause| clause.capability() == Some(capability));
+            let clauses = clauses.map(Clause::id).collect::<Vec<_>>().join(", ");
+            (!clauses.is_empty()).then(|| format!("the host negotiated {capability} and broke it: {clauses}"))
+        });
+        let unknown = self.clauses.iter().find(|ruling| ruling.verdict == Verdict::Unknown);
+        broken
+            .chain(unknown.map(|ruling| format!("the verdict on {} is unknown: {}", ruling.id, ruling.reason)))
+            .collect()
+    }
 }
 
 /// Whether the client of these cases asks for a host's capability. In some cases the harness speaks to the host

@@ -8,7 +8,7 @@ use mtp_conformance::case::{Setup, Walk};
 use mtp_conformance::report::{OutDir, Report, Status, terminal};
 use mtp_conformance::scenarios::{self, Scenario};
 use mtp_conformance::suite::gate::{self, Expectation};
-use mtp_conformance::suite::snapshots::{self, Key, Snapshots};
+use mtp_conformance::suite::snapshots::Snapshots;
 use mtp_conformance::suite::{self, ClientChoice, Error, Subject};
 use mtp_conformance::targets::{self, Builder, Official, Target};
 use tokio_util::sync::CancellationToken;
@@ -52,6 +52,7 @@ fn main() -> std::process::ExitCode {
             (it.client.clone(), position(&it.target), scenarios::all().iter().position(|s| s.name == it.scenario))
         });
         out.save(&report).unwrap_or_else(|error| panic!("{error}"));
+        offer_for_review(&report).unwrap_or_else(|error| panic!("{error}"));
     }
     conclusion.exit_code()
 }
@@ -90,22 +91,18 @@ impl Pair {
         if case.status != Status::Red {
             return Ok(());
         }
-        if gate::inexcusable(&case.judgement).is_empty() {
-            let key = Key::of(&case.target, &case.client, &case.scenario);
-            if offer_for_review(&key, &snapshots::text_of(&case.judgement)) {
-                return Ok(());
-            }
-        }
         Err(anstream::adapter::strip_str(&terminal::failure(&case, out.path())).into())
     }
 }
 
-/// Has insta write the `.snap.new` file for `cargo insta review`. Says whether insta was told to accept it.
-fn offer_for_review(key: &Key, text: &str) -> bool {
-    let mut settings = insta::Settings::clone_current();
-    settings.set_snapshot_path(Path::new(SNAPSHOT_FOLDER).join(key.folder()));
-    settings.set_prepend_module_to_snapshot(false);
-    settings.set_omit_expression(true);
-    let assert = || settings.bind(|| insta::assert_snapshot!(key.name(), text));
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(assert)).is_ok()
+/// Writes what `run --accept` would as `.snap.new` files, for `cargo insta review`.
+fn offer_for_review(report: &Report) -> std::io::Result<()> {
+    for edit in SNAPSHOTS.edits_towards(&SNAPSHOTS.accepting(&report.cases)) {
+        let path = Path::new(SNAPSHOT_FOLDER).join(&edit.path).with_extension("snap.new");
+        if let Some(contents) = edit.contents() {
+            std::fs::create_dir_all(path.with_file_name(""))?;
+            std::fs::write(path, contents)?;
+        }
+    }
+    Ok(())
 }

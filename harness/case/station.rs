@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Setup;
 use super::stage::Stage;
-use crate::client::{self, LaunchError};
+use crate::client::{self, Connections, LaunchError};
 use crate::driver::protocol::HostId;
 use crate::driver::stand_in::Rendezvous;
 use crate::history::{Budget, Event, Link, Origin, Recorder};
@@ -14,10 +14,21 @@ use crate::marker::{PORT_VARIABLE, TOKEN_VARIABLE};
 use crate::process::{self, Exit, Launch, Process};
 use crate::wire::{Listener, Stream};
 
+/// The recorded connections of a host: one, or a controller's and then the host's own.
+#[derive(Default)]
+pub(super) struct Links([OnceLock<Link>; 2]);
+
+impl Links {
+    /// The latest.
+    pub(super) fn get(&self) -> Option<&Link> {
+        self.0.iter().rev().find_map(OnceLock::get)
+    }
+}
+
 pub(super) struct Station {
     pub(super) id: HostId,
     pub(super) stage: Arc<Stage>,
-    pub(super) link: OnceLock<Link>,
+    pub(super) link: Links,
     /// The host's process, unless an external client started it.
     pub(super) process: OnceLock<Process>,
     recorder: Recorder,
@@ -40,12 +51,12 @@ impl Station {
         if setup.has_fixtures {
             launch = launch.env(PORT_VARIABLE, port).env(TOKEN_VARIABLE, &stage.token);
         }
-        let (link, process, recorder) = (OnceLock::new(), OnceLock::new(), recorder.clone());
+        let (link, process, recorder) = (Links::default(), OnceLock::new(), recorder.clone());
         Ok(Station { id, stage, link, process, recorder, launch, log, budget: setup.budget() })
     }
 
-    /// Starts the host, and returns the client's end of the recorded connection.
-    pub(super) async fn connect(self: Arc<Station>) -> Result<(Process, Stream), LaunchError> {
+    /// Starts the host, and returns the client's ends of the recorded connections.
+    pub(super) async fn connect(self: Arc<Station>) -> Result<(Process, Connections), LaunchError> {
         let spawned = client::spawn(&self.launch, Some(self.log.clone())).await;
         let (process, listener) = spawned.inspect_err(|error| self.lose(error.to_string()))?;
         self.process.get_or_init(|| process.clone());
@@ -58,8 +69,19 @@ impl Station {
             }
         };
         let (client, relay) = Stream::pair();
-        self.connected(listener, host, relay);
-        Ok((process, client))
+        let (second_client, second_relay) = Stream::pair();
+        self.connected(listener, host, relay, async { Ok(second_relay) });
+        let exited = process.exited();
+        let second = async move {
+            let mut changes = self.recorder.changes();
+            let connected = changes.wait_for(|()| self.link.0[1].get().is_some());
+            tokio::select! {
+                biased;
+                _ = connected => Ok(second_client),
+                exit = exited => Err(LaunchError::Exited(exit)),
+            }
+        };
+        Ok((process, Connections::new(client, second)))
     }
 
     /// Lets an external client start the host, through the stand-in that `rendezvous` waits for.
@@ -76,7 +98,7 @@ impl Station {
                 Exit::Unseen
             });
             let host = listener.accept().await?;
-            self.connected(listener, host, Stream::connect(client_port).await?);
+            self.connected(listener, host, Stream::connect(client_port).await?, Stream::connect(client_port));
             std::io::Result::Ok(())
         };
         if let Err(error) = met.await {
@@ -92,11 +114,28 @@ impl Station {
         })
     }
 
-    fn connected(&self, listener: Listener, host: Stream, client: Stream) {
+    /// Joins the host to the client. If it proves to be a controller, its child is joined to `second`.
+    fn connected(
+        self: &Arc<Station>,
+        listener: Listener,
+        host: Stream,
+        client: Stream,
+        second: impl Future<Output = std::io::Result<Stream>> + Send + 'static,
+    ) {
+        self.splice(0, host, client);
+        let station = self.clone();
+        tokio::spawn(async move {
+            let Station { recorder, id, link, .. } = &*station;
+            let child = link.get()?.next_connection(recorder, *id, &listener).await?;
+            // A client that knows nothing of controllers may have stopped listening.
+            station.splice(1, child, second.await.ok()?);
+            link.get()?.next_connection(recorder, *id, &listener).await
+        });
+    }
+
+    fn splice(&self, position: usize, host: Stream, client: Stream) {
+        self.link.0[position].get_or_init(|| Link::splice(&self.recorder, self.id, host, client, self.budget));
         self.recorder.record(self.id, Origin::Host, Event::Connected);
-        self.link.get_or_init(|| Link::splice(&self.recorder, self.id, host, client, self.budget));
-        let (recorder, id) = (self.recorder.clone(), self.id);
-        tokio::spawn(async move { Link::notice_stranger(&recorder, id, &listener).await });
     }
 
     fn lose(&self, reason: String) {

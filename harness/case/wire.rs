@@ -4,6 +4,7 @@ use bytes::Bytes;
 use serde_json::Value;
 
 use super::{Case, Host, Order, Result, Run};
+use crate::client::Connections;
 use crate::driver::protocol::Kind;
 use crate::history::{Event, Intake, Intervention, Link, Origin, Side, Wait};
 use crate::process;
@@ -20,7 +21,7 @@ impl Case<'_> {
         let host = self.prepare().await?;
         let station = host.station.clone();
         tokio::spawn(async move {
-            if let Ok((_, stream)) = station.connect().await {
+            if let Ok((_, Connections { first: stream, .. })) = station.connect().await {
                 // The unused writer must outlive the drain, or the host would see a hang-up.
                 let _open = stream.write;
                 process::drain(stream.read, None).await;

@@ -16,7 +16,7 @@ use crate::wire::proposed::Negotiated;
 use crate::wire::{Change, Frame, FrameError, FrameReader, Message, Outlet, RequestId, State, code, encode};
 
 /// How long to go on reading after the process has exited. The socket ends with it, unless a child holds it.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+pub(super) const LAST_WORDS: Duration = Duration::from_secs(2);
 
 pub(super) type Reader = FrameReader<Box<dyn AsyncRead + Send + Unpin>>;
 
@@ -99,7 +99,7 @@ impl Connection {
                 () = until(deadline) => Err(Abort::DrainDeadline),
                 reason = &mut write_failed => Err(Abort::Transport(format!("a write failed: {reason}"))),
                 exit = &mut gone => Err(Abort::Transport(format!("it ended with {exit}"))),
-                message = next_message(&mut reader) => message.map(|message| self.receive(message)),
+                message = next_message(&mut reader) => message.map(|(message, _)| self.receive(message)),
             };
             if let Err(cause) = step {
                 return cause;
@@ -200,9 +200,11 @@ impl Drop for InsideHandler {
     }
 }
 
-pub(super) async fn next_message(reader: &mut Reader) -> Result<Message, Abort> {
+pub(super) async fn next_message(reader: &mut Reader) -> Result<(Message, Frame), Abort> {
     match reader.next().await {
-        Ok(Some(frame)) => Message::parse(frame.body()).map_err(|error| Abort::Protocol(error.to_string())),
+        Ok(Some(frame)) => {
+            Ok((Message::parse(frame.body()).map_err(|error| Abort::Protocol(error.to_string()))?, frame))
+        }
         Ok(None) => Err(Abort::Transport("it closed the connection".to_owned())),
         Err(error @ (FrameError::Truncated | FrameError::Io(_))) => Err(Abort::Transport(error.to_string())),
         Err(error) => Err(Abort::Protocol(error.to_string())),

@@ -9,13 +9,14 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 
 use super::connection::{Caller, Connection, Order, Reader, Shared, next_message};
-use super::launch::{LaunchError, accept, spawn};
+use super::controller::Controller;
+use super::launch::{Connections, LaunchError, accept, spawn};
 use super::ledger::{HANDSHAKE, Ledger};
 use super::outcome::{Abort, Refusal};
 use super::run::{Request, Run, Stopper};
 use crate::process::{Exit, Launch, Process, Survivors};
 use crate::wire::proposed::{Negotiated, Offer};
-use crate::wire::{FrameReader, Message, Outlet, Reply, RequestId, RunParams, Stream, encode, method};
+use crate::wire::{Attachment, FrameReader, Message, Outlet, Reply, RequestId, RunParams, Stream, encode, method};
 
 /// How to launch a host.
 #[derive(Clone, Debug)]
@@ -42,6 +43,7 @@ pub struct Host {
     shared: Arc<Shared>,
     negotiated: Negotiated,
     process: Process,
+    controller: Option<Controller>,
 }
 
 impl Host {
@@ -50,19 +52,33 @@ impl Host {
         let (process, listener) = spawn(launch, options.log.clone()).await?;
         let accepted = timeout(options.deadline, accept(&process, &listener)).await;
         match accepted.unwrap_or(Err(LaunchError::Deadline(options.deadline))) {
-            Ok(stream) => Host::attach(process, stream, options).await,
+            Ok(first) => {
+                let parent = process.clone();
+                let connections = Connections::new(first, async move { accept(&parent, &listener).await });
+                Host::attach(process, connections, options).await
+            }
             Err(error) => Err(abandon(&process, error).await),
         }
     }
 
-    /// Negotiates with a process that has connected. The stream may pass through a relay.
-    pub async fn attach(process: Process, stream: Stream, options: Options) -> Result<Host, LaunchError> {
-        let (mut reader, outlet) = (FrameReader::new(stream.read), Outlet::new(stream.write));
-        let id = RequestId::Number(HANDSHAKE);
-        outlet.send(&encode::request(&id, method::INITIALIZE, encode::initialize_params(options.offer)));
-        let answered = timeout(options.deadline, handshake_reply(&mut reader, &process)).await;
-        let reply = match answered.unwrap_or(Err(LaunchError::Deadline(options.deadline))) {
-            Ok(reply) => reply,
+    /// Negotiates with a process that has connected or, if that is a controller, with the host that it starts.
+    pub async fn attach(
+        process: Process,
+        connections: impl Into<Connections>,
+        options: Options,
+    ) -> Result<Host, LaunchError> {
+        let Connections { first, second } = connections.into();
+        let greet = async {
+            let first = Handshake::with(first, &process, options.offer).await?;
+            if !first.is_with_a_controller {
+                return Ok((None, first));
+            }
+            let controller = Controller::listen(first.reader, first.outlet);
+            Ok((Some(controller), Handshake::with(second.await?, &process, options.offer).await?))
+        };
+        let greeted = timeout(options.deadline, greet).await.unwrap_or(Err(LaunchError::Deadline(options.deadline)));
+        let (controller, Handshake { reader, outlet, reply, .. }) = match greeted {
+            Ok(greeted) => greeted,
             Err(error) => return Err(abandon(&process, error).await),
         };
 
@@ -78,7 +94,7 @@ impl Host {
             exit_sent: false,
         };
         tokio::spawn(connection.serve(reader, received));
-        Ok(Host { shared, negotiated, process })
+        Ok(Host { shared, negotiated, process, controller })
     }
 
     /// What the client and the host have agreed on.
@@ -106,7 +122,17 @@ impl Host {
         self.shared.ledger().close();
         self.shared.order(Order::Exit);
         let _ = timeout(deadline, self.process.exited()).await;
-        self.process.kill_tree().await
+        let exit = self.process.kill_tree().await;
+        if let Some(controller) = &self.controller {
+            controller.finished().await;
+        }
+        exit
+    }
+
+    /// The artifacts that the app's controller process has sent, such as a TRX file. They belong to no run, and are
+    /// all there once [`Host::exit`] has returned.
+    pub fn controller_artifacts(&self) -> Vec<Attachment> {
+        self.controller.as_ref().map(Controller::artifacts).unwrap_or_default()
     }
 
     /// Aborts every pending run, kills the process tree, and verifies that it is gone.
@@ -123,14 +149,27 @@ impl Drop for Host {
     }
 }
 
-async fn handshake_reply(reader: &mut Reader, process: &Process) -> Result<Reply, LaunchError> {
-    loop {
-        let Message::Response(response) = next_message(reader).await? else { continue };
-        let reply = response.outcome.map_err(Abort::Rejected)?;
-        return match reply.process_id {
-            Some(pid) if !process.owns(pid) => Err(LaunchError::Impostor(pid)),
-            _ => Ok(reply),
-        };
+/// A connection on which `initialize` has been answered.
+struct Handshake {
+    reader: Reader,
+    outlet: Outlet,
+    reply: Reply,
+    is_with_a_controller: bool,
+}
+
+impl Handshake {
+    async fn with(stream: Stream, process: &Process, offer: Offer) -> Result<Handshake, LaunchError> {
+        let (mut reader, outlet) = (FrameReader::new(stream.read), Outlet::new(stream.write));
+        let id = RequestId::Number(HANDSHAKE);
+        outlet.send(&encode::request(&id, method::INITIALIZE, encode::initialize_params(offer)));
+        loop {
+            let (Message::Response(response), frame) = next_message(&mut reader).await? else { continue };
+            let reply = response.outcome.map_err(Abort::Rejected)?;
+            return match reply.process_id {
+                Some(pid) if !process.owns(pid) => Err(LaunchError::Impostor(pid)),
+                _ => Ok(Handshake { reader, outlet, reply, is_with_a_controller: frame.announces_a_controller() }),
+            };
+        }
     }
 }
 

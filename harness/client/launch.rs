@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,6 +32,25 @@ pub enum LaunchError {
     /// Something else on this machine connected to the port.
     #[error("process {0} answered `initialize`, and it is not the host that was started")]
     Impostor(u32),
+}
+
+/// The connections of a process that was started as a host. They may pass through a relay.
+pub struct Connections {
+    pub(crate) first: Stream,
+    pub(crate) second: Pin<Box<dyn Future<Output = Result<Stream, LaunchError>> + Send>>,
+}
+
+impl Connections {
+    /// `second` is awaited only if the first connection is a controller's, which then starts the real host.
+    pub fn new(first: Stream, second: impl Future<Output = Result<Stream, LaunchError>> + Send + 'static) -> Self {
+        Connections { first, second: Box::pin(second) }
+    }
+}
+
+impl From<Stream> for Connections {
+    fn from(only: Stream) -> Connections {
+        Connections::new(only, std::future::pending())
+    }
 }
 
 /// Starts an MTP app as a server that will connect to the listener. Its output goes to `log`.

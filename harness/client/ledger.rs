@@ -128,7 +128,8 @@ impl Ledger {
     }
 
     fn outcome(&self, entry: Entry, status: Status) -> Outcome {
-        let reuse = self.taint.clone().map_or(Reuse::Reusable, Reuse::No);
+        let untainted = if self.drain { Reuse::Reusable } else { Reuse::Unknown };
+        let reuse = self.taint.clone().map_or(untainted, Reuse::No);
         Outcome { run_id: entry.run_id, status, reuse, results: entry.results, artifacts: entry.artifacts, exit: None }
     }
 }

@@ -17,7 +17,7 @@
 //! let outcome = run.wait().await?;
 //! match outcome.reuse {
 //!     Reuse::Reusable => { /* change shared state, and start the next run */ }
-//!     Reuse::No(_) => drop(host.discard().await?),
+//!     Reuse::Unknown | Reuse::No(_) => drop(host.discard().await?),
 //! }
 //! # Ok(())
 //! # }
@@ -28,6 +28,7 @@
 //! host then refuses further runs until that one has drained.
 
 mod connection;
+mod controller;
 mod host;
 mod launch;
 mod ledger;
@@ -37,6 +38,6 @@ mod run;
 mod tests;
 
 pub use host::{Host, Options};
-pub use launch::{LaunchError, accept, spawn};
+pub use launch::{Connections, LaunchError, accept, spawn};
 pub use outcome::{Abort, Outcome, Refusal, Reuse, Status, Taint};
 pub use run::{Request, Run, Stopper, Update, WaitError};

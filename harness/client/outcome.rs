@@ -55,9 +55,12 @@ pub enum Abort {
 /// Whether a host may serve another run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reuse {
-    /// It may. Without the drain capability this means only that a run that nobody stopped has ended
-    /// normally: MSTest reports an expired `[Timeout]` as a plain failure, and leaves that test running.
+    /// It may: the host has negotiated drain, and says that it is quiet.
     Reusable,
+    /// Nothing shows that it may not, but without drain nothing shows that it is quiet: MSTest reports an expired
+    /// `[Timeout]` as a plain failure, and leaves that test running. A caller that accepts this risk may start
+    /// another run.
+    Unknown,
     /// It may not: discard it before changing any state that its tests read.
     No(Taint),
 }

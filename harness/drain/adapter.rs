@@ -59,7 +59,7 @@ impl Rendezvous {
     }
 
     /// Lets an adapter connect while the host starts. If none has by then, the host has none.
-    pub(super) async fn during<T>(self, start: impl Future<Output = T>) -> (T, Option<Adapter>) {
+    pub(super) async fn during<T>(&self, start: impl Future<Output = T>) -> (T, Option<Adapter>) {
         let (mut start, mut callers) = (std::pin::pin!(start), JoinSet::new());
         let mut stream = loop {
             tokio::select! {

@@ -26,7 +26,13 @@ pub async fn serve(host: Launch, no_adapter: impl FnOnce()) -> Result<Exit, Laun
                 if adapter.is_none() {
                     no_adapter();
                 }
-                relay(host, client, adapter).await;
+                // If that was a controller, the real host connects next.
+                let behind_a_controller = async {
+                    if let (Ok((host, client)), adapter) = rendezvous.during(proxy.connect()).await {
+                        relay(host, client, adapter).await;
+                    }
+                };
+                tokio::join!(relay(host, client, adapter), behind_a_controller);
                 Ok(())
             }
             // The host has said why on its own streams, and its exit code is the answer.

@@ -9,9 +9,9 @@ use tokio::sync::{mpsc, oneshot};
 use super::protocol::{
     About, Cause, Command, Completed, Delivered, HostId, Kind, LaunchOptions, OpId, Report, Start, Status,
 };
-use crate::client::{self, Abort, Host, LaunchError, Options, Outcome, Request, Reuse, Run, WaitError};
+use crate::client::{self, Abort, Connections, Host, LaunchError, Options, Outcome, Request, Reuse, Run, WaitError};
 use crate::process::Process;
-use crate::wire::{Node, Stream};
+use crate::wire::Node;
 
 /// Longer than any wait of the harness, whose own deadlines must be the ones that expire.
 pub const NO_DEADLINE: Duration = Duration::from_secs(24 * 3600);
@@ -19,13 +19,13 @@ pub const NO_DEADLINE: Duration = Duration::from_secs(24 * 3600);
 /// Takes a client's reports, in order.
 pub type Reporter = Arc<dyn Fn(HostId, Report) + Send + Sync>;
 
-/// Serves commands until there are no more. `connect` starts a host and returns its connection.
+/// Serves commands until there are no more. `connect` starts a host and returns its connections.
 pub async fn serve<Connecting>(
     mut commands: mpsc::UnboundedReceiver<About<Command>>,
     report: Reporter,
     connect: impl Fn(HostId, &LaunchOptions) -> Connecting,
 ) where
-    Connecting: Future<Output = Result<(Process, Stream), LaunchError>>,
+    Connecting: Future<Output = Result<(Process, Connections), LaunchError>>,
 {
     let mut driver = Driver { report, hosts: HashMap::new(), runs: HashMap::new(), waits: HashMap::new() };
     while let Some(About { host, body }) = commands.recv().await {
@@ -50,10 +50,15 @@ struct Driver {
 }
 
 impl Driver {
-    async fn launch(&mut self, id: HostId, connected: Result<(Process, Stream), LaunchError>, asked: &LaunchOptions) {
+    async fn launch(
+        &mut self,
+        id: HostId,
+        connected: Result<(Process, Connections), LaunchError>,
+        asked: &LaunchOptions,
+    ) {
         let options = Options { offer: asked.offer, overlap: asked.overlap, deadline: NO_DEADLINE, log: None };
         let attached = match connected {
-            Ok((process, stream)) => Host::attach(process, stream, options).await,
+            Ok((process, connections)) => Host::attach(process, connections, options).await,
             Err(error) => Err(error),
         };
         match attached {
@@ -144,7 +149,11 @@ fn completed(op: OpId, outcome: &Outcome) -> Completed {
         client::Status::Aborted(Abort::Transport(_) | Abort::Protocol(_)) => (Status::Aborted, Some(Cause::Transport)),
         client::Status::Aborted(Abort::Rejected(_)) => (Status::Aborted, Some(Cause::Rejected)),
     };
-    let reusable = Some(outcome.reuse == Reuse::Reusable);
+    let reusable = match outcome.reuse {
+        Reuse::Reusable => Some(true),
+        Reuse::Unknown => None,
+        Reuse::No(_) => Some(false),
+    };
     Completed {
         op,
         status,

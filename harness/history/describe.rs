@@ -11,10 +11,10 @@ const MAX_CHARS: usize = 200;
 
 pub(super) fn line(record: &Record<'_>, parsed: Option<&Parsed>) -> Line {
     let lane = match (&record.event, record.origin) {
-        (Event::Frame { to: Side::Host, .. } | Event::Invalid { to: Side::Host, .. }, _) => Lane::ToHost,
-        (Event::Frame { .. } | Event::Invalid { .. }, _) => Lane::ToClient,
+        (Event::Frame { to: Side::Client, .. } | Event::Invalid { to: Side::Client, .. }, _) => Lane::ToClient,
+        (Event::Frame { .. } | Event::Invalid { .. }, _) => Lane::ToHost,
         (Event::Command(_), _) | (_, Origin::Client) => Lane::Client,
-        (_, Origin::Host) => Lane::Host,
+        (_, Origin::Host | Origin::Controller) => Lane::Host,
         (_, Origin::Fixture) => Lane::Code,
         (_, Origin::Harness) => Lane::Harness,
     };
@@ -37,6 +37,7 @@ fn event(event: &Event<'_>, origin: Origin) -> String {
         Event::Launched(pid) => format!("host started as process {pid}"),
         Event::Connected => "host connected".to_owned(),
         Event::Frame { .. } => "frame".to_owned(),
+        Event::Headers(headers) => format!("the next frame has the headers {headers:?}"),
         Event::Invalid { problem, .. } => format!("invalid bytes: {problem}"),
         Event::Closed => format!("{origin} closed the connection"),
         Event::Exited(exit) => format!("host ended with {exit}"),

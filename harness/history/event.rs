@@ -58,6 +58,8 @@ pub enum Origin {
     Client,
     /// The host's process.
     Host,
+    /// A process that has said that it only controls the host, which it starts.
+    Controller,
     /// Fixture code inside the host.
     Fixture,
     /// The harness, on purpose.
@@ -72,6 +74,8 @@ pub enum Side {
     Client,
     /// The host's end.
     Host,
+    /// A controller's end of its own connection.
+    Controller,
 }
 
 /// What happened.
@@ -90,6 +94,8 @@ pub enum Event<'a> {
         #[serde(borrow)]
         json: &'a RawValue,
     },
+    /// The host's next frame does not have the usual headers. These are its own, with `N` for its length.
+    Headers(String),
     /// Bytes that are no frame, or a frame whose body is not JSON.
     Invalid {
         /// Where they were going.

@@ -36,6 +36,8 @@ pub struct History {
     pub finished: bool,
     /// Every event in words. Only a history that was read from a file has them.
     pub lines: Vec<Line>,
+    /// What the hosts sent. Only a history that was read from a file, and that has the fixtures, has it.
+    pub messages: crate::messages::Collector,
     pub(super) nodes: Vec<NodeFacts>,
     pub(super) uids: HashMap<Arc<str>, Uid>,
 }

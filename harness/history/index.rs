@@ -98,7 +98,7 @@ impl History {
 
     fn flaw(&mut self, host: &mut Host, origin: Origin, flaw: Flaw, readable: bool) {
         match origin {
-            Origin::Host if host.excused.is_none() => {
+            Origin::Host | Origin::Controller if host.excused.is_none() => {
                 // What an unreadable frame held is unknown, so nothing may be held against the host for lack of it.
                 // The host wrote it before it exited, even if the exit was seen first.
                 if !readable {
@@ -197,6 +197,7 @@ impl Host {
             }
             Event::Connected => self.connected = Some(seq),
             Event::Closed if origin == Origin::Host => self.closed = Some(seq),
+            Event::Closed if origin == Origin::Controller => {}
             Event::Closed => {
                 // Closing in answer to the host's own close is no hang-up.
                 self.hung_up = self.hung_up.or(self.closed.is_none().then_some(seq));

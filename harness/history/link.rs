@@ -1,5 +1,8 @@
 //! A connection that passes through the relay and is recorded.
 
+use std::time::Duration;
+
+use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
 use super::event::{Event, Origin, Side};
@@ -14,6 +17,9 @@ use crate::wire::{Listener, Outlet, Stream};
 pub const MAX_CONNECTION_BYTES: u64 = 2 << 30;
 /// The most frames that one side may send. However small, each takes a line of a history that is being judged.
 const MAX_FRAMES: u64 = 4_000_000;
+
+/// How long a frame that has arrived may stay unread.
+const UNREAD_FOR: Duration = Duration::from_millis(500);
 
 /// How many bytes each side may send, so that a flood cannot fill the disk, and what happens after that.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +41,8 @@ pub struct Link {
     pub from_client: AbortHandle,
     /// Reads what the host writes.
     pub intake: Intake,
+    /// Whether it is a controller's, once the first frame has shown that.
+    is_controller: watch::Receiver<Option<bool>>,
 }
 
 impl Link {
@@ -42,9 +50,17 @@ impl Link {
     pub fn splice(recorder: &Recorder, id: HostId, host: Stream, client: Stream, budget: Budget) -> Link {
         let (to_host, to_client) = (Outlet::new(host.write), Outlet::new(client.write));
         let (Budget::CutAt(max_bytes) | Budget::RecordUpTo(max_bytes)) = budget;
+        let (announce, is_controller) = watch::channel(None);
         let record = |origin, to| {
-            let (recorder, mut bytes, mut frames) = (recorder.clone(), 0, 0);
+            let (recorder, is_controller, mut bytes, mut frames) = (recorder.clone(), is_controller.clone(), 0, 0);
             move |traffic: Traffic<'_>| {
+                let (origin, to) = match (origin, &traffic) {
+                    _ if *is_controller.borrow() != Some(true) => (origin, to),
+                    (Origin::Host, _) => (Origin::Controller, to),
+                    // The host's own connection shows whether the client has gone.
+                    (_, Traffic::Closed) => return Action::Forward,
+                    _ => (origin, Side::Controller),
+                };
                 if let Traffic::Frame(frame) = traffic {
                     (bytes, frames) = (bytes + frame.bytes().len() as u64, frames + 1);
                 }
@@ -70,13 +86,16 @@ impl Link {
         let (intake, mut from_host) = (Intake::default(), record(Origin::Host, Side::Client));
         let counting = intake.clone();
         tokio::spawn(pump(intake.reader(host.read), to_client.clone(), move |traffic| {
-            if let Traffic::Frame(frame) = traffic {
-                counting.framed(frame.bytes().len());
+            let Traffic::Frame(frame) = traffic else { return from_host(traffic) };
+            counting.framed(frame.bytes().len());
+            let action = from_host(traffic);
+            if announce.borrow().is_none() {
+                announce.send_replace(Some(frame.announces_a_controller()));
             }
-            from_host(traffic)
+            action
         }));
         let from_client = tokio::spawn(pump(client.read, to_host.clone(), record(Origin::Client, Side::Host)));
-        Link { to_host, to_client, from_client: from_client.abort_handle(), intake }
+        Link { to_host, to_client, from_client: from_client.abort_handle(), intake, is_controller }
     }
 
     /// For a host that has missed a deadline: records it if the cause is a frame that it has not finished.
@@ -87,11 +106,17 @@ impl Link {
         }
     }
 
-    /// Waits for a second connection to a host's port. If a stranger got there first, that one is the host's.
-    pub async fn notice_stranger(recorder: &Recorder, id: HostId, listener: &Listener) {
-        if listener.accept().await.is_ok() {
-            let reason = "two programs connected to the host's port, and either may be the host";
-            recorder.record(id, Origin::Harness, Event::Lost(reason.to_owned()));
+    /// Waits for another connection to the host's port, and returns it if this one is a controller's. If not, a
+    /// stranger has connected, before the host or after it, and that is recorded as lost evidence.
+    pub async fn next_connection(&self, recorder: &Recorder, id: HostId, listener: &Listener) -> Option<Stream> {
+        let stream = listener.accept().await.ok()?;
+        // A controller has answered `initialize` before it starts the host, but that answer may not have been read.
+        let _ = tokio::time::timeout(UNREAD_FOR, self.is_controller.clone().wait_for(Option::is_some)).await;
+        if *self.is_controller.borrow() == Some(true) {
+            return Some(stream);
         }
+        let reason = "two programs connected to the host's port, and either may be the host";
+        recorder.record(id, Origin::Harness, Event::Lost(reason.to_owned()));
+        None
     }
 }

@@ -5,9 +5,10 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::describe;
-use super::event::{Event, FORMAT, Record, Side};
+use super::event::{Event, FORMAT, Origin, Record, Side};
 use super::facts::History;
 use super::index::Parsed;
 use crate::wire::{MAX_BODY_BYTES, Message, schema};
@@ -90,7 +91,29 @@ impl History {
         let parsed = parse(&record.event, !provoking);
         self.lines.push(describe::line(record, parsed.as_ref()));
         self.push(record, parsed.as_ref());
+        if self.header.markers && self.host(record.host).is_some_and(|host| host.excused.is_none()) {
+            self.collect_message(record);
+        }
         Ok(())
+    }
+
+    fn collect_message(&mut self, &Record { host, us, origin, ref event, .. }: &Record<'_>) {
+        // A body that nests too deeply to be read has failed the schema.
+        let value = |json: &RawValue| serde_json::from_str(json.get()).unwrap_or_default();
+        match (origin, event) {
+            (_, &Event::Launched(process_id)) => self.messages.launched(host, process_id),
+            (_, Event::Frame { to: Side::Host, json }) => self.messages.received(host, &value(json)),
+            (Origin::Host | Origin::Controller, Event::Frame { json, .. }) => {
+                self.messages.sent(host, value(json), us as f64 / 1000.0);
+            }
+            (_, Event::Headers(headers)) => self.messages.headers(headers),
+            (Origin::Host | Origin::Controller, Event::Closed)
+                if self.hosts[host as usize - 1].told_to_exit.is_some() =>
+            {
+                self.messages.confirm(host);
+            }
+            _ => {}
+        }
     }
 }
 
@@ -99,7 +122,7 @@ pub(super) fn parse(event: &Event<'_>, check_schema: bool) -> Option<Parsed> {
     let Event::Frame { to, json } = event else { return None };
     let checked = match to {
         _ if !check_schema => Ok(()),
-        Side::Host => schema::check_from_client(json.get()),
+        Side::Host | Side::Controller => schema::check_from_client(json.get()),
         Side::Client => schema::check_from_host(json.get()),
     };
     let message = Message::parse_text(json.get());

@@ -73,7 +73,12 @@ impl Recorder {
             self.record(host, origin, Event::Invalid { to, problem, bytes, cut_short })
         };
         let body = match traffic {
-            Traffic::Frame(frame) => frame.body(),
+            Traffic::Frame(frame) => {
+                if let Some(headers) = frame.unusual_headers().filter(|_| to == Side::Client) {
+                    self.record(host, origin, Event::Headers(headers));
+                }
+                frame.body()
+            }
             Traffic::Broken(error, bytes) => return invalid(error.to_string(), bytes, false),
             Traffic::Closed => return self.record(host, origin, Event::Closed),
         };

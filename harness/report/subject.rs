@@ -7,7 +7,6 @@ use super::text::{count, list};
 use super::{BUILTIN, CaseReport, Package, Provenance, Report, Status};
 use crate::clause::{Capability, Clause};
 use crate::marker::Test;
-use crate::transcript::MUTANT;
 use crate::verdict::{Lane, NOT_OBSERVABLE, Ruling, Verdict, client_asks_for};
 
 /// One target, through one client.
@@ -140,11 +139,6 @@ impl CaseReport {
     /// Whether the fixtures' retried test ran.
     pub(super) fn has_retry(&self) -> bool {
         self.judgement.transcript.iter().any(|line| line.trim_start().starts_with(&format!("{}:", Test::Retried)))
-    }
-
-    /// How a consumer classified its mutants.
-    pub(super) fn mutants(&self) -> impl Iterator<Item = &String> {
-        self.judgement.transcript.iter().filter(|line| line.starts_with(MUTANT))
     }
 
     /// Whether the client asked the host to stop.

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use strum::{Display, EnumIter, EnumString};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use crate::client::{self, LaunchError};
+use crate::client::{self, Connections, LaunchError};
 use crate::driver::builtin::{self, NO_DEADLINE};
 use crate::driver::external::{read_lines, write_lines};
 use crate::driver::protocol::{About, Command, Completed, HostId, LaunchOptions, OpId, Report, Start, Status};
@@ -124,7 +124,11 @@ impl Meddler {
         Report::Started { op, run_id: Some(start.run_id) }
     }
 
-    async fn connect(self: Arc<Meddler>, id: HostId, options: LaunchOptions) -> Result<(Process, Stream), LaunchError> {
+    async fn connect(
+        self: Arc<Meddler>,
+        id: HostId,
+        options: LaunchOptions,
+    ) -> Result<(Process, Connections), LaunchError> {
         let env = options.env.into_iter().map(|(name, value)| (name, value.into())).collect();
         let launch = Launch { program: options.program.unwrap_or_default().into(), env, ..Launch::default() };
         let (process, listener) = client::spawn(&launch, None).await?;
@@ -141,7 +145,7 @@ impl Meddler {
                 _ => Action::Forward,
             }));
         }
-        Ok((process, client))
+        Ok((process, client.into()))
     }
 
     fn rewrite(&self, frame: &Frame) -> Option<Frame> {

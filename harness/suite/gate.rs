@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::snapshots::{self, Key, Snapshots};
+use super::snapshots::{Key, Snapshot, Snapshots};
 use crate::clause::{Capability, Class, Clause};
 use crate::report::{CaseReport, Report, Status};
 use crate::verdict::{Judgement, Ruling, Verdict, client_asks_for};
@@ -12,6 +12,9 @@ const PLAIN_RUN: &str = "normal-completion/pass-fail-skip";
 
 /// What a client that keeps the contract opts in to.
 const HOST_CAPABILITIES: [Capability; 2] = [Capability::Drain, Capability::Finality];
+
+/// Drain is about stopping, and only these are exercised by nothing but a stop that took effect in mid-run.
+const SHOW_THAT_A_STOP_LANDED: [Clause; 2] = [Clause::StopNoNewWork, Clause::StopSignalsRunning];
 
 /// What a case is held against, beyond what its host negotiated.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +31,7 @@ pub enum Expectation<'a> {
 /// Sets a judged case's status and problems.
 pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Capability]) {
     let judgement = &case.judgement;
-    case.problems.extend(inexcusable(judgement));
+    case.problems.extend(judgement.unacceptable());
     for &capability in require.iter().filter(|&it| *it == Capability::Client || judgement.offered.contains(it)) {
         if !judgement.negotiated.contains(&capability) {
             let broken = failures(judgement, |clause| clause.capability() == Some(capability));
@@ -36,7 +39,6 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
         }
     }
     let key = Key::of(&case.target, &case.client, &case.scenario);
-    let actual = snapshots::text_of(judgement);
     match expectation {
         // Such a case is red already, and its difference from a snapshot would bury the cause.
         _ if judgement.clauses.iter().any(|ruling| ruling.verdict == Verdict::Unknown) => {}
@@ -47,24 +49,26 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
         }
         Expectation::KnownGaps(snapshots) => {
             let keys = [key, Key::of(&case.target, &case.client, PLAIN_RUN)];
-            let known: String = keys.iter().filter_map(|key| snapshots.expected(key)).map(|(_, text)| text).collect();
+            let known: String = keys.iter().filter_map(|key| snapshots.expected(key)).map(|it| it.summary).collect();
             let new = failures(judgement, |clause| !known.contains(&format!("{} {clause}:", Verdict::Fail)));
             case.problems.extend(new.map(|clauses| format!("no snapshot that stands for a walk breaks {clauses}")));
         }
-        Expectation::Snapshot(snapshots) => match snapshots.expected(&key) {
-            Some((_, expected)) if snapshots::agree(expected, &actual) => {}
-            found => {
-                let (name, expected) = found.map_or_else(Default::default, |(key, text)| (key.path(), text));
-                case.snapshot_diff.get_or_insert(snapshots::diff(
-                    (&name.to_string_lossy(), "this run"),
-                    expected,
-                    &actual,
-                ));
-                case.problems.push(
-                    if found.is_some() { "it differs from its snapshot" } else { "it has no snapshot" }.to_owned(),
-                );
+        Expectation::Snapshot(snapshots) => {
+            let expected = snapshots.expected(&key);
+            let problem = match &expected {
+                None => "it has no snapshot",
+                Some(Snapshot { messages: None, .. }) => {
+                    "its snapshot does not say what the host sends, as none of version 0.1 does: add that with --accept"
+                }
+                Some(_) => "it differs from its snapshot",
+            };
+            let name = snapshots.file_of(&key).unwrap_or_default();
+            let names = (&*name.to_string_lossy(), "this run");
+            if let Some(diff) = expected.unwrap_or_default().diff(&Snapshot::of(judgement), names) {
+                case.snapshot_diff.get_or_insert(diff);
+                case.problems.push(problem.to_owned());
             }
-        },
+        }
     }
     case.status = match judgement.not_applicable {
         _ if !case.problems.is_empty() => Status::Red,
@@ -77,24 +81,14 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
 /// Keeps the first repeat of a case, or the first that differs from it.
 pub fn fold_repeat(kept: Option<CaseReport>, mut next: CaseReport) -> CaseReport {
     let Some(kept) = kept else { return next };
-    let (before, after) = (snapshots::text_of(&kept.judgement), snapshots::text_of(&next.judgement));
-    if !kept.problems.is_empty() || snapshots::agree(&before, &after) {
+    let names = (kept.history.as_deref().unwrap_or_default(), next.history.as_deref().unwrap_or_default());
+    let diff = Snapshot::of(&kept.judgement).diff(&Snapshot::of(&next.judgement), names);
+    if !kept.problems.is_empty() || diff.is_none() {
         return kept;
     }
-    let names = (kept.history.as_deref().unwrap_or_default(), next.history.as_deref().unwrap_or_default());
-    next.snapshot_diff = Some(snapshots::diff(names, &before, &after));
+    next.snapshot_diff = diff;
     next.problems.push("it did not come out the same in every repeat".to_owned());
     next
-}
-
-/// The problems that no snapshot excuses.
-pub fn inexcusable(judgement: &Judgement) -> Vec<String> {
-    let broken = judgement.negotiated.iter().filter_map(|&capability| {
-        let clauses = failures(judgement, |clause| clause.capability() == Some(capability))?;
-        Some(format!("the host negotiated {capability} and broke it: {clauses}"))
-    });
-    let unknown = judgement.clauses.iter().find(|ruling| ruling.verdict == Verdict::Unknown);
-    broken.chain(unknown.map(|ruling| format!("the verdict on {} is unknown: {}", ruling.id, ruling.reason))).collect()
 }
 
 /// Why `--require` is not met by a whole report: a capability that was not asked for, advertised or exercised.
@@ -107,9 +101,8 @@ pub fn unmet_requirements(report: &Report) -> Vec<String> {
     let unmet = |(target, client): (&str, &str), cases: &[&Judgement], capability: Capability| {
         let mut bound =
             cases.iter().filter(|case| capability == Capability::Client || case.negotiated.contains(&capability));
-        // Drain is about stopping, so a run that nobody stopped does not exercise it.
         let exercises = |ruling: &Ruling| {
-            let is_about_it = capability != Capability::Drain || ruling.id.id().starts_with("stop.");
+            let is_about_it = capability != Capability::Drain || SHOW_THAT_A_STOP_LANDED.contains(&ruling.id);
             ruling.id.capability() == Some(capability) && is_about_it && ruling.verdict != Verdict::NotApplicable
         };
         let needed = if capability == Capability::Client { &HOST_CAPABILITIES[..] } else { &[capability] };
@@ -128,6 +121,6 @@ pub fn unmet_requirements(report: &Report) -> Vec<String> {
 
 /// The failed clauses that match, as a list, if there are any.
 fn failures(judgement: &Judgement, matches: impl Fn(Clause) -> bool) -> Option<String> {
-    let failed = judgement.clauses.iter().filter(|ruling| ruling.verdict == Verdict::Fail && matches(ruling.id));
-    Some(failed.map(|ruling| ruling.id.id()).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
+    let failed = judgement.failures().filter(|&clause| matches(clause));
+    Some(failed.map(Clause::id).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
 }

@@ -47,11 +47,19 @@ async fn relay(proxy: &Proxy, recorder: &Recorder) -> Option<Link> {
         }
     };
     recorder.record(HOST, Origin::Host, Event::Connected);
-    let link = Link::splice(recorder, HOST, host, client, Budget::RecordUpTo(MAX_CONNECTION_BYTES));
-    tokio::select! {
-        biased;
-        () = Link::notice_stranger(recorder, HOST, proxy.listener()) => {}
-        _ = proxy.process.exited() => {}
+    let splice = |host, client| Link::splice(recorder, HOST, host, client, Budget::RecordUpTo(MAX_CONNECTION_BYTES));
+    let mut link = splice(host, client);
+    // A controller's child connects next.
+    loop {
+        let host = tokio::select! {
+            biased;
+            host = link.next_connection(recorder, HOST, proxy.listener()) => host,
+            _ = proxy.process.exited() => None,
+        };
+        let Some(host) = host else { break };
+        let Ok(client) = proxy.connect_to_client().await else { break };
+        recorder.record(HOST, Origin::Host, Event::Connected);
+        link = splice(host, client);
     }
     Some(link)
 }

@@ -41,7 +41,7 @@ impl Frame {
     /// Frames a body.
     pub fn new(body: impl AsRef<[u8]>) -> Frame {
         let body = body.as_ref();
-        let headers = format!("Content-Length: {}\r\nContent-Type: application/testingplatform\r\n\r\n", body.len());
+        let headers = usual_headers(body.len());
         Frame { bytes: [headers.as_bytes(), body].concat().into(), body_at: headers.len() }
     }
 
@@ -50,10 +50,20 @@ impl Frame {
         &self.bytes[self.body_at..]
     }
 
+    /// The headers, with `N` for the length, unless they are exactly those that [`Frame::new`] writes.
+    pub fn unusual_headers(&self) -> Option<String> {
+        let (headers, length) = (String::from_utf8_lossy(&self.bytes[..self.body_at]), self.body().len());
+        (headers != usual_headers(length)).then(|| headers.replacen(&length.to_string(), "N", 1))
+    }
+
     /// The whole frame, headers included.
     pub fn bytes(&self) -> Bytes {
         self.bytes.clone()
     }
+}
+
+fn usual_headers(length: usize) -> String {
+    format!("Content-Length: {length}\r\nContent-Type: application/testingplatform\r\n\r\n")
 }
 
 /// Reads frames from a stream.

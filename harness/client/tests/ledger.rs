@@ -50,7 +50,7 @@ fn each_response_has_its_status_and_taint() {
         let outcome = ledger.answer(id, response).unwrap();
         assert_eq!(
             (outcome.status, outcome.reuse),
-            (status, taint.clone().map_or(Reuse::Reusable, Reuse::No)),
+            (status, taint.clone().map_or(if drain { Reuse::Reusable } else { Reuse::Unknown }, Reuse::No)),
             "{row}"
         );
         assert_eq!(ledger.begin(RunId::random()).err(), taint.map(Refusal::Tainted), "{row}");
@@ -124,7 +124,8 @@ proptest! {
                     prop_assert_eq!(outcome.is_some(), run.is_some());
                     let Some((outcome, run)) = outcome.zip(run) else { continue };
                     spoiled |= if drain { !reusable } else { run.stopped };
-                    prop_assert_eq!(outcome.reuse == Reuse::Reusable, !spoiled);
+                    prop_assert_eq!(outcome.reuse == Reuse::Reusable, drain && !spoiled);
+ prop_assert_eq!(outcome.reuse == Reuse::Unknown, !drain && !spoiled);
                     prop_assert_eq!(uids(&outcome), run.results);
                 }
                 Step::Abort => {

@@ -1,5 +1,5 @@
-//! What changed between two reports. It reads verdicts and transcripts, and ignores both gates: a fix is red against
-//! its own snapshot, and must not be red here.
+//! What changed between two reports. It reads what the cases showed, and not how they fared against snapshots. A
+//! failure that became a pass is a fix, and every other change fails the comparison.
 
 mod render;
 
@@ -10,6 +10,7 @@ use super::subject::{Subject, name};
 use super::text::list;
 use super::{CaseReport, Error, Report, Status, plain};
 use crate::clause::{Capability, Clause};
+use crate::messages::{self, MessageChange};
 use crate::verdict::Verdict;
 
 /// The differences between a baseline and a candidate.
@@ -44,8 +45,8 @@ pub(super) enum Kind {
     Regression,
     /// The case could not be compared, which is red too.
     Missing,
-    Fix,
     Other,
+    Fix,
 }
 
 /// Compares the cases that have the same scenario, target and client; or, failing that, the same families.
@@ -76,9 +77,9 @@ pub fn compare<'a>(baseline: &'a Report, candidate: &'a Report) -> Result<Compar
 }
 
 impl Comparison<'_> {
-    /// Whether every case of the baseline was compared, and none got worse.
+    /// Whether every case was compared, and nothing changed but for fixes.
     pub fn holds(&self) -> bool {
-        self.problems.is_empty() && self.cases.iter().all(|case| case.kind() >= Kind::Fix)
+        self.problems.is_empty() && self.cases.iter().all(|case| case.kind() == Kind::Fix)
     }
 }
 
@@ -149,13 +150,8 @@ pub(super) fn changed<'a>(before: Option<&Subject<'a>>, after: Option<&Subject<'
             scenarios.entry(&case.scenario).or_default()[side] = Some(case);
         }
     }
-    let faults = before.iter().flat_map(|subject| subject.faults());
-    let gaps: Vec<Clause> = faults.filter(|it| it.verdict == Verdict::Fail).map(|it| it.clause).collect();
-    let cases = scenarios.into_values().map(|[before, after]| Changed {
-        before,
-        after,
-        changes: changes(before, after, &gaps),
-    });
+    let cases =
+        scenarios.into_values().map(|[before, after]| Changed { before, after, changes: changes(before, after) });
     cases.filter(|case| !case.changes.is_empty()).collect()
 }
 
@@ -163,41 +159,36 @@ fn change(kind: Kind, about: impl ToString, how: impl ToString) -> Change {
     Change { kind, about: about.to_string(), how: how.to_string() }
 }
 
-/// `gaps` are the clauses that the baseline breaks in any case.
-fn changes(before: Option<&CaseReport>, after: Option<&CaseReport>, gaps: &[Clause]) -> Vec<Change> {
+fn changes(before: Option<&CaseReport>, after: Option<&CaseReport>) -> Vec<Change> {
     let not_run = |case: &CaseReport| case.status == Status::NotRun;
-    let (before, after) = match (before, after) {
-        (_, None) => return vec![change(Kind::Missing, "case", "gone from the candidate")],
-        (_, Some(after)) if not_run(after) => return vec![change(Kind::Missing, "case", "not run in the candidate")],
-        (Some(before), _) if not_run(before) => return vec![change(Kind::Missing, "case", "not run in the baseline")],
-        (None, Some(after)) => {
-            let inexcusable = after.faults().filter(|it| it.verdict == Verdict::Unknown || is_promised(after, it.id));
-            let faults = inexcusable.map(|it| change(Kind::Regression, it.id, format!("{} in a new case", it.verdict)));
-            return faults.chain([change(Kind::Other, "case", "new in the candidate")]).collect();
-        }
-        (Some(before), Some(after)) => (before, after),
+    let Some(after) = after else { return vec![change(Kind::Missing, "case", "gone from the candidate")] };
+    let mut changes = match before {
+        _ if not_run(after) => vec![change(Kind::Missing, "case", "not run in the candidate")],
+        Some(before) if not_run(before) => vec![change(Kind::Missing, "case", "not run in the baseline")],
+        Some(before) => differences(before, after),
+        None => vec![change(Kind::Other, "case", "new in the candidate")],
     };
-    let mut changes: Vec<_> = Clause::all().filter_map(|clause| of_clause(clause, before, after, gaps)).collect();
-    let mends_a_clause = changes.iter().any(|change| change.kind == Kind::Fix);
-    changes.extend(only_in(before, after).map(|lost| change(Kind::Regression, lost, "no longer negotiated")));
-    changes.extend(only_in(after, before).map(|gained| change(Kind::Fix, gained, "now negotiated")));
-    // A fix changes the course of its case. With no fix, nothing explains a pass that has gone. A capability is gained
-    // in every case at once, so it does not explain another classification.
-    let excused_if = |is_explained| if is_explained { Kind::Other } else { Kind::Regression };
-    let kind = excused_if(changes.iter().any(|change| change.kind == Kind::Fix));
-    changes.extend(lost_passes(before, after).map(|clause| change(kind, clause, "pass → not-applicable")));
-    if !before.mutants().eq(after.mutants()) {
-        changes.push(change(excused_if(mends_a_clause), "mutants", "classified differently"));
-    }
-    if changes.is_empty() && before.judgement.transcript != after.judgement.transcript {
-        changes.push(change(Kind::Other, "transcript", "differs, with the same verdicts"));
+    changes.extend(after.judgement.unacceptable().iter().map(|why| change(Kind::Regression, "case", plain(why))));
+    // What broke one clause may well have hidden the failure of another.
+    if changes.iter().any(|change| change.kind == Kind::Regression) {
+        changes.iter_mut().filter(|change| change.kind == Kind::Fix).for_each(|change| change.kind = Kind::Other);
     }
     changes
 }
 
-/// The clauses that passed, and are no longer exercised.
-fn lost_passes(before: &CaseReport, after: &CaseReport) -> impl Iterator<Item = Clause> {
-    Clause::all().filter(|&it| (before.verdict(it), after.verdict(it)) == (Verdict::Pass, Verdict::NotApplicable))
+fn differences(before: &CaseReport, after: &CaseReport) -> Vec<Change> {
+    let mut changes: Vec<_> = Clause::all().filter_map(|clause| of_clause(clause, before, after)).collect();
+    changes.extend(only_in(before, after).map(|lost| change(Kind::Regression, lost, "no longer negotiated")));
+    changes.extend(only_in(after, before).map(|gained| change(Kind::Other, gained, "now negotiated")));
+    if before.judgement.transcript != after.judgement.transcript {
+        changes.push(change(Kind::Other, "transcript", "differs"));
+    }
+    match (&before.judgement.messages, &after.judgement.messages) {
+        (Some(old), Some(new)) => changes.extend(messages::changes(old, new).iter().map(of_message)),
+        (None, None) => {}
+        _ => changes.push(change(Kind::Missing, "messages", "recorded on one side only: run both with one version")),
+    }
+    changes
 }
 
 /// The capabilities that one case negotiated and the other did not.
@@ -205,38 +196,21 @@ fn only_in<'a>(one: &'a CaseReport, other: &'a CaseReport) -> impl Iterator<Item
     one.judgement.negotiated.iter().copied().filter(|capability| !other.judgement.negotiated.contains(capability))
 }
 
-fn is_promised(case: &CaseReport, clause: Clause) -> bool {
-    clause.capability().is_some_and(|capability| case.judgement.negotiated.contains(&capability))
-}
-
-/// Whether the client now knows a failure to be final, and so stops a run that it used to let finish.
-fn is_newly_stopped(before: &CaseReport, after: &CaseReport) -> bool {
-    let finality = [before, after].map(|case| case.verdict(Clause::FinalityExplicit));
-    finality == [Verdict::Fail, Verdict::Pass] && after.has_stop() && !before.has_stop()
-}
-
-fn of_clause(clause: Clause, before: &CaseReport, after: &CaseReport, gaps: &[Clause]) -> Option<Change> {
-    let reason = |case: &CaseReport| case.faults().find(|ruling| ruling.id == clause).map(|r| r.reason.clone());
+fn of_clause(clause: Clause, before: &CaseReport, after: &CaseReport) -> Option<Change> {
+    let reason = |case: &CaseReport| case.faults().find(|ruling| ruling.id == clause).map(|it| it.reason.clone());
     let (old, new) = (before.verdict(clause), after.verdict(clause));
-    let kind = match (old, new) {
-        (Verdict::Fail, Verdict::Fail) if is_promised(after, clause) && !is_promised(before, clause) => {
-            return Some(change(Kind::Regression, clause, "still fails, and is now promised"));
-        }
-        (Verdict::Fail, Verdict::Fail) if reason(before) != reason(after) => {
-            return Some(change(Kind::Other, clause, "fails for another reason"));
-        }
-        // Lost evidence may hide anything, even if the baseline lost it too.
-        (_, Verdict::Unknown) => Kind::Regression,
-        _ if old == new => return None,
-        (Verdict::Pass, Verdict::NotApplicable) => return None,
-        (_, Verdict::Fail)
-            if is_newly_stopped(before, after) && gaps.contains(&clause) && !is_promised(after, clause) =>
-        {
-            return Some(change(Kind::Other, clause, "an old gap shows, now that the run is stopped"));
-        }
-        (_, Verdict::Fail) => Kind::Regression,
-        (Verdict::Fail, Verdict::Pass) => Kind::Fix,
-        _ => Kind::Other,
+    if old == new {
+        return (reason(before) != reason(after)).then(|| change(Kind::Other, clause, "fails for another reason"));
+    }
+    let kind = match new {
+        Verdict::Pass if old == Verdict::Fail => Kind::Fix,
+        Verdict::Fail | Verdict::Unknown => Kind::Regression,
+        Verdict::Pass | Verdict::NotApplicable => Kind::Other,
     };
     Some(change(kind, clause, format!("{old} → {new}")))
+}
+
+fn of_message(MessageChange { kind, before, after }: &MessageChange) -> Change {
+    let side = |members: &[String]| if members.is_empty() { "nothing".to_owned() } else { plain(&list(members)) };
+    change(Kind::Other, format!("message {}", plain(kind)), format!("{} → {}", side(before), side(after)))
 }

@@ -17,8 +17,8 @@ const COLUMN: usize = 56;
 const SECTIONS: [(Kind, &str, Style); 4] = [
     (Kind::Regression, "Regressions", RED),
     (Kind::Missing, "Not compared", RED),
-    (Kind::Fix, "Fixes", GREEN),
     (Kind::Other, "Other changes", YELLOW),
+    (Kind::Fix, "Fixes", GREEN),
 ];
 
 impl Comparison<'_> {
@@ -59,7 +59,7 @@ impl Comparison<'_> {
             if !changes.is_empty() {
                 page.add(format!("### {title}"));
                 let rows = changes.iter().map(|(change, cases)| {
-                    vec![code(&change.about), change.how.clone(), cases.len().to_string(), code(&cases[0].title())]
+                    vec![code(&change.about), code(&change.how), cases.len().to_string(), code(&cases[0].title())]
                 });
                 page.add(table(&["What", "Change", "Cases", "Example"], rows));
             }
@@ -80,8 +80,8 @@ impl Comparison<'_> {
         let kinds = [
             (Kind::Regression, "regressed"),
             (Kind::Missing, "missing or not run"),
-            (Kind::Fix, "improved"),
             (Kind::Other, "changed otherwise"),
+            (Kind::Fix, "improved"),
         ];
         let changed = list(kinds.into_iter().filter_map(|(kind, words)| {
             let number = self.cases.iter().filter(|case| case.kind() == kind).count();
@@ -124,8 +124,10 @@ fn detail(case: &Changed, before: &CaseReport, after: &CaseReport) -> String {
             ruling.filter(|ruling| !ruling.reason.is_empty()).map(|ruling| format!(" ({})", plain(&ruling.reason)));
         lines.push(format!("  {}: {}{}", change.about, change.how, reason.unwrap_or_default()));
     }
-    lines.push(format!("  {}", paint(BOLD, &format!("{:COLUMN$}   candidate", "baseline"))));
-    lines.extend(side_by_side(&before.judgement.transcript, &after.judgement.transcript));
+    if before.judgement.transcript != after.judgement.transcript {
+        lines.push(format!("  {}", paint(BOLD, &format!("{:COLUMN$}   candidate", "baseline"))));
+        lines.extend(side_by_side(&before.judgement.transcript, &after.judgement.transcript));
+    }
     lines.push(format!("  rerun  {}", plain(&after.rerun)));
     block(lines)
 }

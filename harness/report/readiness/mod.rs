@@ -171,10 +171,13 @@ fn between(release: &[&Subject]) -> Vec<String> {
         }
         let names = format!("From {} to {}", code(pair[0].target), code(pair[1].target));
         if changes.is_empty() {
-            return format!("{names}, no verdict or transcript changes in {}.", count(pair[1].cases.len(), "case"));
+            return format!(
+                "{names}, no verdict, transcript or message changes in {}.",
+                count(pair[1].cases.len(), "case")
+            );
         }
         let rows = changes.into_iter().map(|(change, scenarios)| {
-            vec![code(&change.about), change.how, scenarios.len().to_string(), code(scenarios[0])]
+            vec![code(&change.about), code(&change.how), scenarios.len().to_string(), code(scenarios[0])]
         });
         format!("{names}:\n\n{}", table(&["What", "Change", "Cases", "Example"], rows))
     };

@@ -2,13 +2,13 @@
 
 use super::literal::Literal;
 use crate::judge::judge;
-use crate::suite::snapshots::text_of;
+use crate::suite::snapshots::Snapshot;
 
 const STOPPED: &str = "ready; > run A; start-hook ran reports; consumer Slot1 started; > stop A";
 const CONSUMED: &str = "consumer Slot1 passed; consumer Slot2 ran; consumer-disposal ran";
 
 fn told(ending: &str) -> String {
-    text_of(&judge(Literal::new(&format!("{STOPPED}; {ending}")).history()))
+    Snapshot::of(&judge(Literal::new(&format!("{STOPPED}; {ending}")).history()))
 }
 
 #[test]

@@ -1,0 +1,182 @@
+//! Snapshots: what each case is expected to show. Each fact is stored once, and holds from its version of a target
+//! until a later one replaces it.
+
+mod files;
+mod sends;
+mod snapshot;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use semver::Version;
+
+pub use self::files::Edit;
+pub use self::snapshot::Snapshot;
+use self::snapshot::normalised;
+use crate::messages::Members;
+use crate::report::CaseReport;
+use crate::report::name::{family, version};
+use crate::scenarios;
+
+/// The folder of a family that has no versions.
+const UNVERSIONED: &str = "all";
+
+/// A family of targets and a client, from one version on. Those of one family and client sort by version.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Scope {
+    family: String,
+    client: String,
+    from: Option<Version>,
+}
+
+impl Scope {
+    /// A prerelease counts as its release, and a client's version is left out.
+    fn of(target: &str, client: &str) -> Scope {
+        let from = version(target).map(|it| Version::new(it.major, it.minor, it.patch));
+        Scope { family: family(target).to_owned(), client: family(client).to_owned(), from }
+    }
+
+    fn folder(&self) -> PathBuf {
+        let from = self.from.as_ref().map_or_else(|| UNVERSIONED.to_owned(), Version::to_string);
+        [&self.family, &self.client, &from].iter().collect()
+    }
+}
+
+/// The case that a snapshot is for.
+#[derive(Clone, Debug)]
+pub struct Key {
+    scope: Scope,
+    scenario: String,
+}
+
+impl Key {
+    /// The key of a scenario on a target, through a client.
+    pub fn of(target: &str, client: &str, scenario: &str) -> Key {
+        Key { scope: Scope::of(target, client), scenario: scenario.to_owned() }
+    }
+}
+
+/// The name of one stored text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Entry {
+    /// A scenario's verdicts and transcript.
+    Summary(String),
+    /// The members that most messages of a kind have.
+    Usual(String),
+    /// The messages that a scenario makes its hosts send.
+    Sends(String),
+}
+
+/// A set of snapshots.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshots {
+    entries: BTreeMap<Scope, BTreeMap<Entry, String>>,
+    /// Files whose path is not that of a snapshot.
+    misplaced: Vec<PathBuf>,
+}
+
+impl Snapshots {
+    /// The snapshot that holds for a case.
+    pub fn expected(&self, Key { scope, scenario }: &Key) -> Option<Snapshot> {
+        let (_, summary) = self.find(scope, &Entry::Summary(scenario.clone()))?;
+        let sends = self.find(scope, &Entry::Sends(scenario.clone()));
+        let messages = sends.and_then(|(_, text)| sends::decode(text, |kind| self.usual(scope, kind)).ok());
+        Some(Snapshot { summary: summary.to_owned(), messages })
+    }
+
+    /// The file with the summary that holds for a case.
+    pub fn file_of(&self, Key { scope, scenario }: &Key) -> Option<PathBuf> {
+        let entry = Entry::Summary(scenario.clone());
+        self.find(scope, &entry).map(|(found, _)| files::path_of(found, &entry))
+    }
+
+    /// The snapshots that expect what these cases showed, and of every other case what they expect now. They have
+    /// nothing stale. A case that did not run, or that no snapshot could make pass, is left out.
+    pub fn accepting<'a>(&self, cases: impl IntoIterator<Item = &'a CaseReport>) -> Snapshots {
+        let is_sound =
+            |case: &&CaseReport| !case.judgement.clauses.is_empty() && case.judgement.unacceptable().is_empty();
+        let mut shown = BTreeMap::<Scope, BTreeMap<&str, Snapshot>>::new();
+        for case in cases.into_iter().filter(is_sound) {
+            let of_scope = shown.entry(Scope::of(&case.target, &case.client)).or_default();
+            of_scope.insert(&case.scenario, Snapshot::of(&case.judgement));
+        }
+        let scopes: BTreeSet<Scope> = self.entries.keys().chain(shown.keys()).cloned().collect();
+        let mut accepted = Snapshots { misplaced: self.misplaced.clone(), ..Snapshots::default() };
+        for scope in scopes {
+            let mut shown = shown.remove(&scope).unwrap_or_default();
+            let cases = scenarios::all().iter().filter_map(|scenario| {
+                let key = Key { scope: scope.clone(), scenario: scenario.name.clone() };
+                Some((&*scenario.name, shown.remove(&*scenario.name).or_else(|| self.expected(&key))?))
+            });
+            accepted.add_scope(&scope, cases.collect(), self);
+        }
+        accepted
+    }
+
+    /// The files that say nothing, each with the reason.
+    pub fn stale(&self) -> Vec<(PathBuf, &'static str)> {
+        let all = self.entries.iter().flat_map(|(scope, entries)| entries.iter().map(move |entry| (scope, entry)));
+        let stale = all.filter_map(|(scope, (entry, text))| {
+            let Entry::Summary(name) = entry else { return None };
+            let inherited = self.chain(scope).skip(1).find_map(|(_, entries)| entries.get(entry));
+            let why = if !scenarios::all().iter().any(|scenario| scenario.name == *name) {
+                "there is no such scenario"
+            } else if inherited.is_some_and(|inherited| normalised(inherited) == normalised(text)) {
+                "it repeats the one for an earlier version"
+            } else {
+                return None;
+            };
+            Some((files::path_of(scope, entry), why))
+        });
+        stale.collect()
+    }
+
+    /// The snapshot files that are not at `FAMILY/CLIENT/FROM/NAME__VARIANT.snap`.
+    pub fn misplaced(&self) -> &[PathBuf] {
+        &self.misplaced
+    }
+
+    /// The scopes whose entries hold for a scope, the nearest first.
+    fn chain<'a>(&'a self, scope: &Scope) -> impl Iterator<Item = (&'a Scope, &'a BTreeMap<Entry, String>)> {
+        let earliest = Scope { from: None, ..scope.clone() };
+        self.entries.range(earliest..=scope.clone()).rev()
+    }
+
+    fn find(&self, scope: &Scope, entry: &Entry) -> Option<(&Scope, &str)> {
+        self.chain(scope).find_map(|(scope, entries)| Some((scope, entries.get(entry)?.as_str())))
+    }
+
+    fn usual(&self, scope: &Scope, kind: &str) -> Members {
+        let text = self.find(scope, &Entry::Usual(kind.to_owned()));
+        text.and_then(|(_, text)| sends::parse_members(text).ok()).unwrap_or_default()
+    }
+
+    /// Stores the cases of a scope that is later than any so far. The usual message of a kind is the one that most
+    /// cases send, and in a tie the one that was usual `before`.
+    fn add_scope(&mut self, scope: &Scope, cases: BTreeMap<&str, Snapshot>, before: &Snapshots) {
+        let mut kinds = BTreeMap::<&str, BTreeMap<String, usize>>::new();
+        for message in cases.values().flat_map(|case| case.messages.iter().flatten()) {
+            *kinds.entry(&message.kind).or_default().entry(sends::encode_members(&message.members)).or_default() += 1;
+        }
+        for (kind, variants) in kinds {
+            let entry = Entry::Usual(kind.to_owned());
+            let was_usual = before.find(scope, &entry).map(|(_, text)| text);
+            let usual = variants.into_iter().max_by_key(|(text, cases)| (*cases, Some(text.as_str()) == was_usual));
+            usual.into_iter().for_each(|(text, _)| self.store(scope, entry.clone(), text));
+        }
+        for (scenario, Snapshot { summary, messages }) in cases {
+            self.store(scope, Entry::Summary(scenario.to_owned()), summary);
+            if let Some(messages) = messages {
+                let text = sends::encode(&messages, |kind| self.usual(scope, kind));
+                self.store(scope, Entry::Sends(scenario.to_owned()), text);
+            }
+        }
+    }
+
+    /// Stores a text, unless it already holds.
+    fn store(&mut self, scope: &Scope, entry: Entry, text: String) {
+        if self.find(scope, &entry).is_none_or(|(_, inherited)| normalised(inherited) != normalised(&text)) {
+            self.entries.entry(scope.clone()).or_default().insert(entry, text);
+        }
+    }
+}
