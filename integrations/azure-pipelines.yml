@@ -50,7 +50,9 @@ jobs:
           key: '"mtp-conformance" | "ubuntu-24.04" | "${{ parameters.harnessRev }}"'
           path: $(System.DefaultWorkingDirectory)/harness
           cacheHitVar: HARNESS_CACHED
-      - bash: cargo install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance
+      - bash: |
+          rustup toolchain install 1.100 --profile minimal
+          cargo +1.100 install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance
         displayName: Build the harness
         condition: and(succeeded(), ne(variables.HARNESS_CACHED, 'true'))
         env:

@@ -63,7 +63,9 @@ jobs:
           key: mtp-conformance-ubuntu-24.04-${{ inputs.harness-rev }}
       - name: Build the harness
         if: steps.cache.outputs.cache-hit != 'true'
-        run: cargo install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance
+        run: |
+          rustup toolchain install 1.100 --profile minimal
+          cargo +1.100 install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance
       - uses: actions/upload-artifact@v4
         with:
           name: mtp-conformance-binary

@@ -9,7 +9,7 @@ use mtp_conformance::targets::{Builder, Options, Project};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use crate::support::{Sandbox, exits_with};
+use crate::support::{Sandbox, assert_has, exits_with};
 
 const PLATFORM: &str = "Microsoft.Testing.Platform";
 const PACKAGE: &str = "microsoft.testing.platform.2.5.3.nupkg";
@@ -28,9 +28,8 @@ fn released_feed() -> PathBuf {
     built.unwrap_or_else(|error| panic!("{error}")).folder.join("Feed")
 }
 
-/// The package, in which each instruction that loads -32601 (method not found) loads another code.
-fn with_another_error_code(package: &[u8]) -> Vec<u8> {
-    let load = |code: i32| [&[0x20][..], &code.to_le_bytes()].concat();
+/// The package, with each of these bytes in its assemblies replaced by as many others.
+fn patched(package: &[u8], replacements: &[[Vec<u8>; 2]]) -> Vec<u8> {
     let (mut old, mut new) = (ZipArchive::new(Cursor::new(package)).unwrap(), ZipWriter::new(Cursor::new(vec![])));
     for index in 0..old.len() {
         let mut file = old.by_index(index).unwrap();
@@ -38,8 +37,10 @@ fn with_another_error_code(package: &[u8]) -> Vec<u8> {
         if name.ends_with(&format!("/{PLATFORM}.dll")) {
             let mut bytes = vec![];
             file.read_to_end(&mut bytes).unwrap();
-            for at in memchr::memmem::find_iter(&bytes, &load(-32601)).collect::<Vec<_>>() {
-                bytes[at..at + 5].copy_from_slice(&load(-32000));
+            for [from, to] in replacements {
+                for at in memchr::memmem::find_iter(&bytes, from).collect::<Vec<_>>() {
+                    bytes[at..at + from.len()].copy_from_slice(to);
+                }
             }
             new.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored)).unwrap();
             new.write_all(&bytes).unwrap();
@@ -50,17 +51,41 @@ fn with_another_error_code(package: &[u8]) -> Vec<u8> {
     new.finish().unwrap().into_inner()
 }
 
-#[test]
-fn one_changed_behaviour_turns_the_gate_and_the_comparison_red_for_that_reason_alone() {
-    let (sandbox, released) = (Sandbox::new(), released_feed());
-    sandbox.write(&format!("Shipping/{PACKAGE}"), with_another_error_code(&fs::read(released.join(PACKAGE)).unwrap()));
+/// Runs some cases on the release and on a patched copy, which must fail. Returns what the second run printed.
+fn run_both(sandbox: &Sandbox, cases: &str, replacements: &[[Vec<u8>; 2]]) -> String {
+    let released = released_feed();
+    sandbox.write(&format!("Shipping/{PACKAGE}"), patched(&fs::read(released.join(PACKAGE)).unwrap(), replacements));
     let run = |options: &str, code| {
-        let cases = "protocol/unknown-method,protocol/malformed-run-id,protocol/stopped-run,zero-results/no-tests";
         let arguments = format!("run --target mstest@4.5.3 --scenario {cases} {options}");
         exits_with(code, sandbox.harness(&arguments).arg("--feed").arg(&released))
     };
     run("--out baseline", 0);
-    run("--out candidate --feed Shipping", 1);
+    run("--out candidate --feed Shipping", 1)
+}
+
+#[test]
+fn a_renamed_member_fails_both_and_is_shown_and_fixes_nothing() {
+    let names = [
+        ["error.message", "error.massage"],
+        ["location.file", "location.fyle"],
+        ["retry.is-superseded", "retry.is_superseded"],
+    ];
+    let literal = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let sandbox = Sandbox::new();
+    let run = run_both(&sandbox, "superseded-retry,protocol/retry-attempts", &names.map(|pair| pair.map(literal)));
+    let comparison = sandbox.expect("compare baseline candidate", 1, &[]);
+    for name in names.as_flattened() {
+        assert_has(&run, name);
+        assert_has(&comparison, name);
+    }
+    assert!(!comparison.contains("Fixes"), "{comparison}");
+}
+
+#[test]
+fn one_changed_behaviour_fails_the_run_and_the_comparison_for_that_reason_alone() {
+    let (sandbox, load_constant) = (Sandbox::new(), |code: i32| [&[0x20][..], &code.to_le_bytes()].concat());
+    let cases = "protocol/unknown-method,protocol/malformed-run-id,protocol/stopped-run,zero-results/no-tests";
+    run_both(&sandbox, cases, &[[-32601, -32000].map(load_constant)]);
 
     let (baseline, candidate) = (sandbox.report("baseline"), sandbox.report("candidate"));
     let red = candidate.cases.iter().filter(|case| case.status == Status::Red);
@@ -75,5 +100,5 @@ fn one_changed_behaviour_turns_the_gate_and_the_comparison_red_for_that_reason_a
         1,
         &["rpc.error-shape", "protocol/unknown-method", "both reports; 1 regressed\n"],
     );
-    sandbox.expect("compare candidate baseline", 0, &["rpc.error-shape", "both reports; 1 improved\n"]);
+    sandbox.expect("compare candidate baseline", 1, &["Fixes", "rpc.error-shape", "-32000", "-32601"]);
 }

@@ -27,18 +27,28 @@ fn own_snapshots_are_accepted_held_against_and_kept_fresh() {
     sandbox.expect(&accept, 0, &["ACCEPTED", "REMOVED"]);
     assert_eq!(sandbox.read(&file), accepted);
     sandbox.expect(run, 0, &[]);
+
+    let (file, usual) = (format!("{folder}/messages.snap"), r#""result/serverInfo/name": "reference""#);
+    let messages = sandbox.read(&file);
+    sandbox.write(&file, format!("\u{feff}{}", messages.replace('\n', " \r\n\r\n")));
+    sandbox.expect(run, 0, &[]);
+    sandbox.write(&file, messages.replace(usual, &usual.replace("reference", "other")));
+    sandbox.expect(run, 1, &["@@ initialize response @@", r#"-"result/serverInfo/name": "other""#, usual]);
+    sandbox.write(&file, messages.replace(usual, "<<<<<<< ours"));
+    sandbox.expect(run, 2, &["messages.snap", "<<<<<<< ours"]);
 }
 
 /// The scenario tests hold each real host to this text.
 fn bundled(snapshots: &Snapshots, target: &str, scenario: &str) -> String {
     let found = snapshots.expected(&Key::of(target, "builtin", scenario));
-    found.unwrap_or_else(|| panic!("{target} has no snapshot of {scenario}")).1.to_owned()
+    found.unwrap_or_else(|| panic!("{target} has no snapshot of {scenario}")).summary
 }
 
 #[test]
 fn no_bundled_snapshot_is_stale_or_excuses_the_built_in_client() {
     let snapshots = Snapshots::bundled();
     assert_eq!((snapshots.stale(), snapshots.misplaced()), (vec![], &[][..]));
+    assert!(snapshots.edits_towards(&snapshots.accepting([])).is_empty(), "run --accept would tidy them");
     for target in targets::matrix() {
         for scenario in scenarios::all() {
             let text = bundled(&snapshots, &target.to_string(), &scenario.name);

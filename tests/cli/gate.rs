@@ -33,7 +33,8 @@ fn a_known_gap_is_green_until_its_capability_is_required() {
 
 #[test]
 fn a_capability_that_was_not_exercised_is_not_met() {
-    let arguments = "run --target reference --scenario zero-results --require drain";
+    // The second case has a stop, which comes too late to land.
+    let arguments = "run --target reference --scenario zero-results,*/after-response --require drain";
     Sandbox::new().expect(arguments, 1, &["no selected case exercised it"]);
 }
 

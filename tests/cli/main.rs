@@ -4,6 +4,8 @@ mod candidate;
 mod contract;
 mod expectations;
 mod gate;
+mod released;
+mod rewritten;
 #[path = "../support/mod.rs"]
 mod support;
 mod usage;

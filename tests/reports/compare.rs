@@ -21,16 +21,16 @@ fn check(before: &[CaseReport], after: &[CaseReport], holds: bool, says: &str) {
 }
 
 #[test]
-fn only_a_worse_verdict_is_red() {
+fn only_a_failure_that_became_a_pass_is_a_fix() {
     for (before, after, holds, says) in [
         (Pass, Pass, true, "no change"),
         (Fail, Fail, true, "no change"),
         (Fail, Pass, true, "Fixes"),
-        (Fail, NotApplicable, true, "Other changes"),
-        (NotApplicable, Pass, true, "Other changes"),
+        (Fail, NotApplicable, false, "Other changes"),
+        (NotApplicable, Pass, false, "Other changes"),
+        (Pass, NotApplicable, false, "Other changes"),
         (Pass, Fail, false, "Regressions"),
         (NotApplicable, Fail, false, "Regressions"),
-        (Pass, NotApplicable, false, "Regressions"),
         (Fail, Unknown, false, "Regressions"),
         (Unknown, Unknown, false, "Regressions"),
     ] {
@@ -39,51 +39,33 @@ fn only_a_worse_verdict_is_red() {
 }
 
 #[test]
-fn a_fix_is_green_though_its_own_gate_is_red() {
+fn a_fix_passes_though_it_differs_from_its_snapshot() {
     check(&[judged(Fail)], &[with(judged(Pass), |case| case.status = Status::Red)], true, "1 improved");
 }
 
 #[test]
-fn only_a_fix_explains_a_lost_pass_or_another_classification() {
-    check(&[judged(Pass)], &[draining(judged(NotApplicable))], true, "pass → not-applicable");
-    let classified =
-        |verdict, class| with(judged(verdict), |it| it.judgement.transcript = vec![format!("mutant 1: {class}")]);
-    check(&[classified(Pass, "Killed")], &[classified(Pass, "Survived")], false, "classified differently");
-    check(&[classified(Fail, "Timeout")], &[classified(Pass, "Killed")], true, "classified differently");
-    check(&[classified(Pass, "Survived")], &[draining(classified(Pass, "Killed"))], false, "classified differently");
+fn a_fix_allows_no_other_change() {
+    let fixed = |change: fn(&mut CaseReport)| [with(judged(Pass), change)];
+    check(&[judged(Fail)], &fixed(|it| it.judgement.transcript.clear()), false, "transcript");
+    check(&[judged(Fail)], &[draining(judged(Pass))], false, "now negotiated");
+    check(&[judged(Fail)], &[with(judged(Fail), |it| it.judgement.clauses[0].reason.clear())], false, "another reason");
+    check(&[judged(Fail)], &[judged(Pass), case(MSTEST, "a/new", &[])], false, "new in the candidate");
 }
 
 #[test]
-fn finality_may_lead_the_client_into_an_old_gap_of_stopping() {
-    let gap = || case(MSTEST, "a/gap", &[(DrainQuiescent, Fail)]);
-    let unstopped = |case| with(case, |case| case.judgement.events.clear());
-    let of = |quiescent, finality| case(MSTEST, "a/b", &[(DrainQuiescent, quiescent), (FinalityExplicit, finality)]);
-    let (before, after) = (unstopped(of(Pass, Fail)), of(Fail, Pass));
-    check(&[before.clone(), gap()], &[after.clone(), gap()], true, "an old gap shows");
-    for (before, after) in [
-        (vec![before.clone()], vec![after.clone()]),
-        (vec![of(Pass, Fail), gap()], vec![after.clone(), gap()]),
-        (vec![before.clone(), gap()], vec![unstopped(after.clone()), gap()]),
-        (vec![before.clone(), gap()], vec![of(Fail, Fail), gap()]),
-        (vec![before, gap()], vec![draining(after), gap()]),
-    ] {
-        check(&before, &after, false, "pass → fail");
-    }
+fn a_case_with_a_regression_has_no_fix() {
+    let of = |quiescent, finality| {
+        report([case(MSTEST, "a/b", &[(DrainQuiescent, quiescent), (FinalityExplicit, finality)])])
+    };
+    let text = compare(&of(Fail, Pass), &of(Pass, Fail)).unwrap().terminal();
+    assert!(text.contains("Regressions") && text.contains("fail → pass") && !text.contains("Fixes"), "{text}");
 }
 
 #[test]
-fn a_new_case_may_have_a_gap_but_no_lost_evidence_or_broken_promise() {
-    let new = |verdict| case(MSTEST, "a/new", &[(DrainQuiescent, verdict)]);
-    check(&[judged(Pass)], &[judged(Pass), new(Fail)], true, "new in the candidate");
-    check(&[judged(Pass)], &[judged(Pass), new(Unknown)], false, "unknown in a new case");
-    check(&[judged(Pass)], &[judged(Pass), draining(new(Fail))], false, "fail in a new case");
-}
-
-#[test]
-fn a_capability_may_be_gained_but_not_lost_or_falsely_promised() {
-    check(&[judged(Pass)], &[draining(judged(Pass))], true, "now negotiated");
+fn a_capability_may_not_be_lost_or_broken_even_if_the_baseline_broke_it() {
     check(&[draining(judged(Pass))], &[judged(Pass)], false, "no longer negotiated");
-    check(&[judged(Fail)], &[draining(judged(Fail))], false, "still fails, and is now promised");
+    check(&[judged(Fail)], &[draining(judged(Fail))], false, "negotiated drain and broke it");
+    check(&[draining(judged(Fail))], &[draining(judged(Fail))], false, "negotiated drain and broke it");
 }
 
 #[test]
@@ -91,7 +73,6 @@ fn what_was_not_compared_is_red() {
     let two = |target| [judged(Pass), case(target, "a/c", &[])];
     check(&two(MSTEST), &[judged(Pass)], false, "gone from the candidate");
     check(&two("xunit@4.0.3"), &[judged(Pass)], false, "xunit@4.0.3 → nothing");
-    check(&[judged(Pass)], &two(MSTEST), true, "new in the candidate");
     check(&[judged(Pass)], &[not_run(judged(Pass))], false, "not run in the candidate");
     check(&[not_run(judged(Pass))], &[judged(Pass)], false, "not run in the baseline");
     check(&[], &[judged(Pass)], false, "the baseline has no cases");
@@ -122,6 +103,7 @@ fn a_regression_shows_both_transcripts() {
     insta::assert_snapshot!(uncoloured(&compare(&before, &after).unwrap().terminal()), @"
     REGRESSION  mstest@4.5.3  a/b
       drain.quiescent: pass → fail (test code ran on)
+      transcript: differs
       baseline                                                   candidate
       run                                                        run
       stop                                                     | halt
@@ -131,6 +113,10 @@ fn a_regression_shows_both_transcripts() {
 
     Regressions
       drain.quiescent: pass → fail, in 1 case
+        mstest@4.5.3  a/b
+
+    Other changes
+      transcript: differs, in 1 case
         mstest@4.5.3  a/b
 
     mstest@4.5.3 → mstest@4.5.3

@@ -40,3 +40,21 @@ async fn a_host_may_log_first_and_name_its_own_process() {
     let host = Host::attach(peer.process.clone(), stream, Options::default()).await.unwrap();
     assert!(!host.negotiated().drain);
 }
+
+#[tokio::test]
+async fn a_controller_is_followed_to_its_host_and_its_late_artifacts_are_kept() {
+    let ((mut controller, first), (mut peer, second)) = (Peer::new(), Peer::new());
+    let greeting = |testing: Value| json!({ "id": 1, "result": { "capabilities": { "testing": testing } } });
+    controller.send(greeting(json!({ "multipleConnectionProvider": true }))).await;
+    peer.send(greeting(json!({ "cancellationDrain": true }))).await;
+    let connections = crate::client::Connections::new(first, async { Ok(second) });
+    let host = Host::attach(controller.process.clone(), connections, Options::default()).await.unwrap();
+    assert!(host.negotiated().drain);
+    assert_eq!(peer.receive().await["method"], method::INITIALIZE);
+    start(&host, &mut peer, any_run()).await;
+
+    controller.send(json!({ "method": method::ATTACHMENTS, "params": { "attachments": [{ "uri": "a.trx" }] } })).await;
+    drop(controller);
+    host.exit(Duration::ZERO).await.unwrap();
+    assert_eq!(host.controller_artifacts()[0].uri.as_deref(), Some("a.trx"));
+}

@@ -8,7 +8,7 @@ const STOPPED: &str = "ready; > run A; start-hook ran reports; consumer Slot1 st
 const CONSUMED: &str = "consumer Slot1 passed; consumer Slot2 ran; consumer-disposal ran";
 
 fn told(ending: &str) -> String {
-    Snapshot::of(&judge(Literal::new(&format!("{STOPPED}; {ending}")).history()))
+    Snapshot::of(&judge(Literal::new(&format!("{STOPPED}; {ending}")).history())).summary
 }
 
 #[test]
