@@ -18,12 +18,14 @@ static SHAPES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]+", "<time span>"),
         (r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<guid>"),
         (r"(?-u:\b)[0-9a-f]{64}(?-u:\b)", "<64 hex digits>"),
+        (r"(?m)^Threads: [0-9]+, [^\n]*", "<state of the thread pool>"),
         (r"(port '?)[0-9]+", "${1}<number>"),
     ];
     shapes.into_iter().map(|(pattern, mask)| (regex(pattern), mask)).collect()
 });
-static STACK_TRACE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?m)(?:^[ \t]*| {2,})at [^ \n(]+ ?\([^\n]*(?:\n[ \t]*(?:at |---)[^\n]*)*"));
+static STACK_TRACE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?m)(?:(?:^[ \t]*| {2,})at [^ \n(]+ ?\(|^--- End of )[^\n]*(?:\n[ \t]*(?:at |---)[^\n]*)*")
+});
 static FIXTURE_FRAME: LazyLock<Regex> = LazyLock::new(|| regex(r"at (Fixtures\.[^ \n(]+)"));
 static VERSION: LazyLock<Regex> =
     LazyLock::new(|| regex(r"[0-9]+(?:\.[0-9]+){2,3}(?:-[0-9A-Za-z.-]*[0-9A-Za-z])?(?:\+[0-9A-Za-z.-]*[0-9A-Za-z])?"));
