@@ -10,14 +10,16 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fs, io};
+use std::{env, fs, io};
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::{Pid, getpgid};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
 use uuid::Uuid;
+use wildmatch::WildMatch;
 
 /// How much of a process's output is kept, for each of its two streams.
 pub const MAX_LOG_BYTES: u64 = 4 << 20;
@@ -33,6 +35,10 @@ while files=$(grep -lsz "^$1=" /proc/[0-9]*/environ); [ -n "$files" ] && [ $((ro
 done
 kill -KILL 0"#;
 
+/// All that an isolated process inherits: what .NET needs to start, and the tags of the groups that it is in.
+const ISOLATED_INHERITS: &str = "PATH HOME USER TMPDIR LD_LIBRARY_PATH DOTNET_SYSTEM_GLOBALIZATION_INVARIANT \
+    DOTNET_ICU_VERSION_OVERRIDE MTP_CONFORMANCE_GROUP_*";
+
 /// A command line, with what it adds to the environment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Launch {
@@ -44,6 +50,9 @@ pub struct Launch {
     pub env: Vec<(String, OsString)>,
     /// The working folder, if not the current one.
     pub folder: Option<PathBuf>,
+    /// Whether it inherits only the few variables that it needs to start, so that no setting of the caller reaches it.
+    #[serde(default)]
+    pub is_isolated: bool,
 }
 
 impl Launch {
@@ -61,12 +70,28 @@ impl Launch {
     /// The same, as a command that can be started.
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
+        if self.is_isolated {
+            command.env_clear().envs(variables_matching(ISOLATED_INHERITS));
+        }
         command.args(&self.args).envs(self.env.iter().cloned());
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
         command
     }
+}
+
+/// This process's variables whose names match one of the globs, which have spaces between them.
+pub(crate) fn variables_matching(globs: &str) -> impl Iterator<Item = (OsString, OsString)> + use<> {
+    let globs: Vec<_> = globs.split_whitespace().map(WildMatch::new_case_insensitive).collect();
+    env::vars_os().filter(move |(name, _)| globs.iter().any(|glob| glob.matches(&name.to_string_lossy())))
+}
+
+/// Raises the limit on open files towards `wanted`, as far as the system allows, and returns the limit.
+pub(crate) fn allow_open_files(wanted: u64) -> u64 {
+    let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) else { return wanted };
+    let raised = wanted.min(hard).max(soft);
+    setrlimit(Resource::RLIMIT_NOFILE, raised, hard).map_or(soft, |()| raised)
 }
 
 /// How a process ended.

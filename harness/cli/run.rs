@@ -12,7 +12,7 @@ use mtp_conformance::suggest::suggestion;
 use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::suite::snapshots::Snapshots;
 use mtp_conformance::suite::{self, ClientChoice, Error, Subject};
-use mtp_conformance::targets::{self, Builder, Target};
+use mtp_conformance::targets::{self, Builder, Overlay, Target};
 use semver::Version;
 use tokio_util::sync::CancellationToken;
 
@@ -43,6 +43,9 @@ pub(super) struct Args {
     /// Use this version of Microsoft.Testing.Platform under the framework
     #[arg(long, value_name = "V")]
     mtp: Option<Version>,
+    /// Replace the host's assemblies with those of the same name in this folder, such as a local build's
+    #[arg(long, value_name = "DIR")]
+    overlay: Option<PathBuf>,
     /// The target framework to build for [default: net10.0]
     #[arg(long, value_name = "TFM")]
     framework: Option<String>,
@@ -52,6 +55,9 @@ pub(super) struct Args {
     /// How many cases run at once [default: 4 for each processor, up to 32]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=256))]
     jobs: Option<usize>,
+    /// Stop at the first case that fails the run, and start with the quick cases
+    #[arg(long, conflicts_with = "accept")]
+    fail_fast: bool,
     /// Play each case N times, and be red if it does not come out the same each time
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     repeat: u32,
@@ -86,21 +92,33 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     let (first, step) = args.shard.map_or((0, 1), |shard| (shard.index as usize - 1, shard.count as usize));
     let selected: Vec<Selected> = all.clone().skip(first).step_by(step).collect();
     let mut snapshots = args.load_snapshots()?;
+    let (jobs, overlay) = (args.jobs()?, args.overlay.as_deref().map(Overlay::read).transpose()?);
     let out = OutDir::open(&args.out)?;
 
     let mut report = Report { shard: args.shard, require: args.require.clone(), ..Report::start() };
     report.selection = args.shard.map(|_| suite::digest(all.map(|(subject, scenario)| (&subjects[subject], scenario))));
     report.cases = selected.iter().map(|&(subject, scenario)| subjects[subject].not_run(&scenario.name)).collect();
     let (walk, targets) = (args.walk(), targets.into_iter().map(|(target, _)| target).collect::<Vec<_>>());
-    let built = interrupt::unless_interrupted(&interrupt, move || build(&builder, &targets, &client, &harness, walk))?;
-    if let Some((setups, provenance)) = built {
+    let built = interrupt::unless_interrupted(&interrupt, move || {
+        build(&builder, (&targets, overlay), &client, &harness, walk)
+    })?;
+    let mut stopped_early = false;
+    if let Some(Prepared { setups, provenance, overlay: _in_use }) = built {
         report.targets = provenance;
-        let played = args.play(&selected, (&subjects, &setups), (&out, &snapshots), &interrupt)?;
+        let played = args.play((&selected, jobs), (&subjects, &setups), (&out, &snapshots), &interrupt)?;
         if let Some(folder) = args.snapshots.as_deref().filter(|_| args.accept) {
             accept(&mut snapshots, folder, played.iter().flatten())?;
         }
         for (case, played) in report.cases.iter_mut().zip(played) {
             *case = played.map_or_else(|| case.clone(), |played| args.gated(played, &snapshots));
+        }
+        let not_run = report.cases.iter().filter(|case| case.status == Status::NotRun).count();
+        stopped_early = args.fail_fast && not_run > 0 && !interrupt.is_cancelled();
+        if stopped_early {
+            let all = report.cases.len();
+            report
+                .problems
+                .push(format!("--fail-fast stopped at the first failure: {not_run} of {all} cases did not run"));
         }
     }
 
@@ -113,30 +131,40 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
         format!("the snapshot {} is not at FAMILY/CLIENT/FROM/NAME__VARIANT.snap: move or delete it", path.display())
     });
     report.problems.extend(stale.chain(misplaced));
-    if args.shard.is_none_or(|shard| shard.count == 1) && !report.interrupted {
+    if args.shard.is_none_or(|shard| shard.count == 1) && !report.interrupted && !stopped_early {
         report.problems.extend(gate::unmet_requirements(&report));
     }
     report.duration_ms = began.elapsed().as_millis() as u64;
     reports::conclude(&report, &out)
 }
 
+/// The hosts and the client, ready to start.
+struct Prepared {
+    setups: Vec<Setup>,
+    provenance: Vec<Provenance>,
+    /// The hosts' files go when this does.
+    overlay: Option<Overlay>,
+}
+
 fn build(
     builder: &Builder,
-    targets: &[Target],
+    (targets, mut overlay): (&[Target], Option<Overlay>),
     client: &ClientChoice,
     harness: &Path,
     walk: Walk,
-) -> Result<(Vec<Setup>, Vec<Provenance>), Error> {
+) -> Result<Prepared, Error> {
     let (client, client_provenance) = client.build(builder, harness)?;
-    let (mut setups, mut provenance) = (vec![], vec![]);
+    let mut hosts = vec![];
     for target in targets {
         status(&format!("Preparing {target}"));
-        let built = builder.build(target)?;
-        setups.push(Setup::of(&built, client.clone(), walk));
-        provenance.push(built.provenance);
+        hosts.push(builder.build(target)?);
     }
-    provenance.extend(client_provenance);
-    Ok((setups, provenance))
+    if let Some(overlay) = &mut overlay {
+        overlay.apply(builder, &mut hosts)?;
+    }
+    let setups = hosts.iter().map(|built| Setup::of(built, client.clone(), walk)).collect();
+    let provenance = hosts.into_iter().map(|built| built.provenance).chain(client_provenance).collect();
+    Ok(Prepared { setups, provenance, overlay })
 }
 
 impl Args {
@@ -176,6 +204,7 @@ impl Args {
         );
         self.feed.iter().for_each(|feed| add("feed", Some(if feed.contains("://") { "URL" } else { feed }.to_owned())));
         add("mtp", self.mtp.as_ref().map(Version::to_string));
+        add("overlay", self.overlay.as_ref().map(|folder| folder.to_string_lossy().into_owned()));
         add("framework", self.framework.clone());
         add("snapshots", self.snapshots.as_ref().map(|folder| folder.to_string_lossy().into_owned()));
         add("repeat", (self.repeat > 1).then(|| self.repeat.to_string()));
@@ -183,6 +212,15 @@ impl Args {
         add("steps", self.steps.map(|steps| steps.to_string()));
         self.require.iter().for_each(|capability| add("require", Some(capability.to_string())));
         Subject { target: target.to_string(), client: client.name(), rerun }
+    }
+
+    fn jobs(&self) -> Result<usize, Error> {
+        let wanted = self.jobs.unwrap_or_else(suite::default_jobs);
+        let jobs = suite::possible_jobs(wanted)?;
+        if jobs < wanted {
+            status(&format!("The limit on open files allows {jobs} of {wanted} jobs; `ulimit -n` raises it"));
+        }
+        Ok(jobs)
     }
 
     fn walk(&self) -> Walk {
@@ -213,7 +251,7 @@ impl Args {
     /// Plays every repeat of every case. Returns one judged report for each case that had them all.
     fn play(
         &self,
-        selected: &[Selected],
+        (selected, jobs): (&[Selected], usize),
         (subjects, setups): (&[Subject], &[Setup]),
         (out, snapshots): (&OutDir, &Snapshots),
         interrupt: &CancellationToken,
@@ -222,8 +260,9 @@ impl Args {
             status(&format!("{RANDOM_WALK} has --seed {} --steps {}", self.walk().seed, self.walk().steps));
         }
         // The cases that may sit out a whole deadline start first, so that the others fill that time.
+        // With --fail-fast they start last, since a quick case may fail first.
         let mut order: Vec<usize> = (0..selected.len()).collect();
-        order.sort_by_key(|&case| !selected[case].1.may_take_long());
+        order.sort_by_key(|&case| selected[case].1.may_take_long() == self.fail_fast);
         let (count, abandon) = (order.len() * self.repeat as usize, interrupt.child_token());
         let (progress, mut failure) = (Progress::new(count), None);
         let mut played: Vec<(u32, Option<CaseReport>)> = vec![(0, None); selected.len()];
@@ -232,14 +271,20 @@ impl Args {
             (!abandon.is_cancelled())
                 .then(|| subjects[subject].play(&setups[subject], scenario, (out, repeat as u32), &abandon))
         };
-        suite::in_parallel(self.jobs.unwrap_or_else(suite::default_jobs), count, play, |number, result| match result {
+        suite::in_parallel(jobs, count, play, |number, result| match result {
             Some(Ok(case)) if !case.judgement.clauses.is_empty() => {
                 let shown = self.gated(case.clone(), snapshots);
                 let is_pending = self.accept && shown.snapshot_diff.is_some();
                 progress.done(&if is_pending { CaseReport { status: Status::KnownGap, ..shown } } else { shown });
                 let (repeats, kept) = &mut played[order[number % order.len()]];
                 *repeats += 1;
-                *kept = Some(gate::fold_repeat(kept.take(), case));
+                let folded = gate::fold_repeat(kept.take(), case);
+                if self.fail_fast && self.gated(folded.clone(), snapshots).status == Status::Red {
+                    // Further repeats could not make it pass.
+                    *repeats = self.repeat;
+                    abandon.cancel();
+                }
+                *kept = Some(folded);
             }
             Some(Err(error)) => {
                 failure.get_or_insert(error);
@@ -248,7 +293,7 @@ impl Args {
             _ => {}
         });
         failure.map_or(
-            Ok(played.into_iter().map(|(repeats, case)| case.filter(|_| repeats == self.repeat)).collect()),
+            Ok(played.into_iter().map(|(repeats, case)| case.filter(|_| repeats >= self.repeat)).collect()),
             Err,
         )
     }

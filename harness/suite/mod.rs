@@ -9,7 +9,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
-use std::thread;
+use std::{env, thread};
 
 use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
@@ -20,7 +20,7 @@ pub use self::subject::{Subject, load};
 use crate::history::LoadError;
 use crate::scenarios::{self, Scenario};
 use crate::suggest::suggestion;
-use crate::{report, targets};
+use crate::{process, report, targets};
 
 /// Why the suite could not be run. A host that misbehaves is never an error: it gets a verdict.
 #[derive(Debug, thiserror::Error)]
@@ -78,6 +78,30 @@ pub fn digest<'a>(cases: impl Iterator<Item = (&'a Subject, &'a Scenario)>) -> S
 /// are processors.
 pub fn default_jobs() -> usize {
     (thread::available_parallelism().map_or(1, NonZeroUsize::get) * 4).min(32)
+}
+
+/// How many of the `wanted` cases this machine can run at once. It is an error if it cannot run any.
+pub fn possible_jobs(wanted: usize) -> Result<usize, Error> {
+    /// The open files that the harness needs for itself, and for a case with several hosts.
+    const OWN_FILES: u64 = 32;
+    const CASE_FILES: u64 = 64;
+
+    tempfile::tempdir().map_err(|cause| {
+        let folder = env::temp_dir();
+        Error::Harness(format!(
+            "cannot write to the temporary folder {}: {}; create it, or name another in TMPDIR",
+            folder.display(),
+            cause.kind()
+        ))
+    })?;
+    let limit = process::allow_open_files(OWN_FILES + CASE_FILES * wanted as u64);
+    match limit.saturating_sub(OWN_FILES) / CASE_FILES {
+        0 => Err(Error::Harness(format!(
+            "the limit on open files is {limit}, and one case needs {}: raise it with `ulimit -n`",
+            OWN_FILES + CASE_FILES
+        ))),
+        possible => Ok(wanted.min(possible as usize)),
+    }
 }
 
 /// Does `work` for the numbers below `count`, in order and `jobs` at a time. Each result goes to `done` on

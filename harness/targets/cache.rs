@@ -3,8 +3,10 @@
 //! - `builds/KEY` is a finished build, keyed on content. It appears by one rename.
 //! - `requests/KEY` says which build a request led to. Its key takes no reading of packages.
 //! - `work/KEY` is where a request is being built, by whoever holds `work/KEY.lock`.
+//! - `work/overlay-N` is a build with an overlay. The next run takes the same folder, so they do not add up.
 
-use std::fs::{self, File};
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 use std::{env, io};
@@ -47,6 +49,14 @@ impl Key {
 pub(super) struct Entry {
     pub build: String,
     pub packages: Vec<Package>,
+    /// The files outside its folder that the build read, each with its [`stamp`].
+    #[serde(default)]
+    pub inputs: BTreeMap<PathBuf, String>,
+}
+
+/// A text that changes whenever the file does.
+pub(super) fn stamp(file: &Path) -> String {
+    Key::default().add_stamp(file).name()
 }
 
 pub(super) struct Cache(PathBuf);
@@ -58,6 +68,12 @@ pub(super) struct Work {
 }
 
 impl Work {
+    fn new(parent: &Path, lock: File) -> Result<Work, Error> {
+        // The compiler of a run that was killed a moment ago may still write, so the folder has a new name.
+        let folder = fs::create_dir_all(parent).and_then(|()| TempDir::with_prefix_in("", parent)).at(parent)?;
+        Ok(Work { folder, _lock: lock })
+    }
+
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
@@ -85,7 +101,9 @@ impl Cache {
 
     pub fn recall(&self, request: &Key) -> Option<Entry> {
         let entry = fs::read(self.0.join("requests").join(request.name())).ok()?;
-        serde_json::from_slice(&entry).ok().filter(|entry: &Entry| self.build(&entry.build).is_dir())
+        let entry: Entry = serde_json::from_slice(&entry).ok()?;
+        let is_current = entry.inputs.iter().all(|(file, then)| stamp(file) == *then);
+        (is_current && self.build(&entry.build).is_dir()).then_some(entry)
     }
 
     pub fn remember(&self, request: &Key, entry: &Entry, work: &Work) -> Result<(), Error> {
@@ -106,9 +124,23 @@ impl Cache {
         let parent = self.0.join("work").join(request.name());
         let path = parent.with_extension("lock");
         let lock = File::create(&path).and_then(|lock| lock.lock().map(|()| lock)).map_err(advise).at(&path)?;
-        // The compiler of a run that was killed a moment ago may still write, so the folder has a new name.
-        let folder = fs::create_dir_all(&parent).and_then(|()| TempDir::with_prefix_in("", &parent)).at(&parent)?;
-        Ok(Work { folder, _lock: lock })
+        Work::new(&parent, lock)
+    }
+
+    /// The first folder for an overlay that no other run is using. It is beside the builds, so it can link to them.
+    pub fn overlay(&self) -> Result<Work, Error> {
+        self.sweep();
+        let mut number = 0;
+        loop {
+            let parent = self.0.join("work").join(format!("overlay-{number}"));
+            let path = parent.with_extension("lock");
+            let lock = File::create(&path).map_err(advise).at(&path)?;
+            match lock.try_lock() {
+                Ok(()) => return Work::new(&parent, lock),
+                Err(TryLockError::WouldBlock) => number += 1,
+                Err(TryLockError::Error(cause)) => return Err(advise(cause)).at(&path),
+            }
+        }
     }
 
     /// Removes what killed runs have left. Whatever stays is only wasted space.

@@ -1,28 +1,28 @@
 //! Runs the SDK in a folder of its own, out of reach of the caller's folder and environment.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::{env, iter};
 
 use include_dir::{Dir, include_dir};
 use quick_xml::escape::escape;
 use serde_json::json;
-use wildmatch::WildMatch;
 
-use super::Error;
 use super::error::At;
 use super::feed::{self, Feed, Feeds};
 use super::project::{Files, embedded};
 use super::sdk::Sdk;
-use crate::process::{Exit, Group};
+use super::{Error, inputs};
+use crate::process::{Exit, Group, variables_matching};
 
 static ROOT: Dir = include_dir!("$CARGO_MANIFEST_DIR/dotnet-targets/root");
 
 /// MSBuild takes every variable for a property, so a build gets only what it needs to start and to reach a feed.
 const INHERITED: &str = "PATH HOME USER TMPDIR XDG_* LD_LIBRARY_PATH DOTNET_CLI_HOME DOTNET_SYSTEM_* *_PROXY SSL_CERT_* \
     NUGET_*PLUGIN* NUGET_CREDENTIALPROVIDER* NuGetPackageSourceCredentials_* VSS_NUGET_* ARTIFACTS_CREDENTIALPROVIDER_*";
-const SETTINGS: [(&str, &str); 6] = [
+const SETTINGS: [(&str, &str); 7] = [
+    ("MSBUILDLOGIMPORTS", "1"),
     ("DOTNET_NOLOGO", "1"),
     ("DOTNET_CLI_UI_LANGUAGE", "en"),
     ("DOTNET_GENERATE_ASPNET_CERTIFICATE", "false"),
@@ -33,6 +33,8 @@ const SETTINGS: [(&str, &str); 6] = [
 ];
 const SWITCHES: &str = "-noAutoResponse -nodeReuse:false -maxCpuCount:1 -verbosity:quiet -terminalLogger:off \
     -p:Configuration=Release -p:ImportDirectorySolutionProps=false -p:ImportDirectorySolutionTargets=false";
+/// The log of a build that names the files which it read.
+const DETAILED_LOG: &str = "detailed.log";
 /// How many lines of a failed command's output an error shows.
 const MAX_LINES: usize = 20;
 
@@ -121,20 +123,31 @@ impl Dotnet<'_> {
     }
 
     pub fn build(&self, project: &str) -> Result<Option<Failure>, Error> {
-        self.run(&["build", project, "--no-restore"], Vec::new())
+        let log = format!("-fileLoggerParameters:LogFile={DETAILED_LOG};Verbosity=detailed;Encoding=UTF-8");
+        self.run(&["build", project, "--no-restore", &log], Vec::new())
+    }
+
+    /// The files that the build read, other than its own and the SDK's.
+    pub fn outside_inputs(&self) -> Result<Vec<PathBuf>, Error> {
+        let path = self.folder.join(DETAILED_LOG);
+        let log = fs::read(&path).at(&path)?;
+        Ok(inputs::named_in(&String::from_utf8_lossy(&log), &[self.folder, &self.sdk.root]))
     }
 
     fn run(&self, args: &[&str], variables: Vec<(String, String)>) -> Result<Option<Failure>, Error> {
         let launch = self.sdk.launch();
-        let patterns: Vec<_> = INHERITED.split_whitespace().map(WildMatch::new_case_insensitive).collect();
-        let inherited = unicode_variables().filter(|(name, _)| patterns.iter().any(|pattern| pattern.matches(name)));
         // A pipe would stay open for as long as any process that the build leaves behind.
         let path = self.folder.join("log.txt");
         let log = File::create(&path).at(&path)?;
 
         let mut command = launch.command();
         command.args(args).args(SWITCHES.split_whitespace()).current_dir(self.folder);
-        command.env_clear().envs(inherited).envs(launch.env).envs(SETTINGS).envs(variables);
+        command.env_clear().envs(variables_matching(INHERITED)).envs(launch.env).envs(SETTINGS).envs(variables);
+        // The SDK does not start without these two folders.
+        command.env("HOME", env::home_dir().filter(|home| home.is_dir()).as_deref().unwrap_or(self.folder));
+        if !env::temp_dir().is_dir() {
+            command.env("TMPDIR", self.folder);
+        }
         command.env("TargetFramework", &self.sdk.framework);
         command.stdin(Stdio::null()).stdout(log.try_clone().at(&path)?).stderr(log);
         let status = Group::new().and_then(|group| group.adopt(&mut command).status()).at(&launch.program)?;

@@ -7,10 +7,26 @@ use semver::Version;
 
 use super::PLATFORM;
 use super::family::{FIXTURES, Family, VERSION};
-use super::project::{Files, Project, embedded};
+use super::project::{Files, Output, Project, embedded};
+use crate::process::Launch;
 
 pub(super) const APP: &str = "Fixtures";
 pub(super) const EMPTY: &str = "Empty";
+
+/// Settings of the runtime for a host that lives for about a second.
+const RUNTIME_SETTINGS: [(&str, &str); 3] = [
+    // Profiling code, and mapping it twice, cost processor time that so short a process never wins back.
+    ("DOTNET_TieredPGO", "0"),
+    ("DOTNET_EnableWriteXorExecute", "0"),
+    // 2 GiB, so that a host which allocates without end fails its case and spares the machine.
+    ("DOTNET_GCHeapHardLimit", "0x80000000"),
+];
+
+/// Starts one of the two hosts, out of reach of the caller's environment.
+pub(super) fn launch(output: &Output, app: &str) -> Launch {
+    let host = Launch { is_isolated: true, ..output.launch(app) };
+    RUNTIME_SETTINGS.iter().fold(host, |host, (name, value)| host.env(name, value))
+}
 
 pub(super) fn project(family: &Family, version: &Version, mtp: Option<&Version>) -> Project {
     let shared = embedded(FIXTURES.get_dir("shared").expect("the shared fixtures are embedded"));

@@ -6,7 +6,9 @@ mod error;
 mod family;
 mod feed;
 mod host;
+mod inputs;
 mod official;
+mod overlay;
 mod project;
 mod restore;
 mod sdk;
@@ -23,6 +25,7 @@ pub use self::error::Error;
 use self::family::Family;
 use self::feed::Feeds;
 pub use self::official::Official;
+pub use self::overlay::Overlay;
 pub use self::project::{Output, Project};
 use self::sdk::Sdk;
 pub(crate) use self::sdk::any_dotnet;
@@ -59,6 +62,15 @@ pub struct Built {
     pub app: Launch,
     /// Starts a host of the same framework with no tests.
     pub empty: Launch,
+    /// Has a folder for each of the two hosts. `reference` has none.
+    folder: Option<PathBuf>,
+}
+
+impl Built {
+    /// The folder with the assemblies of the host that has the fixture tests. `reference` has none.
+    pub fn app_folder(&self) -> Option<PathBuf> {
+        self.folder.as_ref().map(|folder| folder.join(host::APP))
+    }
 }
 
 /// Resolves and builds targets. Builds may overlap, within a process and between processes.
@@ -98,19 +110,22 @@ impl Builder {
                 provenance: Provenance { name: target.to_string(), ..Provenance::default() },
                 app: Launch::new(harness, ["reference-host"]),
                 empty: Launch::new(harness, ["reference-host", "--empty"]),
+                folder: None,
             });
         }
         let family = self.family(&target.family)?;
         let version = self.version(&family, target.version.clone())?;
         let output = self.build_project(&host::project(&family, &version, self.options.mtp.as_ref()))?;
         let launch = |app| {
-            let host = family.environment.iter().fold(output.launch(app), |host, (name, value)| host.env(name, value));
+            let host =
+                family.environment.iter().fold(host::launch(&output, app), |host, (name, value)| host.env(name, value));
             let Some(relay) = &family.relay else { return host };
             let args = [relay.into(), "--".into(), host.program.into()].into_iter().chain(host.args).collect();
             Launch { program: harness.clone(), args, ..host }
         };
         let (app, empty) = (launch(host::APP), launch(host::EMPTY));
-        Ok(Built { provenance: Provenance { prototype: family.prototype, ..output.provenance }, app, empty })
+        let provenance = Provenance { prototype: family.prototype, ..output.provenance };
+        Ok(Built { provenance, app, empty, folder: Some(output.folder) })
     }
 
     /// Builds any project, with the feeds, the pinning and the cache that targets have.

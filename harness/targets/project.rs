@@ -8,8 +8,9 @@ use include_dir::Dir;
 use quick_xml::escape::escape;
 
 use super::Error;
-use super::cache::{Cache, Entry, Key, Work};
+use super::cache::{Cache, Entry, Key, Work, stamp};
 use super::dotnet::{self, Dotnet};
+use super::error::At;
 use super::feed::{self, Feed, Feeds};
 use super::restore::{self, Restored};
 use super::sdk::Sdk;
@@ -129,18 +130,24 @@ impl Job<'_> {
         for Restored { package, .. } in &restored {
             content.add(&package.sha512);
         }
-        let build = content.name();
+        // Only a build that read no outside file has this name. Any other must run again to show what it reads.
+        let (mut build, mut inputs) = (content.name(), BTreeMap::new());
         if !self.cache.build(&build).is_dir() {
             if let Some(failure) = dotnet.build(SOLUTION)? {
                 return Err(Error::Build { name: self.name.to_owned(), details: failure.details() });
             }
+            for file in dotnet.outside_inputs()? {
+                inputs.insert(file.clone(), stamp(&file));
+                content.add(fs::read(&file).at(&file)?);
+            }
+            build = content.name();
             self.cache.publish(&work.path().join("out"), &build)?;
         }
 
         let deployed = assemblies(&self.cache.build(&build));
         let is_source = |package: &Path| package.join("contentFiles/cs").is_dir();
         let loaded = restored.iter().filter(|it| is_source(&it.folder) || supplies(&it.folder, &deployed));
-        let entry = Entry { packages: loaded.map(|restored| restored.package.clone()).collect(), build };
+        let entry = Entry { packages: loaded.map(|restored| restored.package.clone()).collect(), build, inputs };
         if !restored.iter().any(|restored| restored.is_volatile(feeds)) {
             self.cache.remember(&self.request, &entry, work)?;
         }

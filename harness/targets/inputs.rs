@@ -1,0 +1,27 @@
+//! Finds the files outside its own folder that a build read.
+//!
+//! A target's properties can bring in a file as an import, a reference, a source or the input of any task. MSBuild keeps
+//! no list of all these, but its detailed log names each.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+/// What may come before and after a path in the log. A path may also contain these.
+const DELIMITERS: [char; 7] = [' ', '"', '\'', ';', ',', '=', ':'];
+/// How many delimiters a path may contain.
+const MAX_INNER_DELIMITERS: usize = 8;
+
+/// The existing files whose absolute paths are in `log`, except those in the `known` folders.
+pub(super) fn named_in(log: &str, known: &[&Path]) -> Vec<PathBuf> {
+    let mut candidates = BTreeSet::new();
+    for line in log.lines() {
+        let starts = line.match_indices('/').filter(|&(at, _)| at == 0 || line[..at].ends_with(DELIMITERS));
+        for rest in starts.map(|(at, _)| &line[at..]) {
+            if !known.iter().any(|folder| rest.starts_with(&*folder.to_string_lossy())) {
+                let ends = rest.match_indices(DELIMITERS).map(|(at, _)| at).chain([rest.len()]);
+                candidates.extend(ends.take(MAX_INNER_DELIMITERS + 1).map(|end| Path::new(&rest[..end])));
+            }
+        }
+    }
+    candidates.into_iter().filter(|path| path.is_file()).map(Path::to_owned).collect()
+}
