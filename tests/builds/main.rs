@@ -9,6 +9,8 @@ mod support;
 
 mod building;
 mod feeds;
+mod overlays;
+mod surroundings;
 
 use std::fs;
 use std::process::{ExitCode, Stdio};
@@ -20,7 +22,9 @@ use mtp_conformance::targets::{self, Builder, Options};
 
 use crate::building::{PROBE, finish};
 use crate::feeds::{Package, serve};
+use crate::overlays::*;
 use crate::support::{Sandbox, assert_has};
+use crate::surroundings::*;
 
 fn main() -> ExitCode {
     if let Some(code) = building::serve_request() {
@@ -39,6 +43,13 @@ fn main() -> ExitCode {
         no_version_means_the_newest_in_the_first_feed,
         bad_names_are_usage_errors_with_advice,
         bad_target_files_are_usage_errors,
+        an_overlay_is_used_noticed_and_recorded_and_spares_the_cache,
+        a_bad_overlay_is_a_usage_error,
+        fail_fast_stops_at_the_first_failure_only,
+        a_changed_outside_file_rebuilds_the_host,
+        fixture_hosts_do_not_inherit_settings,
+        a_low_limit_on_open_files_means_fewer_jobs_or_a_named_error,
+        a_missing_temporary_folder_is_named,
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
