@@ -30,9 +30,7 @@ pub struct Site {
     pub change: String,
     /// The method that is called, or that the constant or string leads up to.
     pub callee: Option<String>,
-    /// The file and line, if the assembly has symbols.
-    pub source: Option<String>,
-    /// The instructions around it.
+    /// The instructions around it. The packages have no symbols, so these must lead to the source line.
     pub context: Vec<String>,
 }
 

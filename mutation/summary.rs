@@ -65,9 +65,9 @@ impl fmt::Display for Summary<'_> {
 
 fn write_survivor(out: &mut fmt::Formatter<'_>, site: &Site, cases: usize) -> fmt::Result {
     let reach = if cases == 0 { "not reached".to_owned() } else { format!("cases that reach it: {cases}") };
-    let facts = [site.source.clone(), Some(reach), site.callee.as_ref().map(|callee| format!("callee {callee}"))];
+    let callee = site.callee.as_ref().map(|callee| format!("; callee {callee}")).unwrap_or_default();
     writeln!(out, "  {} {}: {}", site.offset, site.kind, site.change)?;
-    writeln!(out, "    {}", facts.into_iter().flatten().collect::<Vec<_>>().join("; "))?;
+    writeln!(out, "    {reach}{callee}")?;
     let mark = |line: &str| if line.starts_with(&site.offset) { '>' } else { ' ' };
     site.context.iter().try_for_each(|line| writeln!(out, "    {} {line}", mark(line)))
 }

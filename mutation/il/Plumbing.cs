@@ -35,9 +35,15 @@ internal static class Plumbing
     private static bool Rethrows(Instruction at) => at.Operand is Instruction target && Calls(target, "Capture")
         && at.Previous.OpCode == OpCodes.Dup;
 
+    /// <summary>The state, or a number that says where to go on after an await in a catch or finally block.</summary>
+    private static bool UsesState(Instruction? at, OpCode access) =>
+        at?.OpCode == access
+        && at.Operand is FieldReference { FieldType.MetadataType: MetadataType.Int32 }
+        && (UsesField(at, "<>1__state") || UsesField(at, "<>7__wrap"));
+
     /// <summary><c>ldc; stfld state</c>, or <c>ldc; dup; stloc; stfld state</c>.</summary>
     private static bool SetsState(Instruction at) =>
-        UsesField(at.Next?.OpCode == OpCodes.Dup ? at.Next.Next?.Next : at.Next, "<>1__state");
+        UsesState(at.Next?.OpCode == OpCodes.Dup ? at.Next.Next?.Next : at.Next, OpCodes.Stfld);
 
     /// <summary>Whether only arithmetic on constants lies between loading the state and this instruction.</summary>
     private static bool TestsState(MethodDefinition method, Instruction at)
@@ -50,7 +56,9 @@ internal static class Plumbing
 
         object? state = method.Body.Instructions
             .FirstOrDefault(it => it.OpCode == OpCodes.Ldfld && UsesField(it, "<>1__state"))?.Next.Operand;
-        return source?.OpCode == OpCodes.Ldloc && source.Operand == state;
+        return source?.OpCode == OpCodes.Ldloc
+            && (source.Operand == state
+                || (source.Previous?.Operand == source.Operand && UsesState(source.Previous.Previous, OpCodes.Ldfld)));
     }
 
     /// <summary>The two numbers with which an interpolated string sizes its buffer.</summary>

@@ -11,7 +11,7 @@ IEnumerable<string> assemblies = Scope.Table.Select(row => row.Assembly).Distinc
 switch (args)
 {
     case ["sites", string folder]:
-        var sites = assemblies.SelectMany(name => Site.All(Read(folder, name, symbols: true)).Select(Describe));
+        var sites = assemblies.SelectMany(name => Site.All(Read(folder, name)).Select(Describe));
         Console.WriteLine(JsonSerializer.Serialize(sites));
         return 0;
     case ["probe", string folder, string output]:
@@ -40,16 +40,12 @@ switch (args)
         return 2;
 }
 
-static ModuleDefinition Read(string folder, string assembly, bool symbols = false)
+static ModuleDefinition Read(string folder, string assembly)
 {
     var resolver = new DefaultAssemblyResolver();
     resolver.AddSearchDirectory(folder);
     resolver.AddSearchDirectory(RuntimeEnvironment.GetRuntimeDirectory());
-    return ModuleDefinition.ReadModule(Path.Combine(folder, $"{assembly}.dll"), new ReaderParameters
-    {
-        AssemblyResolver = resolver,
-        SymbolReaderProvider = symbols ? new DefaultSymbolReaderProvider(throwIfNoSymbol: false) : null,
-    });
+    return ModuleDefinition.ReadModule(Path.Combine(folder, $"{assembly}.dll"), new ReaderParameters { AssemblyResolver = resolver });
 }
 
 static object Describe(Site site, int number)
@@ -58,7 +54,6 @@ static object Describe(Site site, int number)
 
     var code = site.Method.Body.Instructions;
     int index = code.IndexOf(site.At);
-    SequencePoint? point = site.Method.DebugInformation.SequencePoints.LastOrDefault(it => !it.IsHidden && it.Offset <= site.At.Offset);
     return new
     {
         assembly = site.Method.Module.Assembly.Name.Name,
@@ -68,8 +63,7 @@ static object Describe(Site site, int number)
         kind = site.Kind,
         change = $"{site.At.OpCode} {Site.Show(site.At.Operand)} {site.Change}",
         callee = Callee(site.At) is MethodReference callee ? Site.Show(callee) : null,
-        source = point is null ? null : $"{point.Document.Url.Split('/', '\\')[^1]}:{point.StartLine}",
-        context = code.Take(Math.Max(index - 4, 0)..(index + 5)).Select(Line).ToArray(),
+        context = code.Take(Math.Max(index - 6, 0)..(index + 6)).Select(Line).ToArray(),
     };
 }
 

@@ -23,8 +23,17 @@ internal static class Scope
         where row.Assembly == module.Assembly.Name.Name
         from type in Types(module, row.Types)
         from method in WithNested(type).SelectMany(it => it.Methods)
-        where method.HasBody
+        where method.HasBody && !ServesOnlyJsonite(type, method)
         select method;
+
+    /// <summary>
+    /// SerializerUtilities has Jsonite's reader and writer of each message. On .NET, the class Json has its own for all
+    /// but a key-value pair, so only that one, the filling of the tables and FormatException ever run.
+    /// </summary>
+    private static bool ServesOnlyJsonite(TypeDefinition type, MethodDefinition method) =>
+        type.Name == "SerializerUtilities"
+        && !Regex.IsMatch(method.Name, @"^(\.cctor|Register|Serialize|FormatException)")
+        && method.Parameters is not [{ ParameterType.Name: "KeyValuePair`2" }];
 
     private static TypeDefinition[] Types(ModuleDefinition module, string pattern) =>
         module.Types.Where(type => Regex.IsMatch(type.FullName, pattern)).ToArray() is [_, ..] types
