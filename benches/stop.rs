@@ -35,7 +35,7 @@ pub fn stop_to_next(rig: &Rig) -> Result<Figure> {
     let subject = Subject { target: "mstest-drain".to_owned(), client: "builtin".to_owned(), rerun: String::new() };
     let out = OutDir::open(rig.path("stop"))?;
     let case = subject.play_script(&setup, ("stop-to-next", &[], script), (&out, 1), &CancellationToken::new())?;
-    if let Some(problem) = gate::inexcusable(&case.judgement).pop() {
+    if let Some(problem) = case.judgement.unacceptable().pop() {
         return Err(problem.into());
     }
 

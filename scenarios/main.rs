@@ -1,103 +1,88 @@
 //! The scenarios as `cargo test` runs them: one test for each target, client and variant.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::{LazyLock, OnceLock};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use mtp_conformance::case::{Setup, Walk};
-use mtp_conformance::report::{OutDir, Report, Status, terminal};
-use mtp_conformance::scenarios::{self, Scenario};
-use mtp_conformance::suite::gate::{self, Expectation};
+use mtp_conformance::case::Walk;
+use mtp_conformance::report::{OutDir, Status, terminal};
+use mtp_conformance::scenarios;
 use mtp_conformance::suite::snapshots::Snapshots;
-use mtp_conformance::suite::{self, ClientChoice, Error, Subject};
-use mtp_conformance::targets::{self, Builder, Official, Target};
+use mtp_conformance::suite::{self, ClientChoice, Pairing, SelectedCase, Selection, Session};
+use mtp_conformance::targets::{self, Builder, Official};
 use tokio_util::sync::CancellationToken;
 
 const HARNESS: &str = env!("CARGO_BIN_EXE_mtp-conformance");
 const SNAPSHOT_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios/snapshots");
 
 static SNAPSHOTS: LazyLock<Snapshots> = LazyLock::new(Snapshots::bundled);
-static REPORT: LazyLock<Mutex<Report>> = LazyLock::new(|| Mutex::new(Report::start()));
+static SESSION: LazyLock<Session> = LazyLock::new(|| {
+    let selection = Selection {
+        pairings: pairings(),
+        scenarios: scenarios::all().iter().collect(),
+        shard: None,
+        repeats: 1,
+        walk: Walk::default(),
+        require: vec![],
+        harness: HARNESS.into(),
+    };
+    Session::new(selection, Builder::new(targets::Options { harness: HARNESS.into(), ..Default::default() }))
+});
+/// Each pairing is built when the first test needs it.
+static BUILT: LazyLock<Vec<OnceLock<Result<(), String>>>> = LazyLock::new(|| vec![OnceLock::new(); pairings().len()]);
 static OUT: OnceLock<Result<OutDir, String>> = OnceLock::new();
 
-/// A target and a client, which are built when the first test needs them.
-struct Pair {
-    target: Target,
-    client: ClientChoice,
-    subject: Subject,
-    setup: OnceLock<Result<Setup, String>>,
-}
-
-fn main() -> std::process::ExitCode {
+fn main() -> Result<std::process::ExitCode, Box<dyn std::error::Error>> {
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert_with(suite::default_jobs);
-    let pairs = targets::matrix().into_iter().map(|target| Pair::new(target, ClientChoice::Builtin));
-    let client = ClientChoice::Official(Official::default());
-    let official = client.default_targets().into_iter().map(|target| Pair::new(target, client.clone()));
-    let pairs: Vec<Arc<Pair>> = pairs.chain(official).map(Arc::new).collect();
-    let mut cases: Vec<_> =
-        pairs.iter().flat_map(|pair| scenarios::all().iter().map(|it| (pair.clone(), it))).collect();
-    cases.sort_by_key(|(_, scenario)| !scenario.may_take_long());
-    let trials = cases.into_iter().map(|(pair, scenario)| {
-        let name = format!("{}::{}::{}", pair.subject.target, pair.subject.client, scenario.name);
-        Trial::test(name.clone(), move || pair.test(scenario, &name))
+    let trials = SESSION.cases().into_iter().map(|case| {
+        let subject = SESSION.subject_of(case);
+        let name = format!("{}::{}::{}", subject.target, subject.client, case.scenario.name);
+        Trial::test(name.clone(), move || test(case, &name))
     });
     let conclusion = libtest_mimic::run(&arguments, trials.collect());
 
     if let Some(Ok(out)) = OUT.get() {
-        let mut report = REPORT.lock().unwrap();
-        let position = |target: &str| pairs.iter().position(|pair| pair.subject.target == target);
-        report.targets.sort_by_key(|target| position(&target.name).unwrap_or(usize::MAX));
-        report.cases.sort_by_key(|it| {
-            (it.client.clone(), position(&it.target), scenarios::all().iter().position(|s| s.name == it.scenario))
-        });
-        out.save(&report).unwrap_or_else(|error| panic!("{error}"));
-        offer_for_review(&report).unwrap_or_else(|error| panic!("{error}"));
+        let mut report = SESSION.report(&SNAPSHOTS);
+        // The filter left these out.
+        report.cases.retain(|case| case.status != Status::NotRun);
+        out.save(&report)?;
+        offer_for_review()?;
     }
-    conclusion.exit_code()
+    Ok(conclusion.exit_code())
 }
 
-impl Pair {
-    fn new(target: Target, client: ClientChoice) -> Pair {
+fn pairings() -> Vec<Pairing> {
+    let official = ClientChoice::Official(Official::default());
+    let builtin = targets::matrix().into_iter().map(|target| (target, ClientChoice::Builtin));
+    let all = builtin.chain(official.default_targets().into_iter().map(|target| (target, official.clone())));
+    let pairing = |(target, client): (targets::Target, ClientChoice)| {
         let option =
             if client == ClientChoice::Builtin { String::new() } else { format!(" --client {}", client.name()) };
-        let rerun = format!("scripts/run --target {target}{option}");
-        let subject = Subject { target: target.to_string(), client: client.name(), rerun };
-        Pair { target, client, subject, setup: OnceLock::new() }
-    }
+        Pairing { rerun: format!("scripts/run --target {target}{option}"), target, client }
+    };
+    all.map(pairing).collect()
+}
 
-    fn build(&self) -> Result<Setup, Error> {
-        let builder = Builder::new(targets::Options { harness: HARNESS.into(), ..Default::default() });
-        let (built, (client, provenance)) =
-            (builder.build(&self.target)?, self.client.build(&builder, Path::new(HARNESS))?);
-        let targets = &mut REPORT.lock().unwrap().targets;
-        for provenance in provenance.iter().chain([&built.provenance]) {
-            targets.extend((!targets.contains(provenance)).then(|| provenance.clone()));
+fn test(case: &SelectedCase, name: &str) -> Result<(), Failed> {
+    let build = || SESSION.build(&[case.pairing], None, |_| ()).map_err(|error| error.to_string());
+    BUILT[case.pairing].get_or_init(build).as_ref()?;
+    // nextest gives each test a process of its own, so each needs a folder of its own.
+    let folder = if std::env::var_os("NEXTEST").is_some() { format!("nextest/{name}") } else { "cargo-test".into() };
+    let open = || OutDir::open(Path::new("reports").join(folder)).map_err(|error| error.to_string());
+    let out = OUT.get_or_init(open).as_ref()?;
+    let played = SESSION.play(case, (out, 1), &CancellationToken::new())?.ok_or("the case did not run")?;
+    match SESSION.decided(played, &SNAPSHOTS) {
+        case if case.status == Status::Red => {
+            Err(anstream::adapter::strip_str(&terminal::failure(&case, out.path())).into())
         }
-        Ok(Setup::of(&built, client, Walk::default()))
-    }
-
-    fn test(&self, scenario: &Scenario, name: &str) -> Result<(), Failed> {
-        let setup = self.setup.get_or_init(|| self.build().map_err(|error| error.to_string())).as_ref()?;
-        // nextest gives each test a process of its own, so each needs a folder of its own.
-        let folder =
-            if std::env::var_os("NEXTEST").is_some() { format!("nextest/{name}") } else { "cargo-test".into() };
-        let out = OUT
-            .get_or_init(|| OutDir::open(Path::new("reports").join(folder)).map_err(|it| it.to_string()))
-            .as_ref()?;
-        let mut case = self.subject.play(setup, scenario, (out, 1), &CancellationToken::new())?;
-        gate::decide(&mut case, Expectation::Snapshot(&SNAPSHOTS), &[]);
-        REPORT.lock().unwrap().cases.push(case.clone());
-        if case.status != Status::Red {
-            return Ok(());
-        }
-        Err(anstream::adapter::strip_str(&terminal::failure(&case, out.path())).into())
+        _ => Ok(()),
     }
 }
 
 /// Writes what `run --accept` would as `.snap.new` files, for `cargo insta review`.
-fn offer_for_review(report: &Report) -> std::io::Result<()> {
-    for edit in SNAPSHOTS.edits_towards(&SNAPSHOTS.accepting(&report.cases)) {
+fn offer_for_review() -> std::io::Result<()> {
+    for edit in SNAPSHOTS.edits_towards(&SNAPSHOTS.accepting(&SESSION.steady_cases())) {
         let path = Path::new(SNAPSHOT_FOLDER).join(&edit.path).with_extension("snap.new");
         if let Some(contents) = edit.contents() {
             std::fs::create_dir_all(path.with_file_name(""))?;

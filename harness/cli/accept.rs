@@ -9,14 +9,9 @@ use mtp_conformance::suite::snapshots::Snapshots;
 use super::console::print;
 
 /// Brings the files in `folder` into line with the cases, and shows each change.
-pub(super) fn accept<'a>(
-    snapshots: &mut Snapshots,
-    folder: &Path,
-    cases: impl Iterator<Item = &'a CaseReport>,
-) -> Result<(), Error> {
+pub(super) fn accept(snapshots: &mut Snapshots, folder: &Path, cases: &[CaseReport]) -> Result<(), Error> {
     let failed = |error| Error::Harness(format!("cannot write to the snapshots in {}: {error}", folder.display()));
-    // So far, a case has a problem only if it differed between repeats.
-    let accepted = snapshots.accepting(cases.filter(|case| case.problems.is_empty()));
+    let accepted = snapshots.accepting(cases);
     for edit in snapshots.edits_towards(&accepted) {
         edit.apply(folder).map_err(failed)?;
         let path = plain(&folder.join(&edit.path).to_string_lossy());

@@ -1,17 +1,17 @@
 //! `run`.
 
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::builder::RangedU64ValueParser;
-use mtp_conformance::case::{Setup, Walk};
+use mtp_conformance::case::Walk;
 use mtp_conformance::clause::Capability;
-use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Provenance, Report, Shard, Status};
-use mtp_conformance::scenarios::{RANDOM_WALK, Scenario};
+use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Report, Shard, Status};
+use mtp_conformance::scenarios::RANDOM_WALK;
 use mtp_conformance::suggest::suggestion;
-use mtp_conformance::suite::gate::{self, Expectation};
+use mtp_conformance::suite::gate;
 use mtp_conformance::suite::snapshots::Snapshots;
-use mtp_conformance::suite::{self, ClientChoice, Error, Subject};
+use mtp_conformance::suite::{self, ClientChoice, Error, Pairing, Selection, Session};
 use mtp_conformance::targets::{self, Builder, Overlay, Target};
 use semver::Version;
 use tokio_util::sync::CancellationToken;
@@ -78,93 +78,43 @@ pub(super) struct Args {
     steps: Option<u32>,
 }
 
-/// A selected case: which subject, and which scenario.
-type Selected = (usize, &'static Scenario);
-
 pub(super) fn run(args: Args) -> Result<Outcome, Error> {
-    let (began, interrupt, harness) = (Instant::now(), interrupt::on_signals()?, own_path()?);
+    let (interrupt, harness) = (interrupt::on_signals()?, own_path()?);
     let (scenarios, client) = (suite::select(&args.scenario)?, ClientChoice::parse(&args.client)?);
     let (feeds, mtp, framework) = (args.feed.clone(), args.mtp.clone(), args.framework.clone());
     let builder = Builder::new(targets::Options { feeds, mtp, framework, harness: harness.clone() });
-    let targets = args.targets(&builder, &client)?;
-    let subjects: Vec<Subject> = targets.iter().map(|(target, typed)| args.subject(target, typed, &client)).collect();
-    let all = (0..subjects.len()).flat_map(|subject| scenarios.iter().map(move |&scenario| (subject, scenario)));
-    let (first, step) = args.shard.map_or((0, 1), |shard| (shard.index as usize - 1, shard.count as usize));
-    let selected: Vec<Selected> = all.clone().skip(first).step_by(step).collect();
-    let mut snapshots = args.load_snapshots()?;
-    let (jobs, overlay) = (args.jobs()?, args.overlay.as_deref().map(Overlay::read).transpose()?);
-    let out = OutDir::open(&args.out)?;
+    let pairing = |(target, typed): (Target, String)| Pairing {
+        target,
+        client: client.clone(),
+        rerun: args.rerun(&typed, &client),
+    };
+    let pairings: Vec<Pairing> = args.targets(&builder, &client)?.into_iter().map(pairing).collect();
+    let every_pairing: Vec<usize> = (0..pairings.len()).collect();
+    let (shard, repeats, walk, require) = (args.shard, args.repeat, args.walk(), args.require.clone());
+    let selection = Selection { pairings, scenarios, shard, repeats, walk, require, harness };
+    let (session, mut snapshots) = (Arc::new(Session::new(selection, builder)), args.load_snapshots()?);
+    let (jobs, mut overlay) = (args.jobs()?, args.overlay.as_deref().map(Overlay::read).transpose()?);
+    let (out, building) = (OutDir::open(&args.out)?, session.clone());
 
-    let mut report = Report { shard: args.shard, require: args.require.clone(), ..Report::start() };
-    report.selection = args.shard.map(|_| suite::digest(all.map(|(subject, scenario)| (&subjects[subject], scenario))));
-    report.cases = selected.iter().map(|&(subject, scenario)| subjects[subject].not_run(&scenario.name)).collect();
-    let (walk, targets) = (args.walk(), targets.into_iter().map(|(target, _)| target).collect::<Vec<_>>());
     let built = interrupt::unless_interrupted(&interrupt, move || {
-        build(&builder, (&targets, overlay), &client, &harness, walk)
+        building.build(&every_pairing, overlay.as_mut(), |target| status(&format!("Preparing {target}")))?;
+        Ok(overlay)
     })?;
-    let mut stopped_early = false;
-    if let Some(Prepared { setups, provenance, overlay: _in_use }) = built {
-        report.targets = provenance;
-        let played = args.play((&selected, jobs), (&subjects, &setups), (&out, &snapshots), &interrupt)?;
+    if let Some(_overlay_in_use) = built {
+        args.play(&session, jobs, (&out, &snapshots), &interrupt)?;
         if let Some(folder) = args.snapshots.as_deref().filter(|_| args.accept) {
-            accept(&mut snapshots, folder, played.iter().flatten())?;
-        }
-        for (case, played) in report.cases.iter_mut().zip(played) {
-            *case = played.map_or_else(|| case.clone(), |played| args.gated(played, &snapshots));
-        }
-        let not_run = report.cases.iter().filter(|case| case.status == Status::NotRun).count();
-        stopped_early = args.fail_fast && not_run > 0 && !interrupt.is_cancelled();
-        if stopped_early {
-            let all = report.cases.len();
-            report
-                .problems
-                .push(format!("--fail-fast stopped at the first failure: {not_run} of {all} cases did not run"));
+            accept(&mut snapshots, folder, &session.steady_cases())?;
         }
     }
 
-    report.interrupted = interrupt.is_cancelled();
-    let stale = snapshots
-        .stale()
-        .into_iter()
-        .map(|(path, why)| format!("the snapshot {} is stale: {why}; --accept removes it", path.display()));
-    let misplaced = snapshots.misplaced().iter().map(|path| {
-        format!("the snapshot {} is not at FAMILY/CLIENT/FROM/NAME__VARIANT.snap: move or delete it", path.display())
-    });
-    report.problems.extend(stale.chain(misplaced));
-    if args.shard.is_none_or(|shard| shard.count == 1) && !report.interrupted && !stopped_early {
+    let mut report = Report { interrupted: interrupt.is_cancelled(), ..session.report(&snapshots) };
+    let (not_run, all) = (report.cases.iter().filter(|case| case.status == Status::NotRun).count(), report.cases.len());
+    if not_run > 0 && !report.interrupted {
+        report.problems.push(format!("--fail-fast stopped at the first failure: {not_run} of {all} cases did not run"));
+    } else if args.shard.is_none_or(|shard| shard.count == 1) && !report.interrupted {
         report.problems.extend(gate::unmet_requirements(&report));
     }
-    report.duration_ms = began.elapsed().as_millis() as u64;
     reports::conclude(&report, &out)
-}
-
-/// The hosts and the client, ready to start.
-struct Prepared {
-    setups: Vec<Setup>,
-    provenance: Vec<Provenance>,
-    /// The hosts' files go when this does.
-    overlay: Option<Overlay>,
-}
-
-fn build(
-    builder: &Builder,
-    (targets, mut overlay): (&[Target], Option<Overlay>),
-    client: &ClientChoice,
-    harness: &Path,
-    walk: Walk,
-) -> Result<Prepared, Error> {
-    let (client, client_provenance) = client.build(builder, harness)?;
-    let mut hosts = vec![];
-    for target in targets {
-        status(&format!("Preparing {target}"));
-        hosts.push(builder.build(target)?);
-    }
-    if let Some(overlay) = &mut overlay {
-        overlay.apply(builder, &mut hosts)?;
-    }
-    let setups = hosts.iter().map(|built| Setup::of(built, client.clone(), walk)).collect();
-    let provenance = hosts.into_iter().map(|built| built.provenance).chain(client_provenance).collect();
-    Ok(Prepared { setups, provenance, overlay })
 }
 
 impl Args {
@@ -190,7 +140,7 @@ impl Args {
     }
 
     /// A feed's URL and a driver's command line may hold credentials, so the rerun command does not repeat them.
-    fn subject(&self, target: &Target, typed: &str, client: &ClientChoice) -> Subject {
+    fn rerun(&self, typed: &str, client: &ClientChoice) -> String {
         let mut rerun = format!("mtp-conformance run --target {}", quoted(typed));
         let mut add =
             |option: &str, value: Option<String>| rerun.extend(value.map(|it| format!(" --{option} {}", quoted(&it))));
@@ -211,7 +161,7 @@ impl Args {
         add("seed", self.seed.map(|seed| seed.to_string()));
         add("steps", self.steps.map(|steps| steps.to_string()));
         self.require.iter().for_each(|capability| add("require", Some(capability.to_string())));
-        Subject { target: target.to_string(), client: client.name(), rerun }
+        rerun
     }
 
     fn jobs(&self) -> Result<usize, Error> {
@@ -240,62 +190,40 @@ impl Args {
         }
     }
 
-    fn gated(&self, mut case: CaseReport, snapshots: &Snapshots) -> CaseReport {
-        let is_own_walk = case.scenario == RANDOM_WALK && self.walk() != Walk::default();
-        let expectation =
-            if is_own_walk { Expectation::KnownGaps(snapshots) } else { Expectation::Snapshot(snapshots) };
-        gate::decide(&mut case, expectation, &self.require);
-        case
-    }
-
-    /// Plays every repeat of every case. Returns one judged report for each case that had them all.
+    /// Plays every repeat of every case, and shows the progress.
     fn play(
         &self,
-        (selected, jobs): (&[Selected], usize),
-        (subjects, setups): (&[Subject], &[Setup]),
+        session: &Session,
+        jobs: usize,
         (out, snapshots): (&OutDir, &Snapshots),
         interrupt: &CancellationToken,
-    ) -> Result<Vec<Option<CaseReport>>, Error> {
-        if selected.iter().any(|(_, scenario)| scenario.name == RANDOM_WALK) {
+    ) -> Result<(), Error> {
+        let mut cases = session.cases();
+        if self.fail_fast {
+            cases.sort_by_key(|case| case.scenario.may_take_long());
+        }
+        if cases.iter().any(|case| case.scenario.name == RANDOM_WALK) {
             status(&format!("{RANDOM_WALK} has --seed {} --steps {}", self.walk().seed, self.walk().steps));
         }
-        // The cases that may sit out a whole deadline start first, so that the others fill that time.
-        // With --fail-fast they start last, since a quick case may fail first.
-        let mut order: Vec<usize> = (0..selected.len()).collect();
-        order.sort_by_key(|&case| selected[case].1.may_take_long() == self.fail_fast);
-        let (count, abandon) = (order.len() * self.repeat as usize, interrupt.child_token());
-        let (progress, mut failure) = (Progress::new(count), None);
-        let mut played: Vec<(u32, Option<CaseReport>)> = vec![(0, None); selected.len()];
-        let play = |number: usize| {
-            let ((subject, scenario), repeat) = (selected[order[number % order.len()]], number / order.len() + 1);
-            (!abandon.is_cancelled())
-                .then(|| subjects[subject].play(&setups[subject], scenario, (out, repeat as u32), &abandon))
-        };
-        suite::in_parallel(jobs, count, play, |number, result| match result {
-            Some(Ok(case)) if !case.judgement.clauses.is_empty() => {
-                let shown = self.gated(case.clone(), snapshots);
-                let is_pending = self.accept && shown.snapshot_diff.is_some();
-                progress.done(&if is_pending { CaseReport { status: Status::KnownGap, ..shown } } else { shown });
-                let (repeats, kept) = &mut played[order[number % order.len()]];
-                *repeats += 1;
-                let folded = gate::fold_repeat(kept.take(), case);
-                if self.fail_fast && self.gated(folded.clone(), snapshots).status == Status::Red {
-                    // Further repeats could not make it pass.
-                    *repeats = self.repeat;
+        let (count, abandon) = (cases.len() * self.repeat as usize, interrupt.child_token());
+        let (progress, mut first_error) = (Progress::new(count), None);
+        let play = |at: usize| session.play(cases[at % cases.len()], (out, (at / cases.len()) as u32 + 1), &abandon);
+        suite::in_parallel(jobs, count, play, |_, played| match played {
+            Ok(None) => {}
+            Ok(Some(case)) => {
+                let case = session.decided(case, snapshots);
+                if self.fail_fast && case.status == Status::Red {
                     abandon.cancel();
                 }
-                *kept = Some(folded);
+                let is_to_be_accepted = self.accept && case.snapshot_diff.is_some();
+                progress.done(&if is_to_be_accepted { CaseReport { status: Status::KnownGap, ..case } } else { case });
             }
-            Some(Err(error)) => {
-                failure.get_or_insert(error);
+            Err(error) => {
+                first_error.get_or_insert(error);
                 abandon.cancel();
             }
-            _ => {}
         });
-        failure.map_or(
-            Ok(played.into_iter().map(|(repeats, case)| case.filter(|_| repeats >= self.repeat)).collect()),
-            Err,
-        )
+        first_error.map_or(Ok(()), Err)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod client;
 pub mod gate;
+mod session;
 pub mod snapshots;
 mod subject;
 
@@ -11,11 +12,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::{env, thread};
 
-use data_encoding::HEXLOWER;
-use sha2::{Digest, Sha256};
 use wildmatch::WildMatch;
 
 pub use self::client::ClientChoice;
+pub use self::session::{Pairing, SelectedCase, Selection, Session};
 pub use self::subject::{Subject, load};
 use crate::history::LoadError;
 use crate::scenarios::{self, Scenario};
@@ -66,12 +66,6 @@ pub fn select(globs: &[String]) -> Result<Vec<&'static Scenario>, Error> {
         )));
     }
     Ok(all.iter().filter(|scenario| globs.is_empty() || globs.iter().any(|glob| matches(glob, scenario))).collect())
-}
-
-/// Names a selection, so that `merge` can tell the shards of different ones apart.
-pub fn digest<'a>(cases: impl Iterator<Item = (&'a Subject, &'a Scenario)>) -> String {
-    let names = cases.map(|(subject, scenario)| format!("{} {} {}\n", subject.target, subject.client, scenario.name));
-    HEXLOWER.encode(&Sha256::digest(names.collect::<String>())[..8])
 }
 
 /// How many cases run at once by default. Cases spend most of their time waiting, so it is more than there

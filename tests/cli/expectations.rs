@@ -47,7 +47,7 @@ fn bundled(snapshots: &Snapshots, target: &str, scenario: &str) -> String {
 #[test]
 fn no_bundled_snapshot_is_stale_or_excuses_the_built_in_client() {
     let snapshots = Snapshots::bundled();
-    assert_eq!((snapshots.stale(), snapshots.misplaced()), (vec![], &[][..]));
+    assert_eq!(snapshots.problems(), [""; 0]);
     assert!(snapshots.edits_towards(&snapshots.accepting([])).is_empty(), "run --accept would tidy them");
     for target in targets::matrix() {
         for scenario in scenarios::all() {

@@ -113,8 +113,8 @@ impl Snapshots {
         accepted
     }
 
-    /// The files that say nothing, each with the reason.
-    pub fn stale(&self) -> Vec<(PathBuf, &'static str)> {
+    /// What is wrong with the files themselves: one says nothing, or is not where a snapshot belongs.
+    pub fn problems(&self) -> Vec<String> {
         let all = self.entries.iter().flat_map(|(scope, entries)| entries.iter().map(move |entry| (scope, entry)));
         let stale = all.filter_map(|(scope, (entry, text))| {
             let Entry::Summary(name) = entry else { return None };
@@ -126,14 +126,18 @@ impl Snapshots {
             } else {
                 return None;
             };
-            Some((files::path_of(scope, entry), why))
+            Some(format!(
+                "the snapshot {} is stale: {why}; --accept removes it",
+                files::path_of(scope, entry).display()
+            ))
         });
-        stale.collect()
-    }
-
-    /// The snapshot files that are not at `FAMILY/CLIENT/FROM/NAME__VARIANT.snap`.
-    pub fn misplaced(&self) -> &[PathBuf] {
-        &self.misplaced
+        let misplaced = self.misplaced.iter().map(|path| {
+            format!(
+                "the snapshot {} is not at FAMILY/CLIENT/FROM/NAME__VARIANT.snap: move or delete it",
+                path.display()
+            )
+        });
+        stale.chain(misplaced).collect()
     }
 
     /// The scopes whose entries hold for a scope, the nearest first.

@@ -1,0 +1,176 @@
+//! One run of the suite: it builds the hosts, plays and judges the cases, and makes the report. The command line and
+//! `cargo test` both go through this, and differ only in who starts each case.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Instant;
+
+use data_encoding::HEXLOWER;
+use sha2::{Digest, Sha256};
+use tokio_util::sync::CancellationToken;
+
+use super::gate::{self, Expectation};
+use super::snapshots::Snapshots;
+use super::{ClientChoice, Error, Subject};
+use crate::case::{Setup, Walk};
+use crate::clause::Capability;
+use crate::report::{CaseReport, OutDir, Provenance, Report, Shard};
+use crate::scenarios::{RANDOM_WALK, Scenario};
+use crate::targets::{Builder, Overlay, Target};
+
+/// What to run, and what to expect of it.
+pub struct Selection {
+    /// The targets, each with its client.
+    pub pairings: Vec<Pairing>,
+    /// The scenarios.
+    pub scenarios: Vec<&'static Scenario>,
+    /// The part of the cases to run, if not all.
+    pub shard: Option<Shard>,
+    /// How often each case is played.
+    pub repeats: u32,
+    /// The parameters of the random scenario.
+    pub walk: Walk,
+    /// The capabilities that must be negotiated, exercised and kept.
+    pub require: Vec<Capability>,
+    /// The `mtp-conformance` binary.
+    pub harness: PathBuf,
+}
+
+/// A target, and the client that drives it.
+pub struct Pairing {
+    /// The target.
+    pub target: Target,
+    /// The client.
+    pub client: ClientChoice,
+    /// The command that runs these two again, without `--scenario`.
+    pub rerun: String,
+}
+
+/// A run of the suite that is under way. Its cases may be played on any threads.
+pub struct Session {
+    selection: Selection,
+    builder: Builder,
+    /// For each pairing: its names, and its hosts once they are built.
+    subjects: Vec<(Subject, OnceLock<Setup>)>,
+    cases: Vec<SelectedCase>,
+    provenance: Mutex<Vec<Provenance>>,
+    report: Report,
+    began: Instant,
+}
+
+/// One scenario on one pairing.
+pub struct SelectedCase {
+    /// The position of its pairing.
+    pub pairing: usize,
+    /// Its scenario.
+    pub scenario: &'static Scenario,
+    /// How many repeats have been played, and the first of them, or else the first that differed from it.
+    played: Mutex<(u32, Option<CaseReport>)>,
+}
+
+impl Session {
+    /// Selects the cases. It builds nothing yet.
+    pub fn new(selection: Selection, builder: Builder) -> Session {
+        let subject = |Pairing { target, client, rerun }: &Pairing| {
+            (Subject { target: target.to_string(), client: client.name(), rerun: rerun.clone() }, OnceLock::new())
+        };
+        let subjects: Vec<_> = selection.pairings.iter().map(subject).collect();
+        let all = (0..subjects.len()).flat_map(|pairing| selection.scenarios.iter().map(move |&it| (pairing, it)));
+        let (first, step) = selection.shard.map_or((0, 1), |shard| (shard.index as usize - 1, shard.count as usize));
+        let cases = all.clone().skip(first).step_by(step);
+        let cases = cases.map(|(pairing, scenario)| SelectedCase { pairing, scenario, played: Mutex::default() });
+
+        // With this digest, `merge` can tell the shards of different selections apart.
+        let names = all.map(|(at, it)| format!("{} {} {}\n", subjects[at].0.target, subjects[at].0.client, it.name));
+        let digest = selection.shard.map(|_| HEXLOWER.encode(&Sha256::digest(names.collect::<String>())[..8]));
+        let (shard, require) = (selection.shard, selection.require.clone());
+        let report = Report { shard, selection: digest, require, ..Report::start() };
+        let cases = cases.collect();
+        Session { selection, builder, subjects, cases, provenance: Mutex::default(), report, began: Instant::now() }
+    }
+
+    /// The cases in the order in which to start them. Those that may wait out a whole deadline come first, so that
+    /// the others fill that time.
+    pub fn cases(&self) -> Vec<&SelectedCase> {
+        let mut cases: Vec<_> = self.cases.iter().collect();
+        cases.sort_by_key(|case| !case.scenario.may_take_long());
+        cases
+    }
+
+    /// The names of a case's target and client.
+    pub fn subject_of(&self, case: &SelectedCase) -> &Subject {
+        &self.subjects[case.pairing].0
+    }
+
+    /// Builds the hosts and clients of some pairings. `building` is told of each target first.
+    pub fn build(&self, pairings: &[usize], overlay: Option<&mut Overlay>, building: fn(&Target)) -> Result<(), Error> {
+        let (mut hosts, mut clients) = (vec![], vec![]);
+        for Pairing { target, client, .. } in pairings.iter().map(|&at| &self.selection.pairings[at]) {
+            building(target);
+            clients.push(client.build(&self.builder, &self.selection.harness)?);
+            hosts.push(self.builder.build(target)?);
+        }
+        if let Some(overlay) = overlay {
+            overlay.apply(&self.builder, &mut hosts)?;
+        }
+        for ((&at, host), (client, client_provenance)) in pairings.iter().zip(hosts).zip(clients) {
+            self.subjects[at].1.get_or_init(|| Setup::of(&host, client, self.selection.walk));
+            locked(&self.provenance).extend([host.provenance].into_iter().chain(client_provenance));
+        }
+        Ok(())
+    }
+
+    /// Plays one repeat of a case whose host is built. Returns the case so far, unless it was interrupted.
+    pub fn play(
+        &self,
+        case: &SelectedCase,
+        place: (&OutDir, u32),
+        interrupt: &CancellationToken,
+    ) -> Result<Option<CaseReport>, Error> {
+        let (subject, setup) = &self.subjects[case.pairing];
+        let Some(setup) = setup.get().filter(|_| !interrupt.is_cancelled()) else { return Ok(None) };
+        let next = subject.play(setup, case.scenario, place, interrupt)?;
+        if next.judgement.clauses.is_empty() {
+            return Ok(None);
+        }
+        let (repeats, kept) = &mut *locked(&case.played);
+        *repeats += 1;
+        *kept = Some(gate::fold_repeat(kept.take(), next));
+        Ok(kept.clone())
+    }
+
+    /// Decides whether a case that has been played passes.
+    pub fn decided(&self, mut case: CaseReport, snapshots: &Snapshots) -> CaseReport {
+        let is_own_walk = case.scenario == RANDOM_WALK && self.selection.walk != Walk::default();
+        let expectation = if is_own_walk { Expectation::KnownGaps } else { Expectation::Snapshot };
+        gate::decide(&mut case, expectation(snapshots), &self.selection.require);
+        case
+    }
+
+    /// The cases that came out the same in all of their repeats.
+    pub fn steady_cases(&self) -> Vec<CaseReport> {
+        let played = self.cases.iter().map(|case| locked(&case.played).clone());
+        let complete = played.filter_map(|(repeats, kept)| kept.filter(|_| repeats == self.selection.repeats));
+        complete.filter(|case| case.problems.is_empty()).collect()
+    }
+
+    /// The report of every selected case. One that lacks a repeat has not run, unless it has failed already.
+    pub fn report(&self, snapshots: &Snapshots) -> Report {
+        let decided = |case: &SelectedCase| {
+            let (repeats, kept) = locked(&case.played).clone();
+            let kept = kept.map(|kept| self.decided(kept, snapshots));
+            let kept = kept.filter(|kept| repeats == self.selection.repeats || !kept.problems.is_empty());
+            kept.unwrap_or_else(|| self.subject_of(case).not_run(&case.scenario.name))
+        };
+        let mut targets = locked(&self.provenance).clone();
+        let position = |name: &str| self.subjects.iter().position(|(subject, _)| subject.target == name);
+        targets.sort_by_key(|built| (position(&built.name).unwrap_or(usize::MAX), built.name.clone()));
+        targets.dedup();
+        let (cases, problems) = (self.cases.iter().map(decided).collect(), snapshots.problems());
+        Report { targets, cases, problems, duration_ms: self.began.elapsed().as_millis() as u64, ..self.report.clone() }
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
