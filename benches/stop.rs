@@ -6,7 +6,6 @@ use mtp_conformance::case::{self, Case, Client, Host, Setup, Walk};
 use mtp_conformance::marker::{Code, Role};
 use mtp_conformance::report::OutDir;
 use mtp_conformance::suite::Subject;
-use mtp_conformance::suite::gate;
 use tokio_util::sync::CancellationToken;
 
 use crate::rig::{Result, Rig, Rounds};

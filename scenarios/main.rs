@@ -24,6 +24,7 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
         repeats: 1,
         walk: Walk::default(),
         require: vec![],
+        diagnosis: Default::default(),
         harness: HARNESS.into(),
     };
     Session::new(selection, Builder::new(targets::Options { harness: HARNESS.into(), ..Default::default() }))
@@ -43,7 +44,7 @@ fn main() -> Result<std::process::ExitCode, Box<dyn std::error::Error>> {
     let conclusion = libtest_mimic::run(&arguments, trials.collect());
 
     if let Some(Ok(out)) = OUT.get() {
-        let mut report = SESSION.report(&SNAPSHOTS);
+        let mut report = SESSION.report(Some(&SNAPSHOTS));
         // The filter left these out.
         report.cases.retain(|case| case.status != Status::NotRun);
         out.save(&report)?;
@@ -72,7 +73,7 @@ fn test(case: &SelectedCase, name: &str) -> Result<(), Failed> {
     let open = || OutDir::open(Path::new("reports").join(folder)).map_err(|error| error.to_string());
     let out = OUT.get_or_init(open).as_ref()?;
     let played = SESSION.play(case, (out, 1), &CancellationToken::new())?.ok_or("the case did not run")?;
-    match SESSION.decided(played, &SNAPSHOTS) {
+    match SESSION.decided(played, Some(&SNAPSHOTS)) {
         case if case.status == Status::Red => {
             Err(anstream::adapter::strip_str(&terminal::failure(&case, out.path())).into())
         }

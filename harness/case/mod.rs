@@ -2,6 +2,7 @@
 //! either way.
 
 mod client;
+mod diagnosis;
 mod host;
 mod pace;
 mod play;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 pub use self::client::Client;
 use self::client::{Driver, Stations};
+pub use self::diagnosis::Diagnosis;
 pub use self::host::{Host, Order};
 pub use self::pace::Pace;
 pub use self::play::{Setup, Walk, play};
@@ -133,8 +135,8 @@ impl Case<'_> {
     async fn prepare_app(&self, app: &Launch) -> Result<Host<'_>> {
         let mut launch = app.clone();
         if self.setup.has_fixtures {
-            // A killed .NET process leaves its diagnostic sockets in the temporary folder.
-            launch = launch.env(MUTANT_VARIABLE, self.scratch.join("mutant")).env("TMPDIR", &self.scratch);
+            launch = launch.env(MUTANT_VARIABLE, self.scratch.join("mutant"));
+            launch = self.setup.diagnosis.applied_to(launch, &self.scratch);
             launch.folder = Some(self.scratch.clone());
         }
         let id = self.stations.all().len() as HostId + 1;
@@ -149,7 +151,7 @@ impl Case<'_> {
             return Ok(driver);
         }
         let mut client = self.setup.client.clone();
-        if let Client::External { driver, .. } = &mut client {
+        if let (Client::External { driver, .. }, None) = (&mut client, self.setup.diagnosis.debugger) {
             driver.env.push(("TMPDIR".to_owned(), self.scratch.clone().into()));
         }
         let driver = self.or_lose(Driver::start(&client, &self.recorder, self.stations.clone(), self.log.clone()))?;

@@ -22,6 +22,9 @@ impl Pace {
     /// For a host that has no timers and no runtime to start.
     pub const NATIVE: Pace = Pace { watch: Duration::from_millis(100), patience: Duration::from_secs(2) };
 
+    /// For a host under a debugger, which may take as long as it likes over whatever it must do.
+    pub const DEBUGGED: Pace = Pace { patience: Duration::from_hours(20), ..Pace::DOTNET };
+
     fn of(self, wait: Wait) -> Duration {
         match wait {
             Wait::Reaction => self.watch / 10,

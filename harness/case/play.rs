@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Case, Client, Pace, Result, Stations};
+use super::{Case, Client, Diagnosis, Pace, Result, Stations, diagnosis};
 use crate::history::{Budget, Event, Header, MAX_CONNECTION_BYTES, Origin, Recorder};
 use crate::process::Launch;
 
@@ -26,6 +26,8 @@ pub struct Setup {
     pub pace: Pace,
     /// The random scenario's parameters.
     pub walk: Walk,
+    /// What is added to fixture hosts to look into a failure.
+    pub diagnosis: Diagnosis,
 }
 
 /// The parameters of the random scenario.
@@ -59,7 +61,7 @@ pub fn play(
     setup: &Setup,
     scenario: impl AsyncFnOnce(&Case<'_>) -> Result,
     header: Header,
-    (history, log): (File, File),
+    (history, log, diagnostic_log): (File, File, Option<File>),
     interrupt: &CancellationToken,
 ) -> io::Result<bool> {
     let scratch = tempfile::Builder::new().prefix("mtp-conformance-").tempdir()?;
@@ -83,6 +85,7 @@ pub fn play(
         for process in case.processes() {
             process.kill_tree().await.map_err(io::Error::other)?;
         }
+        diagnostic_log.map_or(Ok(()), |file| diagnosis::copy_logs(scratch.path(), file))?;
         written.map(|()| played)
     })
 }

@@ -35,6 +35,7 @@ pub(super) struct Station {
     launch: Launch,
     log: Arc<File>,
     budget: Budget,
+    debugger: Option<fn(u32)>,
 }
 
 impl Station {
@@ -52,7 +53,17 @@ impl Station {
             launch = launch.env(PORT_VARIABLE, port).env(TOKEN_VARIABLE, &stage.token);
         }
         let (link, process, recorder) = (Links::default(), OnceLock::new(), recorder.clone());
-        Ok(Station { id, stage, link, process, recorder, launch, log, budget: setup.budget() })
+        Ok(Station {
+            id,
+            stage,
+            link,
+            process,
+            recorder,
+            launch,
+            log,
+            budget: setup.budget(),
+            debugger: setup.diagnosis.debugger,
+        })
     }
 
     /// Starts the host, and returns the client's ends of the recorded connections.
@@ -108,6 +119,7 @@ impl Station {
 
     fn launched(&self, pid: u32, exited: impl Future<Output = Exit> + Send + 'static) -> tokio::task::JoinHandle<()> {
         self.recorder.record(self.id, Origin::Host, Event::Launched(pid));
+        self.debugger.inspect(|announce| announce(pid));
         let (recorder, id) = (self.recorder.clone(), self.id);
         tokio::spawn(async move {
             recorder.record(id, Origin::Host, Event::Exited(exited.await));

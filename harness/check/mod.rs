@@ -36,7 +36,15 @@ impl Plan {
     /// What to play the plan on.
     pub fn setup(&self, app: Launch) -> Setup {
         let pace = Pace { patience: Pace::DOTNET.patience.max(self.timeout / 4), ..Pace::DOTNET };
-        Setup { empty: app.clone(), app, has_fixtures: false, client: Client::Builtin, pace, walk: Walk::default() }
+        Setup {
+            empty: app.clone(),
+            app,
+            has_fixtures: false,
+            client: Client::Builtin,
+            pace,
+            walk: Walk::default(),
+            diagnosis: Default::default(),
+        }
     }
 
     /// Discovers, runs, runs a selection, stops, reuses and exits. The harness speaks for itself, since a

@@ -1,10 +1,11 @@
 //! `run`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::builder::RangedU64ValueParser;
-use mtp_conformance::case::Walk;
+use mtp_conformance::case::{Diagnosis, Walk};
 use mtp_conformance::clause::Capability;
 use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Report, Shard, Status};
 use mtp_conformance::scenarios::RANDOM_WALK;
@@ -67,6 +68,10 @@ pub(super) struct Args {
     /// Hold the cases against the snapshots in this folder, and not the bundled ones
     #[arg(long, value_name = "DIR")]
     snapshots: Option<PathBuf>,
+    /// Only measure, for a version whose snapshots nobody has reviewed: fail only if a host breaks a capability that
+    /// it negotiated, --require is not met, or a verdict is unknown
+    #[arg(long, conflicts_with = "snapshots")]
+    no_snapshots: bool,
     /// Show what differs, write it to --snapshots, and remove stale snapshots
     #[arg(long, requires = "snapshots", conflicts_with_all = ["seed", "steps"])]
     accept: bool,
@@ -76,6 +81,15 @@ pub(super) struct Args {
     /// The length of repeated-runs/random-walk [default: 30]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     steps: Option<u32>,
+    /// Play one case with no deadlines; each host prints its process ID, and waits for a debugger
+    #[arg(long, conflicts_with_all = ["repeat", "shard", "accept"])]
+    debug: bool,
+    /// Keep MTP's diagnostic log beside each history, as NAME.diag
+    #[arg(long)]
+    diagnostic: bool,
+    /// Further arguments for each host
+    #[arg(last = true, value_name = "ARGS")]
+    host_arguments: Vec<OsString>,
 }
 
 pub(super) fn run(args: Args) -> Result<Outcome, Error> {
@@ -91,8 +105,10 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     let pairings: Vec<Pairing> = args.targets(&builder, &client)?.into_iter().map(pairing).collect();
     let every_pairing: Vec<usize> = (0..pairings.len()).collect();
     let (shard, repeats, walk, require) = (args.shard, args.repeat, args.walk(), args.require.clone());
-    let selection = Selection { pairings, scenarios, shard, repeats, walk, require, harness };
-    let (session, mut snapshots) = (Arc::new(Session::new(selection, builder)), args.load_snapshots()?);
+    let diagnosis = args.diagnosis(&pairings, scenarios.len())?;
+    let selection = Selection { pairings, scenarios, shard, repeats, walk, require, diagnosis, harness };
+    let (session, mut snapshots) =
+        (Arc::new(Session::new(selection, builder)), (!args.no_snapshots).then(|| args.load_snapshots()).transpose()?);
     let (jobs, mut overlay) = (args.jobs()?, args.overlay.as_deref().map(Overlay::read).transpose()?);
     let (out, building) = (OutDir::open(&args.out)?, session.clone());
 
@@ -101,13 +117,13 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
         Ok(overlay)
     })?;
     if let Some(_overlay_in_use) = built {
-        args.play(&session, jobs, (&out, &snapshots), &interrupt)?;
-        if let Some(folder) = args.snapshots.as_deref().filter(|_| args.accept) {
-            accept(&mut snapshots, folder, &session.steady_cases())?;
+        args.play(&session, jobs, (&out, snapshots.as_ref()), &interrupt)?;
+        if let (true, Some(folder), Some(snapshots)) = (args.accept, &args.snapshots, &mut snapshots) {
+            accept(snapshots, folder, &session.steady_cases())?;
         }
     }
 
-    let mut report = Report { interrupted: interrupt.is_cancelled(), ..session.report(&snapshots) };
+    let mut report = Report { interrupted: interrupt.is_cancelled(), ..session.report(snapshots.as_ref()) };
     let (not_run, all) = (report.cases.iter().filter(|case| case.status == Status::NotRun).count(), report.cases.len());
     if not_run > 0 && !report.interrupted {
         report.problems.push(format!("--fail-fast stopped at the first failure: {not_run} of {all} cases did not run"));
@@ -161,7 +177,23 @@ impl Args {
         add("seed", self.seed.map(|seed| seed.to_string()));
         add("steps", self.steps.map(|steps| steps.to_string()));
         self.require.iter().for_each(|capability| add("require", Some(capability.to_string())));
-        rerun
+        rerun + if self.no_snapshots { " --no-snapshots" } else { "" }
+    }
+
+    fn diagnosis(&self, pairings: &[Pairing], scenarios: usize) -> Result<Diagnosis, Error> {
+        let cases = pairings.len() * scenarios;
+        if self.debug && cases != 1 {
+            return Err(Error::Usage(format!(
+                "--debug plays one case, and {cases} are selected: name one --target, and one --scenario NAME/VARIANT"
+            )));
+        }
+        if (self.debug || self.diagnostic) && pairings.iter().all(|pairing| pairing.target.version.is_none()) {
+            return Err(Error::Usage("--debug and --diagnostic need a .NET host: name another --target".to_owned()));
+        }
+        let announce: fn(u32) =
+            |id| status(&format!("The host is process {id}, and waits for a debugger. Attach one, or press Ctrl-C."));
+        let (arguments, debugger) = (self.host_arguments.clone(), self.debug.then_some(announce));
+        Ok(Diagnosis { arguments, keeps_log: self.diagnostic, debugger })
     }
 
     fn jobs(&self) -> Result<usize, Error> {
@@ -195,7 +227,7 @@ impl Args {
         &self,
         session: &Session,
         jobs: usize,
-        (out, snapshots): (&OutDir, &Snapshots),
+        (out, snapshots): (&OutDir, Option<&Snapshots>),
         interrupt: &CancellationToken,
     ) -> Result<(), Error> {
         let mut cases = session.cases();

@@ -101,6 +101,7 @@ impl Trial {
             client: self.client.as_ref().map_or(Client::Builtin, external),
             pace: Pace::NATIVE,
             walk: Walk::default(),
+            diagnosis: Default::default(),
         }
     }
 }

@@ -26,6 +26,8 @@ pub enum Expectation<'a> {
     KnownGaps(&'a Snapshots),
     /// The shipped clauses. This is for a history that has no snapshot.
     Shipped,
+    /// Nothing: the case is only measured.
+    Nothing,
 }
 
 /// Sets a judged case's status and problems.
@@ -42,6 +44,7 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
     match expectation {
         // Such a case is red already, and its difference from a snapshot would bury the cause.
         _ if judgement.clauses.iter().any(|ruling| ruling.verdict == Verdict::Unknown) => {}
+        Expectation::Nothing => {}
         Expectation::Shipped => {
             let binds_today = |clause: Clause| clause.class() == Class::Shipped || clause == Clause::ClientWellFormed;
             case.problems

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::gate::{self, Expectation};
 use super::snapshots::Snapshots;
 use super::{ClientChoice, Error, Subject};
-use crate::case::{Setup, Walk};
+use crate::case::{Diagnosis, Pace, Setup, Walk};
 use crate::clause::Capability;
 use crate::report::{CaseReport, OutDir, Provenance, Report, Shard};
 use crate::scenarios::{RANDOM_WALK, Scenario};
@@ -32,6 +32,8 @@ pub struct Selection {
     pub walk: Walk,
     /// The capabilities that must be negotiated, exercised and kept.
     pub require: Vec<Capability>,
+    /// What is added to the hosts to look into a failure.
+    pub diagnosis: Diagnosis,
     /// The `mtp-conformance` binary.
     pub harness: PathBuf,
 }
@@ -114,7 +116,9 @@ impl Session {
             overlay.apply(&self.builder, &mut hosts)?;
         }
         for ((&at, host), (client, client_provenance)) in pairings.iter().zip(hosts).zip(clients) {
-            self.subjects[at].1.get_or_init(|| Setup::of(&host, client, self.selection.walk));
+            let (setup, diagnosis) = (Setup::of(&host, client, self.selection.walk), self.selection.diagnosis.clone());
+            let pace = if diagnosis.debugger.is_some() { Pace::DEBUGGED } else { setup.pace };
+            self.subjects[at].1.get_or_init(|| Setup { pace, diagnosis, ..setup });
             locked(&self.provenance).extend([host.provenance].into_iter().chain(client_provenance));
         }
         Ok(())
@@ -129,7 +133,7 @@ impl Session {
     ) -> Result<Option<CaseReport>, Error> {
         let (subject, setup) = &self.subjects[case.pairing];
         let Some(setup) = setup.get().filter(|_| !interrupt.is_cancelled()) else { return Ok(None) };
-        let next = subject.play(setup, case.scenario, place, interrupt)?;
+        let next = self.with_whole_rerun(subject.play(setup, case.scenario, place, interrupt)?);
         if next.judgement.clauses.is_empty() {
             return Ok(None);
         }
@@ -139,11 +143,11 @@ impl Session {
         Ok(kept.clone())
     }
 
-    /// Decides whether a case that has been played passes.
-    pub fn decided(&self, mut case: CaseReport, snapshots: &Snapshots) -> CaseReport {
+    /// Decides whether a case that has been played passes. With no snapshots, it is only measured.
+    pub fn decided(&self, mut case: CaseReport, snapshots: Option<&Snapshots>) -> CaseReport {
         let is_own_walk = case.scenario == RANDOM_WALK && self.selection.walk != Walk::default();
         let expectation = if is_own_walk { Expectation::KnownGaps } else { Expectation::Snapshot };
-        gate::decide(&mut case, expectation(snapshots), &self.selection.require);
+        gate::decide(&mut case, snapshots.map_or(Expectation::Nothing, expectation), &self.selection.require);
         case
     }
 
@@ -155,19 +159,26 @@ impl Session {
     }
 
     /// The report of every selected case. One that lacks a repeat has not run, unless it has failed already.
-    pub fn report(&self, snapshots: &Snapshots) -> Report {
+    pub fn report(&self, snapshots: Option<&Snapshots>) -> Report {
         let decided = |case: &SelectedCase| {
             let (repeats, kept) = locked(&case.played).clone();
             let kept = kept.map(|kept| self.decided(kept, snapshots));
             let kept = kept.filter(|kept| repeats == self.selection.repeats || !kept.problems.is_empty());
-            kept.unwrap_or_else(|| self.subject_of(case).not_run(&case.scenario.name))
+            kept.unwrap_or_else(|| self.with_whole_rerun(self.subject_of(case).not_run(&case.scenario.name)))
         };
         let mut targets = locked(&self.provenance).clone();
         let position = |name: &str| self.subjects.iter().position(|(subject, _)| subject.target == name);
         targets.sort_by_key(|built| (position(&built.name).unwrap_or(usize::MAX), built.name.clone()));
         targets.dedup();
-        let (cases, problems) = (self.cases.iter().map(decided).collect(), snapshots.problems());
+        let (cases, problems) =
+            (self.cases.iter().map(decided).collect(), snapshots.map(Snapshots::problems).unwrap_or_default());
         Report { targets, cases, problems, duration_ms: self.began.elapsed().as_millis() as u64, ..self.report.clone() }
+    }
+
+    /// A host's arguments may hold credentials, so they are not repeated.
+    fn with_whole_rerun(&self, mut case: CaseReport) -> CaseReport {
+        case.rerun += if self.selection.diagnosis.arguments.is_empty() { "" } else { " -- ARGS" };
+        case
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::Error;
-use crate::case::{self, Case, Client, Pace, Setup, Walk};
+use crate::case::{self, Case, Client, Diagnosis, Pace, Setup, Walk};
 use crate::clause::Clause;
 use crate::history::{Header, History};
 use crate::judge::judge;
@@ -31,7 +31,15 @@ impl Setup {
     pub fn of(built: &Built, client: Client, walk: Walk) -> Setup {
         let is_native = built.provenance.sdk.is_none() && matches!(client, Client::Builtin);
         let pace = if is_native { Pace::NATIVE } else { Pace::DOTNET };
-        Setup { app: built.app.clone(), empty: built.empty.clone(), has_fixtures: true, client, pace, walk }
+        Setup {
+            app: built.app.clone(),
+            empty: built.empty.clone(),
+            has_fixtures: true,
+            client,
+            pace,
+            walk,
+            diagnosis: Diagnosis::default(),
+        }
     }
 }
 
@@ -77,7 +85,8 @@ impl Subject {
         let repeat = if repeat == 1 { String::new() } else { format!(".{repeat}") };
         let stem = format!("{}{client}/{name}{repeat}", self.target);
         let history = format!("{stem}.jsonl");
-        let files = (out.create(&history)?, out.create(format!("{stem}.log"))?);
+        let diagnostic_log = setup.diagnosis.keeps_log.then(|| out.create(format!("{stem}.diag"))).transpose()?;
+        let files = (out.create(&history)?, out.create(format!("{stem}.log"))?, diagnostic_log);
         let header = Header {
             target: self.target.clone(),
             client: self.client.clone(),
@@ -90,6 +99,10 @@ impl Subject {
         let mut case = CaseReport { history: Some(history), ..self.not_run(name) };
         if played.map_err(|cause| report::Error::writing(&path, cause))? {
             case.judgement = judge(load(&path)?);
+            if let Some(messages) = case.judgement.messages.as_mut().filter(|_| setup.diagnosis.keeps_log) {
+                // MTP tells its client where that log is, which is no change in the host.
+                messages.retain(|message| message.kind != "log Diagnostic file");
+            }
             case.duration_ms = began.elapsed().as_millis() as u64;
         }
         Ok(case)

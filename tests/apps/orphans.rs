@@ -72,7 +72,7 @@ fn after_a_panic() {
         std::panic::resume_unwind(Box::new("a bug in the harness"))
     };
     let files = (tempfile::tempfile().unwrap(), tempfile::tempfile().unwrap());
-    let play = || case::play(&setup, panics, Header::default(), files, &CancellationToken::new());
+    let play = || case::play(&setup, panics, Header::default(), (files.0, files.1, None), &CancellationToken::new());
     assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(play)).is_err());
     witness.family().assert_gone();
 }

@@ -2,6 +2,7 @@
 
 mod candidate;
 mod contract;
+mod diagnosis;
 mod expectations;
 mod gate;
 mod released;

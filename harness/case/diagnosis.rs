@@ -1,0 +1,54 @@
+//! What helps to find the cause of a failure: a debugger, MTP's diagnostic log, and further arguments for the host.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::process::Launch;
+
+/// The folder, within a case's own, to which its hosts write their diagnostic logs.
+const LOGS: &str = "diagnostics";
+
+/// How hosts are started when someone is looking into a failure.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnosis {
+    /// Further arguments for each host.
+    pub arguments: Vec<OsString>,
+    /// Whether hosts write MTP's diagnostic log.
+    pub keeps_log: bool,
+    /// If set, each host waits for a debugger, and this is told its process ID.
+    pub debugger: Option<fn(u32)>,
+}
+
+impl Diagnosis {
+    /// The command for a fixture host. `scratch` is the case's own folder.
+    pub(super) fn applied_to(&self, mut launch: Launch, scratch: &Path) -> Launch {
+        launch.args.extend(self.arguments.iter().cloned());
+        if self.keeps_log {
+            // Unlike the options, these variables are the same in MTP 1 and 2. A host may be killed, so it must not buffer.
+            launch = launch
+                .env("TESTINGPLATFORM_DIAGNOSTIC", "1")
+                .env("TESTINGPLATFORM_DIAGNOSTIC_VERBOSITY", "Trace")
+                .env("TESTINGPLATFORM_DIAGNOSTIC_OUTPUT_DIRECTORY", scratch.join(LOGS))
+                .env("TESTINGPLATFORM_DIAGNOSTIC_FILELOGGER_SYNCHRONOUSWRITE", "1");
+        }
+        // .NET puts its sockets for debuggers in the temporary folder, and a killed process leaves them there.
+        match self.debugger {
+            Some(_) => launch.env("TESTINGPLATFORM_WAIT_ATTACH_DEBUGGER", "1"),
+            None => launch.env("TMPDIR", scratch),
+        }
+    }
+}
+
+/// Copies the diagnostic logs of a case's hosts into one file, the earliest first.
+pub(super) fn copy_logs(scratch: &Path, mut to: File) -> io::Result<()> {
+    let logs = fs::read_dir(scratch.join(LOGS)).into_iter().flatten().flatten();
+    let mut logs: Vec<_> = logs.map(|entry| entry.path()).collect();
+    logs.sort();
+    for log in logs {
+        writeln!(to, "==> {} <==", log.file_name().unwrap_or_default().display())?;
+        io::copy(&mut File::open(log)?, &mut to)?;
+    }
+    Ok(())
+}
