@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::Error;
@@ -10,6 +11,7 @@ use crate::case::{self, Case, Client, Diagnosis, Pace, Setup, Walk};
 use crate::clause::Clause;
 use crate::history::{Header, History};
 use crate::judge::judge;
+use crate::messages::SentMessage;
 use crate::report::{self, BUILTIN, CaseReport, OutDir, Status};
 use crate::scenarios::Scenario;
 use crate::targets::Built;
@@ -99,9 +101,8 @@ impl Subject {
         let mut case = CaseReport { history: Some(history), ..self.not_run(name) };
         if played.map_err(|cause| report::Error::writing(&path, cause))? {
             case.judgement = judge(load(&path)?);
-            if let Some(messages) = case.judgement.messages.as_mut().filter(|_| setup.diagnosis.keeps_log) {
-                // MTP tells its client where that log is, which is no change in the host.
-                messages.retain(|message| message.kind != "log Diagnostic file");
+            if setup.diagnosis.keeps_log {
+                case.judgement.messages.iter_mut().flatten().for_each(without_the_logs_path);
             }
             case.duration_ms = began.elapsed().as_millis() as u64;
         }
@@ -112,4 +113,11 @@ impl Subject {
 /// Reads a history, and names the file if that fails.
 pub fn load(path: &Path) -> Result<History, Error> {
     History::load(path).map_err(|cause| Error::History { path: path.to_owned(), cause })
+}
+
+/// MTP tells its client where its diagnostic log is. When we have asked for that log, this is no change in the host.
+fn without_the_logs_path(message: &mut SentMessage) {
+    if let Some(Value::String(text)) = message.members.get_mut("params/message") {
+        text.truncate(text.find(" The log file path is '").unwrap_or(text.len()));
+    }
 }
