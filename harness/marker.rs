@@ -9,6 +9,10 @@ pub const PORT_VARIABLE: &str = "MTP_CONFORMANCE_CONTROL_PORT";
 pub const TOKEN_VARIABLE: &str = "MTP_CONFORMANCE_CONTROL_TOKEN";
 /// The variable that names the file with the shared active-mutant ID.
 pub const MUTANT_VARIABLE: &str = "MTP_CONFORMANCE_MUTANT_FILE";
+/// The variable that says how many rows the test [`BULK`] has. Without it, there is one.
+pub const BULK_VARIABLE: &str = "MTP_CONFORMANCE_BULK_ROWS";
+/// The name of a data-driven test that sends no fixture events.
+pub const BULK: &str = "Bulk";
 /// More than the buffers of a socket hold, so that a host cannot write it all while nobody reads.
 pub const LONG_MESSAGE_BYTES: usize = 8 << 20;
 
@@ -160,12 +164,18 @@ pub enum Test {
     Slot3,
     /// A plain test.
     Slot4,
+    /// A plain test whose name starts with that of [`Test::Slot1`].
+    Slot10,
     /// A plain test in a class of its own.
     Other,
     /// Runs at the same time as [`Test::Parallel2`].
     Parallel1,
     /// Runs at the same time as [`Test::Parallel1`].
     Parallel2,
+    /// Is in a class of its own, which runs at the same time as that of [`Test::Right`].
+    Left,
+    /// Is in a class of its own, which runs at the same time as that of [`Test::Left`].
+    Right,
 }
 
 impl Test {
@@ -184,6 +194,8 @@ impl Test {
         match self {
             Test::Other => "Second",
             Test::Parallel1 | Test::Parallel2 => "Concurrent",
+            Test::Left => "West",
+            Test::Right => "East",
             _ => "Serial",
         }
     }
