@@ -12,6 +12,9 @@ const MAX_RUNS_TOLD: usize = 5;
 /// Starts the line that gives a mutant's class.
 pub(crate) const MUTANT: &str = "mutant ";
 
+/// Starts a note that is one row of a table. A case with such rows has many hosts, and is told by its notes alone.
+pub(crate) const ROW: &str = "* ";
+
 /// The transcript of a history.
 pub fn of(history: &History) -> Vec<String> {
     let mut lines: Vec<String> =
@@ -19,7 +22,8 @@ pub fn of(history: &History) -> Vec<String> {
     if history.inapplicable.is_some() {
         return lines;
     }
-    for (number, host) in (1..).zip(&history.hosts) {
+    let is_table = history.notes.iter().any(|note| note.starts_with(ROW));
+    for (number, host) in (1..).zip(&history.hosts).filter(|_| !is_table) {
         lines.push(format!("host {number}: {}", handshake(host)));
         let mut blocks: Vec<(Seq, Vec<String>)> =
             history.requests_to(host).map(|run| (run.sent, request(run))).collect();
@@ -44,6 +48,24 @@ pub fn of(history: &History) -> Vec<String> {
     lines.extend(classes.chain(history.notes.iter().cloned()));
     lines.extend(history.halted.iter().map(|halt| format!("the scenario {halt}")));
     lines
+}
+
+/// One line for a run that was stopped: its response, the code that started after the stop, and its results.
+pub(crate) fn after_stop(run: Run<'_>) -> String {
+    let started_later = |span: &&Span| run.stop.is_some_and(|stop| span.started > stop);
+    let outlived = |span: &&Span| run.answer().is_some_and(|answer| !span.ended_before(answer.at));
+    let spans = run.spans().filter(|span| started_later(span) || outlived(span));
+    let code = tally(spans.map(|span| code(run, span, span.code.to_string())), "nothing");
+    let signalled = tally(run.spans().filter(|it| it.signalled.is_some()).map(|it| it.code.to_string()), "nothing");
+    let results = tally(run.outcomes.iter().map(|it| it.state.to_string()), "none");
+    format!("{}; signalled: {signalled}; then ran: {code}; results: {results}", response(run))
+}
+
+/// Lists items in no order but the alphabet's, each once with its count.
+fn tally(items: impl Iterator<Item = String>, if_none: &str) -> String {
+    let mut items: Vec<String> = items.collect();
+    items.sort();
+    listed(counted(items).into_iter().map(|(item, times)| times_of(item, times)), ", ", if_none)
 }
 
 fn handshake(host: &Host) -> String {
@@ -160,7 +182,11 @@ fn tests(run: Run<'_>) -> Vec<String> {
         })
         .collect();
     lines.sort();
-    counted(lines).into_iter().map(|(line, times)| times_of(line, times)).collect()
+    let mut lines: Vec<String> = counted(lines).into_iter().map(|(line, times)| times_of(line, times)).collect();
+    let silent = run.outcomes.iter().filter(|it| run.history.test_of(it.uid).is_none()).map(|it| it.state.to_string());
+    let silent = tally(silent, "");
+    lines.extend((!silent.is_empty()).then(|| format!("tests with no fixture events → {silent}")));
+    lines
 }
 
 /// The other code that ran, by kind.

@@ -18,14 +18,17 @@ macro_rules! variants {
 
 mod consumer;
 mod cooperative_cleanup;
+mod invalid_input;
 mod noncooperative_abort;
 mod normal_completion;
 mod older_server;
 mod protocol;
 mod random_walk;
+mod real_clients;
 mod repeated_runs;
 mod stop_after_final_failure;
 mod stop_racing_completion;
+mod stop_sweep;
 mod stray_updates;
 mod superseded_retry;
 mod transport_failure;
@@ -57,11 +60,14 @@ impl Scenario {
     /// Whether it may sit out a whole deadline, or takes many steps.
     pub fn may_take_long(&self) -> bool {
         let deadlines = [Clause::ProcessExits, Clause::FrameByteLength, Clause::FrameWellFormed];
-        self.name.starts_with("repeated-runs/") || self.exercises.iter().any(|clause| deadlines.contains(clause))
+        let long =
+            ["repeated-runs/", "protocol/invalid-", "real-clients/slow-", "real-clients/stop-at-", "real-clients/big-"];
+        long.iter().any(|start| self.name.starts_with(start))
+            || self.exercises.iter().any(|clause| deadlines.contains(clause))
     }
 }
 
-/// Every variant: the proposal's twelve scenarios in its order, then the two groups.
+/// Every variant: the proposal's twelve scenarios in its order, then the other groups.
 pub fn all() -> &'static [Scenario] {
     static ALL: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
         let groups = [
@@ -79,6 +85,9 @@ pub fn all() -> &'static [Scenario] {
             ("repeated-runs", random_walk::VARIANTS),
             ("older-server", older_server::VARIANTS),
             ("protocol", protocol::VARIANTS),
+            ("protocol", invalid_input::VARIANTS),
+            ("real-clients", real_clients::VARIANTS),
+            ("real-clients", stop_sweep::VARIANTS),
             ("consumer", consumer::VARIANTS),
         ];
         let scenario = |group: &str, &(variant, exercises, play): &Variant| Scenario {

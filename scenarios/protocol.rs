@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::case::{Case, Host, Order, Result};
 use crate::marker::Role::{AwaitsToken, Fails, FailsAtLength, IgnoresToken, LeavesThread, Passes};
 use crate::marker::{Code, Test};
+use crate::wire::encode::UNKNOWN_METHOD;
 use crate::wire::proposed::Offer;
 use crate::wire::{Frame, RequestId, RunId, encode, method};
 
@@ -28,12 +29,11 @@ variants! {
     stopped_discovery: [RpcOneResponse, DrainQuiescent],
     version_negotiation: [],
     exit_in_mid_run: [RpcOneResponse, ProcessExits],
+    messages_after_exit: [],
     exit_with_foreground_thread: [ProcessExits],
     failing_cleanup: [DrainFixtureCleanup, DrainResultsKept],
     unusual_test_name: [RunSelectionExact, DrainResultsKept],
 }
-
-const UNKNOWN: &str = "conformance/unknown";
 
 async fn discovered<'a>(case: &'a Case<'_>) -> Result<Host<'a>> {
     let host = case.initialize().await?;
@@ -65,7 +65,7 @@ async fn malformed_run_id(case: &Case<'_>) -> Result {
 /// A request names a method that does not exist.
 async fn unknown_method(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
-    answers_then_exits(&host, &encode::request(&host.new_id(), UNKNOWN, json!({}))).await
+    answers_then_exits(&host, &encode::request(&host.new_id(), UNKNOWN_METHOD, json!({}))).await
 }
 
 /// A discovery comes before the handshake.
@@ -144,7 +144,7 @@ async fn fast_test(case: &Case<'_>) -> Result {
 /// response to the one proves that the host has read the start of the other.
 async fn split_frames(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
-    let request = |skipped| encode::request(&host.nth_new_id(skipped), UNKNOWN, json!({}));
+    let request = |skipped| encode::request(&host.nth_new_id(skipped), UNKNOWN_METHOD, json!({}));
     let length = request(0).bytes().len();
     for split in 1..=length {
         let (this, next) = (request(0), request(1));
@@ -157,7 +157,7 @@ async fn split_frames(case: &Case<'_>) -> Result {
 /// Three requests arrive in one write.
 async fn frames_in_one_write(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
-    let frames = [0, 1, 2].map(|skipped| encode::request(&host.nth_new_id(skipped), UNKNOWN, json!({})));
+    let frames = [0, 1, 2].map(|skipped| encode::request(&host.nth_new_id(skipped), UNKNOWN_METHOD, json!({})));
     let requests = [
         host.send_in_pieces(&frames[0], Bytes::new())?,
         host.send_in_pieces(&frames[1], Bytes::new())?,
@@ -213,6 +213,20 @@ async fn exit_in_mid_run(case: &Case<'_>) -> Result {
     run.held(Code::Test).await?;
     host.request_exit().await?;
     run.watch_then_release().await?;
+    host.exited().await
+}
+
+/// While a running test delays the exit, the host gets a stop, a second `exit` and a request.
+async fn messages_after_exit(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    let run = host.run(&[IgnoresToken, Passes]).await?;
+    run.held(Code::Test).await?;
+    run.updates_sent().await?;
+    host.request_exit().await?;
+    run.send_stop()?;
+    host.request_exit().await?;
+    host.start(Order::discovery()).await?.may_complete().await?;
+    run.release().await?;
     host.exited().await
 }
 

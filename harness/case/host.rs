@@ -3,6 +3,9 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use tokio::sync::watch;
+
+use super::inbox::Inbox;
 use super::station::Station;
 use super::{Case, Client, Halt, Result, Run};
 use crate::driver::protocol::{Command, Kind, LaunchOptions, Start};
@@ -17,6 +20,8 @@ pub struct Host<'a> {
     pub(super) station: Arc<Station>,
     /// Whether the client launched it. If not, the harness speaks to it directly.
     pub(super) has_client: bool,
+    /// What it has sent, if it has no client.
+    pub(super) inbox: watch::Sender<Inbox>,
     next_slot: Cell<usize>,
 }
 
@@ -55,7 +60,7 @@ impl Order {
 
 impl<'a> Host<'a> {
     pub(super) fn new(case: &'a Case<'a>, station: Arc<Station>) -> Host<'a> {
-        Host { case, station, has_client: false, next_slot: Cell::new(0) }
+        Host { case, station, has_client: false, inbox: watch::Sender::default(), next_slot: Cell::new(0) }
     }
 
     /// Has the client launch the host, and ends the scenario if that fails.
@@ -93,6 +98,11 @@ impl<'a> Host<'a> {
     /// Sets the roles that the next pieces of code of one kind get.
     pub fn cast(&self, code: Code, roles: impl IntoIterator<Item = Role>) {
         self.station.stage.cast(code, roles);
+    }
+
+    /// Sets the roles that the next pieces of code of one kind and name get. They come before those of [`Host::cast`].
+    pub fn assign_by_name(&self, code: Code, name: &str, roles: impl IntoIterator<Item = Role>) {
+        self.station.stage.assign_by_name(code, name, roles);
     }
 
     /// Holds the next piece of code of one kind, until it is released.

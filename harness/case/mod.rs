@@ -3,6 +3,7 @@
 
 mod client;
 mod host;
+mod inbox;
 mod pace;
 mod play;
 mod run;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 pub use self::client::Client;
 use self::client::{Driver, Stations};
 pub use self::host::{Host, Order};
+pub use self::inbox::Reaction;
 pub use self::pace::Pace;
 pub use self::play::{Setup, Walk, play};
 pub use self::run::Run;
@@ -65,6 +67,11 @@ impl Case<'_> {
     /// The fixture host, not yet started.
     pub async fn prepare(&self) -> Result<Host<'_>> {
         self.prepare_app(&self.setup.app).await
+    }
+
+    /// The fixture host with one more environment variable, not yet started.
+    pub async fn prepare_with(&self, variable: &str, value: &str) -> Result<Host<'_>> {
+        self.prepare_app(&self.setup.app.clone().env(variable, value)).await
     }
 
     /// The host with no tests, not yet started.

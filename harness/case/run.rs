@@ -38,6 +38,34 @@ impl Run<'_> {
         Ok(self.read(held))
     }
 
+    /// Waits a short while until `count` pieces of code of one kind are paused at once, and says whether they are.
+    pub async fn may_pause(self, code: Code, count: usize) -> Result<bool> {
+        self.until(Wait::Signal, |run| run.spans_of(code).filter(is_held).count() >= count).await
+    }
+
+    /// Waits until the host has done all that it can do while its code is paused.
+    pub async fn comes_to_rest(self) -> Result {
+        self.until(Wait::Reaction, |_| false).await.map(drop)
+    }
+
+    /// Keeps code paused for longer than any deadline of the harness, which is 11 s for a .NET host. A response or
+    /// the end of the host ends the wait.
+    pub async fn outlast_deadlines(self) -> Result {
+        let case = self.host.case;
+        let pace = Pace { watch: case.setup.pace.patience * 11 / 10, patience: Duration::ZERO };
+        case.until_at(pace, self.host.station.id, Wait::Watch, |history| is_settled(self.view(history))).await.map(drop)
+    }
+
+    /// Waits a short while for the response, for a scenario that goes on without one. Says whether it came.
+    pub async fn may_complete(self) -> Result<bool> {
+        self.until(Wait::Watch, is_settled).await?;
+        let is_answered = self.read(|run| run.answer().is_some());
+        if is_answered {
+            self.completion().await?;
+        }
+        Ok(is_answered)
+    }
+
     /// Waits until a held test's own timeout has fired its token, or has ended the run.
     pub async fn timed_out(self) -> Result {
         let expired = |run: history::Run<'_>| run.answer().is_some() || run.has_signalled_test();

@@ -28,6 +28,8 @@ pub(super) struct Stage {
 struct Script {
     /// The roles that code of each kind will get, in order of arrival.
     roles: HashMap<Code, VecDeque<Role>>,
+    /// The same for code of one kind and name. These come first.
+    roles_by_name: HashMap<(Code, String), VecDeque<Role>>,
     /// The role of each span, and whether its token has fired.
     cast: HashMap<u32, (Role, bool)>,
     holds_finally: bool,
@@ -62,6 +64,10 @@ impl Stage {
         self.script().roles.insert(code, roles.into_iter().collect());
     }
 
+    pub(super) fn assign_by_name(&self, code: Code, name: &str, roles: impl IntoIterator<Item = Role>) {
+        self.script().roles_by_name.insert((code, name.to_owned()), roles.into_iter().collect());
+    }
+
     pub(super) fn hold_finally(&self) {
         self.script().holds_finally = true;
     }
@@ -85,6 +91,7 @@ impl Stage {
         self.release(|_, _| true);
         let mut script = self.script();
         script.roles.clear();
+        script.roles_by_name.clear();
         script.holds_finally = false;
     }
 
@@ -105,7 +112,9 @@ impl Stage {
     fn receive(&self, marker: Marker) -> (Role, oneshot::Receiver<()>) {
         let mut script = self.script();
         if marker.phase == Phase::Started {
-            let role = script.roles.get_mut(&marker.code).and_then(VecDeque::pop_front).unwrap_or_default();
+            let by_name =
+                script.roles_by_name.get_mut(&(marker.code, marker.name.clone())).and_then(VecDeque::pop_front);
+            let role = by_name.or_else(|| script.roles.get_mut(&marker.code)?.pop_front()).unwrap_or_default();
             script.cast.insert(marker.span, (role, false));
         }
         let (role, signalled) = script.cast.entry(marker.span).or_default();

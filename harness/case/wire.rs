@@ -3,10 +3,10 @@
 use bytes::Bytes;
 use serde_json::Value;
 
+use super::inbox::Inbox;
 use super::{Case, Host, Order, Result, Run};
 use crate::driver::protocol::Kind;
 use crate::history::{Event, Intake, Intervention, Link, Origin, Side, Wait};
-use crate::process;
 use crate::relay::Traffic;
 use crate::wire::proposed::Offer;
 use crate::wire::{Frame, Pause, RequestId, RunParams, encode, method};
@@ -18,12 +18,12 @@ impl Case<'_> {
     /// Starts the fixture host with no client, and says nothing to it.
     pub async fn connect(&self) -> Result<Host<'_>> {
         let host = self.prepare().await?;
-        let station = host.station.clone();
+        let (station, inbox) = (host.station.clone(), host.inbox.clone());
         tokio::spawn(async move {
             if let Ok((_, stream)) = station.connect().await {
                 // The unused writer must outlive the drain, or the host would see a hang-up.
                 let _open = stream.write;
-                process::drain(stream.read, None).await;
+                Inbox::fill(inbox, stream.read).await;
             }
         });
         host.expect(Wait::Connect, |host| host.connected.or(host.gone()).is_some()).await?;
@@ -32,8 +32,13 @@ impl Case<'_> {
 
     /// Starts the fixture host with no client, and initialises it.
     pub async fn initialize(&self) -> Result<Host<'_>> {
+        self.initialize_with(encode::initialize_params(Offer::ALL)).await
+    }
+
+    /// Starts the fixture host with no client, and initialises it with these parameters.
+    pub async fn initialize_with(&self, params: Value) -> Result<Host<'_>> {
         let host = self.connect().await?;
-        host.request(method::INITIALIZE, encode::initialize_params(Offer::ALL))?.completion().await?;
+        host.request(method::INITIALIZE, params)?.completion().await?;
         Ok(host)
     }
 }

@@ -164,6 +164,9 @@ pub enum Intervention {
     /// The client is given a drain deadline that the host cannot meet.
     #[strum(serialize = "lets the drain deadline pass")]
     Deadline,
+    /// Began to send frames for which the protocol promises nothing.
+    #[strum(serialize = "sends invalid frames")]
+    InvalidFrames,
 }
 
 /// What the harness waited for.

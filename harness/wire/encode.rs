@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use super::proposed::{self, Offer};
 use super::{Frame, RequestId, method};
 
+/// A method that no host has.
+pub const UNKNOWN_METHOD: &str = "conformance/unknown";
+
 #[derive(Serialize)]
 struct Envelope<'a, P> {
     jsonrpc: &'static str,

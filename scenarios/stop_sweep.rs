@@ -1,0 +1,89 @@
+//! Stops one rich run at every pause point that it passes. The points are learnt from a run that nobody stops.
+
+use std::iter::repeat_n;
+
+use crate::case::{Case, Host, Order, Result, Run};
+use crate::history;
+use crate::marker::Role::{self, Fails, IgnoresToken, Passes, Reports};
+use crate::marker::{Code, Test};
+use crate::transcript::{self, ROW};
+
+variants! {
+    stop_at_every_point: [RpcOneResponse],
+}
+
+/// The run has those of these tests that the fixtures have.
+const TESTS: [Test; 4] = [Test::Retried, Test::Rows, Test::Slot1, Test::Other];
+
+/// One execution of one piece of fixture code.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct PausePoint {
+    code: Code,
+    /// What to call it. A data consumer's name is a UID, which may differ between builds.
+    label: String,
+    /// How often code of this kind and name has run before.
+    earlier: usize,
+    name: String,
+}
+
+/// A run with two classes, rows, a retry, a data consumer and an artifact is stopped at each of its points in turn.
+async fn stop_at_every_point(case: &Case<'_>) -> Result {
+    let mut host = case.launch().await?;
+    let whole = start(case, &host, None).await?;
+    whole.completion().await?;
+    whole.watch_for(|run| run.spans_of(Code::ConsumerDisposal).any(|span| span.ended.is_some())).await?;
+    let (points, mut is_reusable) = (whole.read(pause_points), whole.left_host_reusable());
+    for point in points {
+        if !is_reusable {
+            host.discard().await?;
+            host = case.launch().await?;
+        }
+        let run = start(case, &host, Some(&point)).await?;
+        let was_stopped = stop_at(run, point.code).await?;
+        host.release();
+        is_reusable = run.may_complete().await? && run.left_host_reusable();
+        run.comes_to_rest().await?;
+        let told = if was_stopped { run.read(transcript::after_stop) } else { "not reached".to_owned() };
+        let place = format!("{} {}", point.code, point.label);
+        case.note(format!("{ROW}{} #{}: {told}", place.trim_end(), point.earlier + 1));
+    }
+    if is_reusable { host.run_once_more_and_exit().await } else { host.discard().await }
+}
+
+fn pause_points(run: history::Run<'_>) -> Vec<PausePoint> {
+    let mut points: Vec<PausePoint> = vec![];
+    for span in run.spans() {
+        let test = run.history.uid(&span.name).and_then(|uid| run.history.selection_of(uid));
+        let label = test.map_or_else(|| span.name.clone(), |test| test.display_name);
+        let earlier = points.iter().filter(|it| it.code == span.code && it.name == span.name).count();
+        points.push(PausePoint { code: span.code, label, earlier, name: span.name.clone() });
+    }
+    points.sort();
+    points
+}
+
+async fn start<'a>(case: &Case<'_>, host: &'a Host<'_>, pause: Option<&PausePoint>) -> Result<Run<'a>> {
+    let retried = Test::Retried.to_string();
+    host.cast(Code::StartHook, [Reports]);
+    host.assign_by_name(Code::Test, &retried, [Fails]);
+    if let Some(point) = pause {
+        let before: Role = if point.code == Code::Test && point.name == retried { Fails } else { Passes };
+        host.assign_by_name(point.code, &point.name, repeat_n(before, point.earlier).chain([IgnoresToken]));
+    }
+    let exists = |test: &Test| case.read(|history| history.discovered().any(|it| it.0 == Some(*test)));
+    host.start(Order::run(case.select(TESTS.into_iter().filter(exists))?, [])).await
+}
+
+/// Stops the run once it is paused and all else in the host has come to rest. Says whether it got that far.
+async fn stop_at(run: Run<'_>, code: Code) -> Result<bool> {
+    if !run.may_pause(code, 1).await? {
+        return Ok(false);
+    }
+    if code == Code::Consumer {
+        // The tests do not wait for a data consumer, so they must end first or they would race with the stop.
+        run.watch_for(|run| run.spans_of(Code::AssemblyCleanup).any(|span| span.ended.is_some())).await?;
+    }
+    run.comes_to_rest().await?;
+    run.stop().await?;
+    Ok(true)
+}
