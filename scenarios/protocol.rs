@@ -225,7 +225,7 @@ async fn messages_after_exit(case: &Case<'_>) -> Result {
     host.request_exit().await?;
     run.send_stop()?;
     host.request_exit().await?;
-    host.start(Order::discovery()).await?.may_complete().await?;
+    host.request(UNKNOWN_METHOD, json!({}))?.may_complete().await?;
     run.release().await?;
     host.exited().await
 }

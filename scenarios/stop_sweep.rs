@@ -12,8 +12,8 @@ variants! {
     stop_at_every_point: [RpcOneResponse],
 }
 
-/// The run has those of these tests that the fixtures have.
-const TESTS: [Test; 4] = [Test::Retried, Test::Rows, Test::Slot1, Test::Other];
+/// The run has those of these tests that the fixtures have, or else a plain one.
+const TESTS: [Test; 3] = [Test::Retried, Test::Rows, Test::Other];
 
 /// One execution of one piece of fixture code.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +32,7 @@ async fn stop_at_every_point(case: &Case<'_>) -> Result {
     let whole = start(case, &host, None).await?;
     whole.completion().await?;
     whole.watch_for(|run| run.spans_of(Code::ConsumerDisposal).any(|span| span.ended.is_some())).await?;
-    let (points, mut is_reusable) = (whole.read(pause_points), whole.left_host_reusable());
+    let (points, mut is_reusable) = (whole.read(pause_points), whole.read(left_nothing_behind));
     for point in points {
         if !is_reusable {
             host.discard().await?;
@@ -41,13 +41,20 @@ async fn stop_at_every_point(case: &Case<'_>) -> Result {
         let run = start(case, &host, Some(&point)).await?;
         let was_stopped = stop_at(run, point.code).await?;
         host.release();
-        is_reusable = run.may_complete().await? && run.left_host_reusable();
+        run.may_complete().await?;
         run.comes_to_rest().await?;
+        is_reusable = run.read(left_nothing_behind);
         let told = if was_stopped { run.read(transcript::after_stop) } else { "not reached".to_owned() };
         let place = format!("{} {}", point.code, point.label);
         case.note(format!("{ROW}{} #{}: {told}", place.trim_end(), point.earlier + 1));
     }
     if is_reusable { host.run_once_more_and_exit().await } else { host.discard().await }
+}
+
+/// Whether the host can serve the next run: it answered after all of its code had ended, and did not say otherwise.
+fn left_nothing_behind(run: history::Run<'_>) -> bool {
+    let all_ended = run.answer().is_some_and(|answer| run.spans().all(|span| span.ended_before(answer.at)));
+    all_ended && !run.host.says_not_reusable() && run.host.gone().is_none()
 }
 
 fn pause_points(run: history::Run<'_>) -> Vec<PausePoint> {
@@ -71,7 +78,9 @@ async fn start<'a>(case: &Case<'_>, host: &'a Host<'_>, pause: Option<&PausePoin
         host.assign_by_name(point.code, &point.name, repeat_n(before, point.earlier).chain([IgnoresToken]));
     }
     let exists = |test: &Test| case.read(|history| history.discovered().any(|it| it.0 == Some(*test)));
-    host.start(Order::run(case.select(TESTS.into_iter().filter(exists))?, [])).await
+    let mut tests: Vec<Test> = TESTS.into_iter().filter(exists).collect();
+    tests.extend(tests.is_empty().then_some(Test::Slot1));
+    host.start(Order::run(case.select(tests)?, [])).await
 }
 
 /// Stops the run once it is paused and all else in the host has come to rest. Says whether it got that far.
