@@ -1,0 +1,98 @@
+//! Stops one rich run at every pause point that it passes. The points are learnt from a run that nobody stops.
+
+use std::iter::repeat_n;
+
+use crate::case::{Case, Host, Order, Result, Run};
+use crate::history;
+use crate::marker::Role::{self, Fails, IgnoresToken, Passes, Reports};
+use crate::marker::{Code, Test};
+use crate::transcript::{self, ROW};
+
+variants! {
+    stop_at_every_point: [RpcOneResponse],
+}
+
+/// The run has those of these tests that the fixtures have, or else a plain one.
+const TESTS: [Test; 3] = [Test::Retried, Test::Rows, Test::Other];
+
+/// One execution of one piece of fixture code.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct PausePoint {
+    code: Code,
+    /// What to call it. A data consumer's name is a UID, which may differ between builds.
+    label: String,
+    /// How often code of this kind and name has run before.
+    earlier: usize,
+    name: String,
+}
+
+/// A run with two classes, rows, a retry, a data consumer and an artifact is stopped at each of its points in turn.
+async fn stop_at_every_point(case: &Case<'_>) -> Result {
+    let mut host = case.launch().await?;
+    let whole = start(case, &host, None).await?;
+    whole.completion().await?;
+    whole.watch_for(|run| run.spans_of(Code::ConsumerDisposal).any(|span| span.ended.is_some())).await?;
+    let (points, mut is_reusable) = (whole.read(pause_points), whole.read(left_nothing_behind));
+    for point in points {
+        if !is_reusable {
+            host.discard().await?;
+            host = case.launch().await?;
+        }
+        let run = start(case, &host, Some(&point)).await?;
+        let was_stopped = stop_at(run, point.code).await?;
+        host.release();
+        run.may_complete().await?;
+        run.comes_to_rest().await?;
+        is_reusable = run.read(left_nothing_behind);
+        let told = if was_stopped { run.read(transcript::after_stop) } else { "not reached".to_owned() };
+        let place = format!("{} {}", point.code, point.label);
+        case.note(format!("{ROW}{} #{}: {told}", place.trim_end(), point.earlier + 1));
+    }
+    if is_reusable { host.run_once_more_and_exit().await } else { host.discard().await }
+}
+
+/// Whether the host can serve the next run: it answered after all of its code had ended, and did not say otherwise.
+fn left_nothing_behind(run: history::Run<'_>) -> bool {
+    let all_ended = run.answer().is_some_and(|answer| run.spans().all(|span| span.ended_before(answer.at)));
+    all_ended && !run.host.says_not_reusable() && run.host.gone().is_none()
+}
+
+fn pause_points(run: history::Run<'_>) -> Vec<PausePoint> {
+    let mut points: Vec<PausePoint> = vec![];
+    for span in run.spans() {
+        let test = run.history.uid(&span.name).and_then(|uid| run.history.selection_of(uid));
+        let label = test.map_or_else(|| span.name.clone(), |test| test.display_name);
+        let earlier = points.iter().filter(|it| it.code == span.code && it.name == span.name).count();
+        points.push(PausePoint { code: span.code, label, earlier, name: span.name.clone() });
+    }
+    points.sort();
+    points
+}
+
+async fn start<'a>(case: &Case<'_>, host: &'a Host<'_>, pause: Option<&PausePoint>) -> Result<Run<'a>> {
+    let retried = Test::Retried.to_string();
+    host.cast(Code::StartHook, [Reports]);
+    host.assign_by_name(Code::Test, &retried, [Fails]);
+    if let Some(point) = pause {
+        let before: Role = if point.code == Code::Test && point.name == retried { Fails } else { Passes };
+        host.assign_by_name(point.code, &point.name, repeat_n(before, point.earlier).chain([IgnoresToken]));
+    }
+    let exists = |test: &Test| case.read(|history| history.discovered().any(|it| it.0 == Some(*test)));
+    let mut tests: Vec<Test> = TESTS.into_iter().filter(exists).collect();
+    tests.extend(tests.is_empty().then_some(Test::Slot1));
+    host.start(Order::run(case.select(tests)?, [])).await
+}
+
+/// Stops the run once it is paused and all else in the host has come to rest. Says whether it got that far.
+async fn stop_at(run: Run<'_>, code: Code) -> Result<bool> {
+    if !run.may_pause(code, 1).await? {
+        return Ok(false);
+    }
+    if code == Code::Consumer {
+        // The tests do not wait for a data consumer, so they must end first or they would race with the stop.
+        run.watch_for(|run| run.spans_of(Code::AssemblyCleanup).any(|span| span.ended.is_some())).await?;
+    }
+    run.comes_to_rest().await?;
+    run.stop().await?;
+    Ok(true)
+}
