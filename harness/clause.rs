@@ -110,6 +110,11 @@ clauses! {
     "Unless the client asked for drain, no response has `completion`. Unless it asked for finality, no result has \
      `outcome.is-final`."
 
+    RpcRequestServed "rpc.request-served" Shipped Wire
+    "A valid run or discovery is served, and does not end in an error"
+    "A host may refuse a filter, a request that overlaps another, and one that follows a stop or a response that said \
+     not reusable. A stop, `exit` or a fixture that throws may end a request in an error."
+
     RunIdExact "run.id-exact" Shipped Wire
     "Every update carries its request's run ID"
     "This holds for test updates, attachment updates and the end marker, of runs and of discoveries."
@@ -121,7 +126,22 @@ clauses! {
     RunSelectionExact "run.selection-exact" Shipped Wire
     "Exactly the selected tests run or are discovered; an empty selection runs none"
     "Groups, and children of a selected test, may be reported too. A run that is neither stopped nor refused \
-     reports every selected test that the host has discovered."
+     reports every selected test that the host has discovered. In an app other than the fixtures, a framework \
+     that announces each test as in progress may leave some out unannounced, as NUnit does with explicit tests."
+
+    RunUidsUnique "run.uids-unique" Shipped Wire
+    "No two tests share a UID"
+    "A discovery reports each UID once. Rows that are folded into one test are one test."
+
+    RunLastState "run.last-state" Shipped Wire
+    "Every test that was begun or selected gets a last state, and keeps it"
+    "No test is left in progress or on a superseded attempt, and no pass or failure turns into skipped or cancelled. \
+     A further row, or a cleanup failure, is a further result. A run that was stopped or ended in an error is exempt, \
+     and so is a test that `run.selection-exact` lets a framework leave out."
+
+    RunCleanupFailureVisible "run.cleanup-failure-visible" Shipped Markers
+    "A cleanup that throws is visible, as a failed result or an error response"
+    "This covers test, class and assembly cleanup. The failure may be reported under any test of the run."
 
     RunEndMarker "run.end-marker" Shipped Wire
     "The end marker precedes the response, for a stopped run too"
@@ -158,7 +178,8 @@ clauses! {
     StopStatusTruthful "stop.status-truthful" Proposed Markers
     "The response says stopped exactly when work was cut short"
     "Work is cut short when a test, row, attempt, cleanup or end hook is left out, or a test gives up. Error -32800 \
-     counts as saying stopped. If nothing was cut short and no token fired, either status is right."
+     counts as saying stopped. If nothing was cut short and no token fired, either status is right. A run that \
+     nobody stopped never says stopped."
 
     StopLateIsNormal "stop.late-is-normal" Proposed Wire
     "A run that finished first completes normally"
@@ -171,7 +192,8 @@ clauses! {
 
     DrainQuiescent "drain.quiescent" Proposed Markers
     "No test, cleanup or consumer code runs after the response, unless that response says not reusable"
-    "This holds for every run, stopped or not. A host that has abandoned running code says not reusable."
+    "This holds for every run, stopped or not. A host that has abandoned running code says not reusable, and \
+     never says reusable after that."
 
     DrainReusableWhenQuiet "drain.reusable-when-quiet" Proposed Markers
     "A run whose code all cooperated leaves the host reusable"
@@ -181,8 +203,8 @@ clauses! {
     DrainFixtureCleanup "drain.fixture-cleanup" Proposed Markers
     "Whatever was initialised is cleaned up exactly once, after its tests and before the response, even if another \
      cleanup throws"
-    "This covers test, class and assembly cleanup. A host that says not reusable need not wait for a test that it \
-     has abandoned."
+    "This covers test, class and assembly cleanup, and assembly cleanup comes last. A host that says not reusable \
+     need not wait for a test or a cleanup that it has abandoned."
 
     DrainEndHooks "drain.end-hooks" Proposed Markers
     "Per-request end hooks run before the response"
@@ -203,17 +225,18 @@ clauses! {
     DrainNoFabricatedOutcome "drain.no-fabricated-outcome" Proposed Markers
     "Unfinished tests and retry sequences get no pass or failure"
     "They may be reported as cancelled or skipped, or not at all. The attempts of an interrupted retry sequence may \
-     be reported if each is marked as not final. An expired timeout is a real failure."
+     be reported if each is marked as not final. An expired timeout is a real failure, and never a pass."
 
     FinalityExplicit "finality.explicit" Proposed Wire
     "A consumer can tell that an outcome is final, by either of the proposal's representations"
     "A failure has `outcome.is-final` or `retry.is-superseded`, or the host negotiated `unless-superseded`. A host \
-     that negotiated `explicit` puts `outcome.is-final` on every pass and every failure."
+     that negotiated `explicit` puts `outcome.is-final` on every pass and every failure. Unless the run is \
+     stopped, the last result of a test is not marked as not final."
 
     FinalityNeverRevised "finality.never-revised" Proposed Wire
     "A final result is never superseded"
     "One UID can have several results (rows, a cleanup failure), so finality is per result. What is ruled out is a \
-     further attempt after a result that was given as final."
+     further attempt after a result that was given as final, and a result that is both final and superseded."
 
     FinalityAttemptOrder "finality.attempt-order" Proposed Wire
     "Attempts arrive in order, the superseded ones marked"
@@ -254,7 +277,7 @@ clauses! {
 
     ClientFailureSurfaces "client.failure-surfaces" Client Calls
     "A failed send or read ends the operation as a failure, never as a clean stop"
-    "A host that dies before it connects fails the launch."
+    "A host that dies before it connects fails the launch. A lost host is not reported as a deadline."
 
     ClientStrayUpdatesDropped "client.stray-updates-dropped" Client Calls
     "Late and foreign updates reach no run's results"

@@ -1,6 +1,6 @@
 //! The index of a history: plain facts, each with the position of the event that shows it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::event::{Header, Intervention, Step, Wait};
@@ -151,6 +151,8 @@ pub struct Request {
     pub run_id: Option<RunId>,
     /// The tests that it lists.
     pub selection: Option<BTreeSet<Uid>>,
+    /// Whether it has a filter. Only the host knows which tests that selects.
+    pub has_filter: bool,
     /// The runs and discoveries that were pending together with it, by position.
     pub alongside: Vec<usize>,
     /// When a stop was first written.
@@ -171,6 +173,10 @@ pub struct Request {
     pub outcomes: Vec<Outcome>,
     /// The fixture tests whose latest update says that they are in progress.
     pub in_progress: BTreeSet<Test>,
+    /// Whether any test was announced as in progress.
+    pub announces_tests: bool,
+    /// The tests that were announced as in progress and have had no result since, each with that update.
+    pub unfinished: BTreeMap<Uid, Seq>,
     /// When a deadline passed while the host owed the response.
     pub overdue: Option<Seq>,
     pub(super) spans: Vec<usize>,
@@ -198,6 +204,8 @@ pub struct Outcome {
     pub uid: Uid,
     /// Its state.
     pub state: State,
+    /// Whether it has the name that its UID first had. A folded row has a name of its own.
+    pub has_test_name: bool,
     /// `retry.attempt`.
     pub attempt: Option<u32>,
     /// `retry.is-superseded`.

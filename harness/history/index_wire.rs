@@ -1,6 +1,6 @@
 //! Folds frames into the index.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::event::{Origin, Side};
 use super::facts::{Answer, History, Host, Method, Outcome, Request};
@@ -72,6 +72,7 @@ impl History {
             non_ascii: false,
             run_id: params.and_then(|params| RunId::parse(&params.run_id)),
             selection: tests.map(|tests| tests.iter().map(|test| self.intern(&test.uid)).collect()),
+            has_filter: params.is_some_and(|params| params.filter.is_some()),
             alongside: vec![],
             stop: None,
             client_stop: None,
@@ -82,6 +83,8 @@ impl History {
             artifacts: 0,
             outcomes: vec![],
             in_progress: BTreeSet::new(),
+            announces_tests: false,
+            unfinished: BTreeMap::new(),
             overdue: None,
             spans: vec![],
         }
@@ -123,11 +126,18 @@ impl History {
             (Some(test), _) => _ = request.in_progress.remove(&test),
             (None, _) => {}
         }
+        if is_test && state == State::InProgress {
+            request.announces_tests = true;
+            request.unfinished.insert(uid, seq);
+        } else if state.is_result() {
+            request.unfinished.remove(&uid);
+        }
         let found = request.method == Method::Tests(Kind::Discovery) && is_test && state == State::Discovered;
         facts.discovered = facts.discovered.or(found.then_some(seq));
         if found || is_test && state.is_result() {
             let (attempt, is_superseded, marked_final) = (node.attempt, node.is_superseded, node.marked_final);
-            request.outcomes.push(Outcome { at: seq, uid, state, attempt, is_superseded, marked_final });
+            let has_test_name = facts.name.as_deref() == Some(node.display_name.as_str());
+            request.outcomes.push(Outcome { at: seq, uid, state, has_test_name, attempt, is_superseded, marked_final });
         }
     }
 }

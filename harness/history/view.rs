@@ -171,6 +171,11 @@ impl Span {
         self.ended.is_some_and(|(at, _)| at < seq)
     }
 
+    /// Whether it is the cleanup of a test, a class or the assembly.
+    pub fn is_cleanup(&self) -> bool {
+        matches!(self.code, Code::TestCleanup | Code::ClassCleanup | Code::AssemblyCleanup)
+    }
+
     /// How the code ended.
     pub fn ending(&self) -> Option<Ending> {
         self.ended.map(|(_, ending)| ending)
@@ -206,6 +211,18 @@ impl<'a> Run<'a> {
     /// The stop, if it was written before the response was read.
     pub fn stop_in_time(self) -> Option<Seq> {
         self.stop.filter(|&stop| self.is_pending_at(stop))
+    }
+
+    /// Whether anything may have ended it early: a stop of it or of a request alongside it, `exit`, or the harness.
+    pub fn is_interrupted(self) -> bool {
+        let mut others = self.host.interventions.iter().map(|&(at, _)| at).chain(self.host.told_to_exit);
+        others.any(|at| self.answer().is_none_or(|answer| at < answer.at))
+            || self.alongside().chain([self]).any(|run| run.stop_in_time().is_some())
+    }
+
+    /// Its code that threw, apart from the bodies of tests.
+    pub fn failed_fixtures(self) -> impl Iterator<Item = &'a Span> + Clone {
+        self.spans().filter(|span| span.code != Code::Test && span.ending() == Some(Ending::Failed))
     }
 
     /// When the stop took effect: the first token of this run to fire after it.

@@ -23,6 +23,9 @@ use crate::wire::{
 /// The timeout of [`Test::ShortTimeout`]. It counts from the body's first marker, so load cannot upset it.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(100);
 
+/// JSON-RPC's code for a failure inside the server.
+const INTERNAL_ERROR: i64 = -32603;
+
 pub(super) struct Execution {
     peer: Arc<Peer>,
     id: RequestId,
@@ -91,7 +94,9 @@ impl Execution {
             play(Code::DataSource, "").await;
         }
         if self.may_start() {
-            self.update(Some(tests.iter().map(|&test| change(test, State::Discovered)).collect()));
+            for _ in 0..if self.peer.has(Fault::DiscoversTestsTwice) { 2 } else { 1 } {
+                self.update(Some(tests.iter().map(|&test| change(test, State::Discovered)).collect()));
+            }
         }
     }
 
@@ -139,7 +144,7 @@ impl Execution {
             play(code, name).await;
         }
         let threw = play(code, name).await == Ending::Failed;
-        if threw {
+        if threw && !self.peer.has(Fault::HidesCleanupFailures) {
             self.publish(change(test, State::Failed));
         }
         threw
@@ -211,7 +216,7 @@ impl Execution {
         };
         self.cut_short.fetch_or(state == State::Cancelled, Ordering::Relaxed);
         match (play(Code::TestCleanup, "").await, state) {
-            (Ending::Failed, _) => State::Failed,
+            (Ending::Failed, _) if !self.peer.has(Fault::HidesCleanupFailures) => State::Failed,
             (_, State::Cancelled) if self.peer.has(Fault::FailsCancelledTests) => State::Failed,
             _ => state,
         }
@@ -256,6 +261,9 @@ impl Execution {
         if stopped && (!self.peer.negotiated.drain || self.peer.has(Fault::AnswersAStopWithAnError)) {
             return self.peer.refuse(&self.id, code::CANCELLED, "The run was stopped.");
         }
+        if kind == Kind::Run && self.peer.has(Fault::EndsRunsInError) {
+            return self.peer.refuse(&self.id, INTERNAL_ERROR, "The run failed.");
+        }
         let has_artifact = self.has_artifact && !self.is_faulty_when_stopped(Fault::DropsArtifactsWhenStopped);
         let artifact = Attachment { uri: Some("artifact.txt".into()), producer: None, display_name: None };
         let completion = Completion {
@@ -287,6 +295,9 @@ impl Execution {
 
     fn publish_body(&self, test: Test, state: Option<State>) {
         state.into_iter().for_each(|state| self.publish(change(test, state)));
+        if state == Some(State::Passed) && self.peer.has(Fault::SkipsAfterPassing) {
+            self.publish(change(test, State::Skipped));
+        }
     }
 
     fn publish(&self, mut result: Change) {

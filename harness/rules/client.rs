@@ -2,7 +2,7 @@
 
 use super::finding::{Finding, blocked, fail, pass_if};
 use crate::clause::Clause;
-use crate::driver::protocol::{Feature, Status};
+use crate::driver::protocol::{Cause, Feature, Status};
 use crate::history::{Call, Finish, History, Host, Intervention, Run, Wait};
 use crate::verdict::Seq;
 
@@ -165,7 +165,12 @@ pub(super) fn failure_surfaces(history: &History) -> Finding {
         let breaks = run.host.interventions.iter().filter(|(_, what)| *what != Intervention::Deadline);
         let broken = breaks.map(|&(at, _)| at).chain(run.host.left()).min();
         let Some(broken) = broken.filter(|&at| run.is_pending_at(at)) else { return Finding::Nothing };
+        let had_deadline =
+            |by: Seq| run.host.interventions.iter().any(|(at, what)| *what == Intervention::Deadline && *at < by);
         match (&call.completed, run.host.expiry(Wait::Client)) {
+            (Some(finish), _) if finish.cause == Some(Cause::Deadline) && !had_deadline(finish.at) => {
+                fail("a lost host was reported as a deadline", [broken, finish.at])
+            }
             (Some(finish), _) if finish.status == Status::Aborted => Finding::Pass,
             (Some(finish), _) => fail("a run whose host was lost did not end as a failure", [broken, finish.at]),
             (None, Some(at)) => fail("a run whose host was lost never ended", [broken, at]),

@@ -2,8 +2,9 @@
 
 use super::finding::{Finding, fail, pass_if};
 use super::rpc::defaulted;
+use super::subject::for_each_run;
 use crate::driver::protocol::Kind;
-use crate::history::{Answer, History, Run, Span};
+use crate::history::{Answer, History, Host, Outcome, Run, Span};
 use crate::marker::{Code, Ending, Role, Test};
 use crate::verdict::Seq;
 use crate::wire::State;
@@ -28,7 +29,7 @@ pub(super) fn outcome_reported(history: &History) -> Finding {
         })
     });
     let bound = history.served_runs().filter(|(run, _)| run.host.negotiated.drain);
-    unanswered.and(Finding::for_each(bound, |(run, answer)| match (&answer.completion, run.stop_in_time()) {
+    unanswered.and(for_each_run(history, bound, |(run, answer)| match (&answer.completion, run.stop_in_time()) {
         (Some(_), _) => Finding::Pass,
         (None, None) if run.is_error() => Finding::Nothing,
         (None, stop) => fail("the response had no completion", [Some(run.sent), stop, Some(answer.at)]),
@@ -36,7 +37,21 @@ pub(super) fn outcome_reported(history: &History) -> Finding {
 }
 
 pub(super) fn quiescent(history: &History) -> Finding {
-    Finding::for_each(history.served_runs(), |(run, answer)| match still_running(run, answer) {
+    Finding::for_each(&history.hosts, |host| stays_not_reusable(history, host)).and(quiet_at_response(history))
+}
+
+fn stays_not_reusable(history: &History, host: &Host) -> Finding {
+    let answered = || history.requests_to(host).filter_map(|run| Some((run, run.answer()?)));
+    let given_up = answered().filter(|(_, answer)| answer.says_not_reusable()).map(|(_, answer)| answer.at).min();
+    let mut later = answered().filter(|(run, _)| given_up.is_some_and(|at| at < run.sent));
+    let reusable = later.find(|(_, answer)| answer.completion.as_ref().is_some_and(|it| it.reusable));
+    Finding::for_each(reusable, |(_, answer)| {
+        fail("the host said reusable after not reusable", [given_up, Some(answer.at)])
+    })
+}
+
+fn quiet_at_response(history: &History) -> Finding {
+    for_each_run(history, history.served_runs(), |(run, answer)| match still_running(run, answer) {
         Some(span) if !answer.says_not_reusable() => fail(
             format!("{} code was running after the response", span.code),
             [run.stop_in_time(), Some(answer.at), Some(span.last_marker())],
@@ -52,7 +67,7 @@ fn still_running<'a>(run: Run<'a>, answer: &Answer) -> Option<&'a Span> {
 
 pub(super) fn reusable_when_quiet(history: &History) -> Finding {
     let mut lifted_for = None;
-    Finding::for_each(executions(history), |(run, answer)| {
+    for_each_run(history, executions(history), |(run, answer)| {
         if still_running(run, answer).is_some() || run.tests().into_iter().any(Test::has_timeout) {
             lifted_for = run.host.launched;
         }
@@ -79,10 +94,21 @@ pub(super) fn reusable_when_quiet(history: &History) -> Finding {
 }
 
 pub(super) fn fixture_cleanup(history: &History) -> Finding {
-    Finding::for_each(lone_runs(history), |(run, answer)| {
-        if let Some((code, initialised)) = missing_cleanup(run, answer) {
+    for_each_run(history, lone_runs(history), |(run, answer)| {
+        let abandoned_a_cleanup =
+            answer.says_not_reusable() && run.spans().any(|span| span.is_cleanup() && span.is_open_at(answer.at));
+        if let Some((code, initialised)) = missing_cleanup(run, answer).filter(|_| !abandoned_a_cleanup) {
             let events = [Some(initialised), run.stop_in_time(), Some(answer.at)];
             return fail(format!("{code} had not run by the response"), events);
+        }
+        let set_up_failed = run.failed_fixtures().any(|span| !span.is_cleanup());
+        let surplus = run.spans_of(Code::TestCleanup).nth(run.spans_of(Code::Test).count());
+        if let Some(surplus) = surplus.filter(|_| !set_up_failed) {
+            return fail(format!("{} ran more often than tests did", surplus.code), [surplus.started]);
+        }
+        if let Some((assembly, inner)) = early_assembly_cleanup(run).filter(|_| !answer.says_not_reusable()) {
+            let reason = format!("{} ran before {} had ended", assembly.code, inner.code);
+            return fail(reason, [assembly.started, inner.last_marker()]);
         }
         Finding::for_each(scopes(run), |(code, init)| {
             let mut cleanups = run.spans_of(code).filter(|cleanup| cleanup.name == init.name);
@@ -105,6 +131,13 @@ pub(super) fn fixture_cleanup(history: &History) -> Finding {
             }
         })
     })
+}
+
+/// The assembly's cleanup, and the cleanup of a test or a class that had not ended when it started.
+fn early_assembly_cleanup(run: Run<'_>) -> Option<(&Span, &Span)> {
+    let assembly = run.spans_of(Code::AssemblyCleanup).last()?;
+    let mut inner = run.spans().filter(|span| span.is_cleanup() && span.code != Code::AssemblyCleanup);
+    Some((assembly, inner.find(|span| !span.ended_before(assembly.started))?))
 }
 
 /// Each initialiser that completed, with the kind of cleanup that it is owed.
@@ -131,7 +164,7 @@ pub(super) fn missing_cleanup(run: Run<'_>, answer: &Answer) -> Option<(Code, Se
 }
 
 pub(super) fn end_hooks(history: &History) -> Finding {
-    Finding::for_each(lone_runs(history), |(run, answer)| {
+    for_each_run(history, lone_runs(history), |(run, answer)| {
         Finding::for_each(run.spans_of(Code::StartHook), |start| match run.spans_of(Code::EndHook).nth(1) {
             Some(second) => fail("the end hook ran twice", [start.started, second.started]),
             None if missing_end_hook(run, answer) => fail(
@@ -149,8 +182,8 @@ pub(super) fn missing_end_hook(run: Run<'_>, answer: &Answer) -> bool {
 }
 
 pub(super) fn results_kept(history: &History) -> Finding {
-    Finding::for_each(executions(history), |(run, answer)| {
-        Finding::for_each(run.tests().into_iter().filter(|test| !test.has_timeout()), |test| {
+    for_each_run(history, executions(history), |(run, answer)| {
+        Finding::for_each(run.tests().into_iter().filter(|&test| test != Test::ShortTimeout), |test| {
             let mut finished: Vec<&Span> = run.bodies_of(test).filter(|body| body.ended_before(answer.at)).collect();
             if test == Test::Retried {
                 // Only the last attempt of a whole sequence is the test's result.
@@ -173,7 +206,7 @@ pub(super) fn results_kept(history: &History) -> Finding {
 }
 
 pub(super) fn artifacts_kept(history: &History) -> Finding {
-    Finding::for_each(lone_runs(history), |(run, answer)| {
+    for_each_run(history, lone_runs(history), |(run, answer)| {
         Finding::for_each(reporting(run).and_then(|hook| hook.ended), |(published, _)| match run.artifacts {
             0 => fail("a published artifact was not delivered", [Some(published), run.stop_in_time(), Some(answer.at)]),
             _ => Finding::Pass,
@@ -187,7 +220,7 @@ fn reporting(run: Run<'_>) -> Option<&Span> {
 }
 
 pub(super) fn consumers_finish(history: &History) -> Finding {
-    Finding::for_each(lone_runs(history).filter(|&(run, _)| reporting(run).is_some()), |(run, answer)| {
+    for_each_run(history, lone_runs(history).filter(|&(run, _)| reporting(run).is_some()), |(run, answer)| {
         let disposal = run.spans_of(Code::ConsumerDisposal).next().map(|span| span.started);
         if let Some(busy) = run.spans_of(Code::Consumer).find(|it| disposal.is_some_and(|at| !it.ended_before(at))) {
             return fail("the consumer was disposed before it had finished", [disposal, Some(busy.last_marker())]);
@@ -205,27 +238,32 @@ pub(super) fn consumers_finish(history: &History) -> Finding {
 }
 
 pub(super) fn no_fabricated_outcome(history: &History) -> Finding {
-    Finding::for_each(executions(history), |(run, answer)| {
-        // A fixture that throws is a real failure, and a framework may report it under any test.
-        let fixture_failed = run.spans().any(|span| span.code != Code::Test && span.ending() == Some(Ending::Failed));
-        Finding::for_each(run.tests().into_iter().filter(|&test| test != Test::ShortTimeout), |test| {
+    for_each_run(history, executions(history), |(run, answer)| {
+        // A fixture that throws is a real failure, and a framework may report it under any test: a failed set-up
+        // under every row, and a failed cleanup once.
+        let set_up_failed = run.failed_fixtures().any(|span| !span.is_cleanup());
+        let failed_cleanups = run.failed_fixtures().filter(|span| span.is_cleanup()).count();
+        Finding::for_each(run.tests(), |test| {
+            let may_time_out = test == Test::ShortTimeout;
             let is_finished = run.finished_by(test, answer.at);
             let ended = |ending| {
                 run.bodies_of(test).filter(|it| it.ended_before(answer.at) && it.ending() == Some(ending)).count()
             };
             let real_failures = if test == Test::Retried && !is_finished { 0 } else { ended(Ending::Failed) };
-            let claims =
-                || run.outcomes_of(test).filter(|it| it.is_superseded != Some(true) && it.marked_final != Some(false));
+            let is_interim = |it: &Outcome| {
+                it.is_superseded == Some(true) || test == Test::Retried && it.marked_final == Some(false)
+            };
+            let claims = || run.outcomes_of(test).filter(|it| !is_interim(it));
             let false_pass = claims().filter(|claim| claim.state == State::Passed).nth(ended(Ending::Passed));
-            let false_failure = claims().filter(|claim| claim.state.is_failure()).nth(real_failures);
+            let false_failure = claims().filter(|claim| claim.state.is_failure()).nth(real_failures + failed_cleanups);
             let last = run.bodies_of(test).last().map(Span::last_marker);
-            match (false_pass, false_failure.filter(|_| !fixture_failed)) {
+            match (false_pass, false_failure.filter(|_| !set_up_failed && !may_time_out)) {
                 (Some(claim), _) => fail("a test that had not passed was reported as passed", [last, Some(claim.at)]),
                 (_, Some(claim)) if test == Test::Retried && !is_finished => {
                     fail("an unfinished retry sequence was reported as failed", [last, Some(claim.at)])
                 }
                 (_, Some(claim)) => fail("a test that had not failed was reported as failed", [last, Some(claim.at)]),
-                (None, None) => pass_if(!is_finished),
+                (None, None) => pass_if(!is_finished || may_time_out),
             }
         })
     })

@@ -3,12 +3,18 @@
 use std::collections::BTreeMap;
 
 use super::finding::{Finding, fail, pass_if};
+use super::results::last_results;
 use crate::history::{History, Outcome, Run, Uid};
 use crate::marker::{Code, Ending, Test};
 use crate::wire::proposed::Finality;
 
 pub(super) fn explicit(history: &History) -> Finding {
     Finding::for_each(history.runs(), |run| {
+        let completed = run.answer().filter(|answer| answer.error.is_none() && !run.is_interrupted());
+        let never_final = last_results(run).find(|last| last.state.is_outcome() && last.marked_final == Some(false));
+        if let Some((last, answer)) = never_final.zip(completed) {
+            return fail("a test's last result was marked as not final", [last.at, answer.at]);
+        }
         Finding::for_each(run.outcomes.iter().filter(|result| result.state.is_outcome()), |result| {
             match run.host.negotiated.finality {
                 Some(Finality::Explicit) if result.marked_final.is_none() => {
@@ -28,6 +34,11 @@ pub(super) fn explicit(history: &History) -> Finding {
 
 pub(super) fn never_revised(history: &History) -> Finding {
     Finding::for_each(history.runs(), |run| {
+        if let Some(both) =
+            run.outcomes.iter().find(|it| it.marked_final == Some(true) && it.is_superseded == Some(true))
+        {
+            return fail("a result was marked both final and superseded", [both.at]);
+        }
         let on_the_wire = Finding::for_each(annotated(run).into_values(), |results| {
             let Some(first) = results.iter().position(|result| run.is_final(result)) else { return Finding::Nothing };
             match results[first..].iter().find(|later| attempt(later) > attempt(results[first])) {

@@ -12,6 +12,8 @@ pub(super) enum Finding {
     Pass,
     /// It could not be checked, for a reason that is no fault of the harness.
     Skip(String),
+    /// Kept, but only by a request that the case is not about.
+    Incidental,
     /// There was nothing to check.
     Nothing,
 }
@@ -27,9 +29,10 @@ impl Finding {
 
     fn weight(&self) -> u8 {
         match self {
-            Finding::Fail(..) => 3,
-            Finding::Pass => 2,
-            Finding::Skip(_) => 1,
+            Finding::Fail(..) => 4,
+            Finding::Pass => 3,
+            Finding::Skip(_) => 2,
+            Finding::Incidental => 1,
             Finding::Nothing => 0,
         }
     }

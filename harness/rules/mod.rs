@@ -5,9 +5,11 @@ mod consumer;
 mod drain;
 mod finality;
 mod finding;
+mod results;
 mod rpc;
 mod run;
 mod stop;
+mod subject;
 #[cfg(test)]
 mod tests;
 
@@ -18,12 +20,13 @@ use crate::history::{History, Wait};
 use crate::verdict::{NOT_OBSERVABLE, Ruling, Verdict};
 
 /// Failures after which a scenario cannot be expected to get to what it set out to exercise.
-const BLOCKERS: [Clause; 13] = [
+const BLOCKERS: [Clause; 14] = [
     Clause::ProcessConnects,
     Clause::FrameWellFormed,
     Clause::FrameByteLength,
     Clause::RpcOneResponse,
     Clause::RpcStringId,
+    Clause::RpcRequestServed,
     Clause::RunIdExact,
     Clause::RunSelectionExact,
     Clause::ProcessExits,
@@ -62,6 +65,9 @@ fn weigh(history: &History, id: Clause, finding: Finding, blocker: Option<Clause
             (Finding::Skip(reason), ..) => ruling(Verdict::NotApplicable, &reason),
             _ if !is_named => ruling(Verdict::NotApplicable, "not exercised"),
             (_, Some(blocker), _) => weigh(history, id, finding::blocked(blocker), Some(blocker)),
+            (Finding::Incidental, None, _) => {
+                ruling(Verdict::NotApplicable, "not exercised by the request that the case is about")
+            }
             (_, None, _) => ruling(Verdict::Unknown, "the scenario names this clause, and did not exercise it"),
         },
     }
@@ -85,6 +91,10 @@ fn rule(clause: Clause) -> fn(&History) -> Finding {
         Clause::RpcErrorShape => rpc::error_shape,
         Clause::RpcStringId => rpc::string_id,
         Clause::RpcOptIn => rpc::opt_in,
+        Clause::RpcRequestServed => rpc::request_served,
+        Clause::RunUidsUnique => results::uids_unique,
+        Clause::RunLastState => results::last_state,
+        Clause::RunCleanupFailureVisible => results::cleanup_failure_visible,
         Clause::RunIdExact => run::id_exact,
         Clause::RunIdValidated => run::id_validated,
         Clause::RunSelectionExact => run::selection_exact,

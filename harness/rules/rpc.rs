@@ -99,6 +99,31 @@ pub(super) fn opt_in(history: &History) -> Finding {
     })
 }
 
+pub(super) fn request_served(history: &History) -> Finding {
+    Finding::for_each(&history.hosts, |host| {
+        let (mut initialized, mut is_spent) = (None, false);
+        Finding::for_each(history.requests_to(host), |request| {
+            let Some(answer) = request.answer() else { return Finding::Nothing };
+            if request.method == Method::Initialize && answer.error.is_none() {
+                initialized.get_or_insert(answer.at);
+            }
+            let is_valid = request.run_id.is_some() && initialized.is_some_and(|at| at < request.sent);
+            let may_fail = is_spent
+                || request.has_filter
+                || !request.alongside.is_empty()
+                || request.is_interrupted()
+                || request.failed_fixtures().next().is_some();
+            is_spent |= request.stop_in_time().is_some() || answer.says_not_reusable();
+            match answer.error {
+                _ if !is_valid => Finding::Nothing,
+                None => Finding::Pass,
+                Some(_) if may_fail => Finding::Skip("not exercised: the request was allowed to fail".to_owned()),
+                Some(error) => fail(format!("a valid request got error {error}"), [request.sent, answer.at]),
+            }
+        })
+    })
+}
+
 pub(super) fn connects(history: &History) -> Finding {
     Finding::for_each(&history.hosts, |host| match (host.connected, host.expiry(Wait::Connect), host.left()) {
         (Some(_), _, _) => Finding::Pass,

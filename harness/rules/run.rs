@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::finding::{Finding, fail, pass_if};
+use super::subject::for_each_run;
 use crate::history::{Answer, History, Run};
 use crate::marker::Test;
 
@@ -50,7 +51,9 @@ pub(super) fn selection_exact(history: &History) -> Finding {
         }
         let reported: HashSet<_> = run.outcomes.iter().flat_map(|outcome| history.lineage(outcome.uid)).collect();
         let exists = |uid| history.discovered_at(uid).is_some_and(|at| at < run.sent);
-        match selection.iter().find(|&&uid| exists(uid) && !reported.contains(&uid)) {
+        // A framework may pass over a test by design. One that was begun and then lost breaks `run.last-state`.
+        let may_pass_over = !history.header.markers && run.announces_tests;
+        match selection.iter().find(|&&uid| exists(uid) && !reported.contains(&uid) && !may_pass_over) {
             Some(_) => fail("a selected test was not reported", [run.sent, answer.at]),
             None => Finding::Pass,
         }
@@ -63,7 +66,7 @@ fn is_disturbed(run: Run<'_>, answer: &Answer) -> bool {
 }
 
 pub(super) fn end_marker(history: &History) -> Finding {
-    Finding::for_each(history.served_runs(), |(run, answer)| match run.end_markers[..] {
+    for_each_run(history, history.served_runs(), |(run, answer)| match run.end_markers[..] {
         [] => fail("the response had no end marker before it", [Some(run.sent), run.stop_in_time(), Some(answer.at)]),
         [marker] if marker > answer.at => fail("the end marker followed the response", [answer.at, marker]),
         [marker] => match run.updates.iter().find(|&&update| marker < update && update < answer.at) {
@@ -75,7 +78,7 @@ pub(super) fn end_marker(history: &History) -> Finding {
 }
 
 pub(super) fn nothing_after_terminal(history: &History) -> Finding {
-    Finding::for_each(history.served_runs(), |(run, answer)| {
+    for_each_run(history, history.served_runs(), |(run, answer)| {
         let mut updates = run.updates.iter().chain(&run.end_markers).chain(&run.attachment_updates);
         if let Some(&late) = updates.find(|&&update| update > answer.at) {
             return fail("an update followed the response", [answer.at, late]);

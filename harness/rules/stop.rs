@@ -98,17 +98,17 @@ pub(super) fn status_truthful(history: &History) -> Finding {
         let left_out = run.tests().into_iter().any(|test| !run.finished_by(test, answer.at));
         let events = [run.stop_in_time(), run.stop_effect(), Some(answer.at)];
         if run.stop_in_time().is_none() {
-            let lies = answer.says_stopped() && !left_out && run.is_alone();
+            let lies = answer.says_stopped() && !run.is_interrupted();
             return if lies {
                 fail("the response said stopped, and nothing had been", events)
             } else {
                 Finding::Nothing
             };
         }
-        let cut_short =
-            left_out || !run.is_alone() || missing_cleanup(run, answer).is_some() || missing_end_hook(run, answer);
+        let is_unclean = run.is_alone() && (missing_cleanup(run, answer).is_some() || missing_end_hook(run, answer));
+        let cut_short = left_out || is_unclean || !run.is_alone();
         match answer.says_stopped() {
-            false if left_out => fail("the response said completed, and work had been cut short", events),
+            false if left_out || is_unclean => fail("the response said completed, and work had been cut short", events),
             true if !cut_short && run.stop_effect().is_some() => {
                 fail("the response said stopped, and all of the work had been done", events)
             }

@@ -62,10 +62,14 @@ pub const SEEDS: &[Seed] = seeds! {
     RpcStringId: Host HangsUpOnStringId in "protocol/numeric-string-id";
     RpcOptIn: Host DrainsUnasked in "older-server/client-does-not-opt-in";
     RpcOptIn: Host MarksFinalUnasked in "older-server/drain-without-finality";
+    RpcRequestServed: Host EndsRunsInError in "normal-completion/pass-fail-skip";
     RunIdExact: Host MakesUpRunIds in "zero-results/no-tests";
     RunIdValidated: Host AcceptsAnyRunId in "protocol/malformed-run-id";
     RunSelectionExact: Host EmptySelectionRunsAll in "zero-results/empty-selection";
     RunSelectionExact: Host ForgetsASelectedTest in "normal-completion/pass-fail-skip";
+    RunUidsUnique: Host DiscoversTestsTwice in "normal-completion/pass-fail-skip";
+    RunLastState: Host SkipsAfterPassing in "normal-completion/pass-fail-skip";
+    RunCleanupFailureVisible: Host HidesCleanupFailures in "protocol/failing-cleanup";
     RunEndMarker: Host OmitsEndMarkerWhenStopped in "protocol/stopped-run";
     RunNothingAfterTerminal: Host UpdatesAfterResponse in "normal-completion/pass-fail-skip";
     RunNothingAfterTerminal: Host LeaksIntoNextRun in "normal-completion/with-artifact";

@@ -1,6 +1,7 @@
 //! What the contract adds to the wire. Upstream may choose other names, so they are gathered here.
 
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 use strum::{Display, EnumString};
 
 use super::Node;
@@ -16,7 +17,7 @@ pub const IS_FINAL: &str = "outcome.is-final";
 
 /// One side's `capabilities`. For finality a client says yes or no, and a host names a [`Finality`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, bound(deserialize = "F: DeserializeOwned"))]
 pub struct Capabilities<F: Default> {
     /// The namespace of all testing capabilities.
     pub testing: Testing<F>,
@@ -24,14 +25,19 @@ pub struct Capabilities<F: Default> {
 
 /// The proposed members of `capabilities.testing`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, bound(deserialize = "F: DeserializeOwned"))]
 pub struct Testing<F: Default> {
     /// See [`DRAIN`].
-    #[serde(rename = "cancellationDrain")]
+    #[serde(rename = "cancellationDrain", deserialize_with = "known_or_absent")]
     pub drain: bool,
     /// See [`FINALITY`].
-    #[serde(rename = "outcomeFinality")]
+    #[serde(rename = "outcomeFinality", deserialize_with = "known_or_absent")]
     pub finality: F,
+}
+
+/// Reads a capability. A value of a type that we do not know counts as absent, so that the protocol can grow.
+fn known_or_absent<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(input: D) -> Result<T, D::Error> {
+    Ok(serde_json::from_value(serde_json::Value::deserialize(input)?).unwrap_or_default())
 }
 
 /// What a client opts in to.

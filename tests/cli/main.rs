@@ -3,6 +3,7 @@
 mod candidate;
 mod contract;
 mod expectations;
+mod faults;
 mod gate;
 #[path = "../support/mod.rs"]
 mod support;
