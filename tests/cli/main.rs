@@ -4,6 +4,7 @@ mod candidate;
 mod contract;
 mod diagnosis;
 mod expectations;
+mod faults;
 mod gate;
 mod released;
 mod rewritten;
