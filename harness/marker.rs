@@ -11,6 +11,8 @@ pub const TOKEN_VARIABLE: &str = "MTP_CONFORMANCE_CONTROL_TOKEN";
 pub const MUTANT_VARIABLE: &str = "MTP_CONFORMANCE_MUTANT_FILE";
 /// The variable that says how many rows the test [`BULK`] has. Without it, there is one.
 pub const BULK_VARIABLE: &str = "MTP_CONFORMANCE_BULK_ROWS";
+/// The variable that makes a fixture app start its host as a child, under a controller.
+pub const CONTROLLER_VARIABLE: &str = "MTP_CONFORMANCE_CONTROLLER";
 /// The name of a data-driven test that sends no fixture events.
 pub const BULK: &str = "Bulk";
 /// More than the buffers of a socket hold, so that a host cannot write it all while nobody reads.

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use crate::case::{Case, Host, Order, Result};
 use crate::driver::protocol::LaunchOptions;
+use crate::history::Method;
 use crate::marker::Role::{Fails, IgnoresToken, Passes};
-use crate::marker::{BULK, BULK_VARIABLE, Code, Test};
+use crate::marker::{BULK, BULK_VARIABLE, CONTROLLER_VARIABLE, Code, Test};
 use crate::wire::proposed::Offer;
 use crate::wire::{RunId, Selected, encode, method};
 
@@ -19,6 +20,7 @@ variants! {
     parallel_classes: [DrainFixtureCleanup],
     stop_before_setup: [RpcOneResponse],
     slow_cleanup: [DrainQuiescent],
+    controller_process: [RunSelectionExact, ProcessExits],
 }
 
 /// MTP and MSTest know Visual Studio by this name. MSTest then turns design mode on.
@@ -150,4 +152,17 @@ async fn slow_cleanup(case: &Case<'_>) -> Result {
     run.outlast_deadlines().await?;
     run.release().await?;
     host.run_once_more_and_exit().await
+}
+
+/// The app starts its host as a child, as with `--report-trx`, and the parent sends an artifact after `exit`.
+async fn controller_process(case: &Case<'_>) -> Result {
+    let mut host = case.prepare_with(CONTROLLER_VARIABLE, "1").await?;
+    host.launch(LaunchOptions { offer: Offer::ALL, ..LaunchOptions::default() }).await?;
+    if host.read(|host| host.requests.iter().filter(|request| request.method == Method::Initialize).count()) < 2 {
+        return case.inapplicable("the app has no controller, or the client does not follow one to its host");
+    }
+    host.discover_once().await?;
+    host.run(&[Passes, Fails]).await?.completion().await?;
+    host.exit().await?;
+    host.controller_has_closed().await
 }

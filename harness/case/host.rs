@@ -211,6 +211,11 @@ impl<'a> Host<'a> {
         self.until(Wait::Watch, |host| host.closed.is_some() || host.connected.is_none()).await.map(drop)
     }
 
+    /// Waits until all that a controller wrote has been read.
+    pub async fn controller_has_closed(&self) -> Result {
+        self.expect(Wait::Exit, |host| host.controller_closed.is_some()).await
+    }
+
     /// Has the client end the process tree. A host with no client is killed.
     pub async fn discard(&self) -> Result {
         if !self.has_client {

@@ -99,6 +99,8 @@ pub struct Host {
     pub excused: Option<Seq>,
     /// When it closed its end of the connection.
     pub closed: Option<Seq>,
+    /// When its controller, if it has one, closed its own connection.
+    pub controller_closed: Option<Seq>,
     /// When and how it ended.
     pub exited: Option<(Seq, Exit)>,
     /// The waits for it that ran out.

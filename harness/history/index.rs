@@ -197,7 +197,7 @@ impl Host {
             }
             Event::Connected => self.connected = Some(seq),
             Event::Closed if origin == Origin::Host => self.closed = Some(seq),
-            Event::Closed if origin == Origin::Controller => {}
+            Event::Closed if origin == Origin::Controller => self.controller_closed = Some(seq),
             Event::Closed => {
                 // Closing in answer to the host's own close is no hang-up.
                 self.hung_up = self.hung_up.or(self.closed.is_none().then_some(seq));

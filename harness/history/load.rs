@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::describe;
-use super::event::{Event, FORMAT, Origin, Record, Side};
-use super::facts::History;
+use super::event::{Event, FORMAT, Intervention, Origin, Record, Side};
+use super::facts::{History, Host};
 use super::index::Parsed;
 use crate::wire::{MAX_BODY_BYTES, Message, schema};
 
@@ -91,7 +91,9 @@ impl History {
         let parsed = parse(&record.event, !provoking);
         self.lines.push(describe::line(record, parsed.as_ref()));
         self.push(record, parsed.as_ref());
-        if self.header.markers && self.host(record.host).is_some_and(|host| host.excused.is_none()) {
+        // No clause judges a host that is being sent invalid frames, but what it answers is still recorded.
+        let is_probed = |host: &Host| matches!(host.interventions.last(), Some((_, Intervention::InvalidFrames)));
+        if self.header.markers && self.host(record.host).is_some_and(|it| it.excused.is_none() || is_probed(it)) {
             self.collect_message(record);
         }
         Ok(())

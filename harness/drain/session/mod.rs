@@ -62,6 +62,12 @@ impl Session {
                 self.agreed = if self.has_adapter { offer.testing } else { Offer::default() };
                 self.handshake = Handshake::Asked(id);
             }
+            // MSTest would fail it half way, after the start hooks and without the end hooks.
+            Ok(Message::Request(id, Call::Run(params) | Call::Discover(params)))
+                if self.agreed.drain && params.filter.is_some() =>
+            {
+                return vec![Output::Client(encode::error(&id, code::INVALID_PARAMS, "MSTest takes no filter."))];
+            }
             Ok(Message::Request(id, Call::Run(params) | Call::Discover(params))) if is_opted_in => {
                 return vec![self.admit(frame, id, params.run_id)];
             }
