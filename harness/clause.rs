@@ -84,7 +84,8 @@ macro_rules! clauses {
 clauses! {
     FrameWellFormed "frame.well-formed" Shipped Wire
     "Every frame has a valid header, and a UTF-8 JSON body that matches the schema"
-    "A frame that passes a size or nesting limit, or that the host leaves unfinished, breaks this clause."
+    "A frame that passes a size or nesting limit, or that the host leaves unfinished, breaks this clause. \
+     What it held counts as not sent, and every other clause still applies."
 
     FrameByteLength "frame.byte-length" Shipped Wire
     "Lengths count bytes, in both directions"
@@ -126,8 +127,7 @@ clauses! {
     RunSelectionExact "run.selection-exact" Shipped Wire
     "Exactly the selected tests run or are discovered; an empty selection runs none"
     "Groups, and children of a selected test, may be reported too. A run that is neither stopped nor refused \
-     reports every selected test that the host has discovered. In an app other than the fixtures, a framework \
-     that announces each test as in progress may leave some out unannounced, as NUnit does with explicit tests."
+     reports every selected test that the host has discovered."
 
     RunUidsUnique "run.uids-unique" Shipped Wire
     "No two tests share a UID"
@@ -136,8 +136,7 @@ clauses! {
     RunLastState "run.last-state" Shipped Wire
     "Every test that was begun or selected gets a last state, and keeps it"
     "No test is left in progress or on a superseded attempt, and no pass or failure turns into skipped or cancelled. \
-     A further row, or a cleanup failure, is a further result. A run that was stopped or ended in an error is exempt, \
-     and so is a test that `run.selection-exact` lets a framework leave out."
+     A further row, or a cleanup failure, is a further result. A run that was stopped or ended in an error is exempt."
 
     RunCleanupFailureVisible "run.cleanup-failure-visible" Shipped Markers
     "A cleanup that throws is visible, as a failed result or an error response"
@@ -197,8 +196,8 @@ clauses! {
 
     DrainReusableWhenQuiet "drain.reusable-when-quiet" Proposed Markers
     "A run whose code all cooperated leaves the host reusable"
-    "The response does not say not reusable, and the host serves the next request. A test with a timeout lifts \
-     this clause for its host, which may have abandoned it."
+    "The response does not say not reusable, and the host serves the next request. A test that outlasts its timeout, \
+     or has one and outlasts a stop, lifts this clause for its host, which may have abandoned it."
 
     DrainFixtureCleanup "drain.fixture-cleanup" Proposed Markers
     "Whatever was initialised is cleaned up exactly once, after its tests and before the response, even if another \

@@ -81,6 +81,8 @@ pub struct Host {
     pub non_ascii: Option<Seq>,
     /// The host's first invalid frame.
     pub flaw: Option<Flaw>,
+    /// The host's first frame that no client could read.
+    pub unreadable_frame: Option<Seq>,
     /// The client's first invalid frame.
     pub client_flaw: Option<Flaw>,
     /// The first update whose run ID no request had.
@@ -177,8 +179,6 @@ pub struct Request {
     pub outcomes: Vec<Outcome>,
     /// The fixture tests whose latest update says that they are in progress.
     pub in_progress: BTreeSet<Test>,
-    /// Whether any test was announced as in progress.
-    pub announces_tests: bool,
     /// The tests that were announced as in progress and have had no result since, each with that update.
     pub unfinished: BTreeMap<Uid, Seq>,
     /// When a deadline passed while the host owed the response.

@@ -46,6 +46,7 @@ impl History {
                     if self.nodes.len() > known.max(MAX_UIDS) {
                         let problem = format!("the frames passed the limit of {MAX_UIDS} test UIDs");
                         self.flaw(&mut facts, origin, Flaw { at: seq, problem, cut_short: false }, false);
+                        facts.excuse(seq);
                     }
                 }
             }
@@ -99,11 +100,8 @@ impl History {
     fn flaw(&mut self, host: &mut Host, origin: Origin, flaw: Flaw, readable: bool) {
         match origin {
             Origin::Host | Origin::Controller if host.excused.is_none() => {
-                // What an unreadable frame held is unknown, so nothing may be held against the host for lack of it.
-                // The host wrote it before it exited, even if the exit was seen first.
-                if !readable {
-                    host.excuse(host.gone().unwrap_or(flaw.at));
-                }
+                // What an unreadable frame held was not delivered, and the host must still do all the rest.
+                host.unreadable_frame = host.unreadable_frame.or((!readable).then_some(flaw.at));
                 host.flaw.get_or_insert(flaw);
             }
             Origin::Client => {

@@ -83,7 +83,6 @@ impl History {
             artifacts: 0,
             outcomes: vec![],
             in_progress: BTreeSet::new(),
-            announces_tests: false,
             unfinished: BTreeMap::new(),
             overdue: None,
             spans: vec![],
@@ -127,7 +126,6 @@ impl History {
             (None, _) => {}
         }
         if is_test && state == State::InProgress {
-            request.announces_tests = true;
             request.unfinished.insert(uid, seq);
         } else if state.is_result() {
             request.unfinished.remove(&uid);

@@ -115,9 +115,11 @@ impl History {
 }
 
 impl Host {
-    /// When the host closed its connection or exited, if nothing had excused it.
+    /// When the host closed its connection or exited, if nothing had excused it. A client kills a host whose frame it
+    /// cannot read, and that exit may even be seen before the frame is.
     pub fn left(&self) -> Option<Seq> {
-        self.gone().filter(|&gone| self.excused.is_none_or(|excused| gone < excused))
+        let may_be_killed = self.unreadable_frame.is_some() && self.frames_received > 0;
+        self.gone().filter(|&gone| !may_be_killed && self.excused.is_none_or(|excused| gone < excused))
     }
 
     /// When the host closed its connection or exited, for any reason.
@@ -218,6 +220,11 @@ impl<'a> Run<'a> {
         let mut others = self.host.interventions.iter().map(|&(at, _)| at).chain(self.host.told_to_exit);
         others.any(|at| self.answer().is_none_or(|answer| at < answer.at))
             || self.alongside().chain([self]).any(|run| run.stop_in_time().is_some())
+    }
+
+    /// Whether a framework may have given up on this test: it has a timeout, and the harness paused it.
+    pub fn may_have_timed_out(self, test: Test) -> bool {
+        test.has_timeout() && self.bodies_of(test).any(|body| body.role.is_held())
     }
 
     /// Its code that threw, apart from the bodies of tests.

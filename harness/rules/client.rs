@@ -77,7 +77,8 @@ pub(super) fn outcome_faithful(history: &History) -> Finding {
             let owed = run.answer().filter(|_| call.cancel_wait.is_none()).zip(run.host.expiry(Wait::Client));
             return Finding::for_each(owed, |(answer, at)| fail("no outcome was reported", [answer.at, at]));
         };
-        let disturbed = run.host.excused.into_iter().chain(run.host.gone()).any(|at| at < finish.at);
+        let disturbances = [run.host.excused, run.host.unreadable_frame, run.host.gone()];
+        let disturbed = disturbances.into_iter().flatten().any(|at| at < finish.at);
         let keeps = |expected: &mut dyn Iterator<Item = _>| {
             let mut results = finish.results.iter().copied();
             expected

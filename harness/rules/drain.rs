@@ -68,7 +68,7 @@ fn still_running<'a>(run: Run<'a>, answer: &Answer) -> Option<&'a Span> {
 pub(super) fn reusable_when_quiet(history: &History) -> Finding {
     let mut lifted_for = None;
     for_each_run(history, executions(history), |(run, answer)| {
-        if still_running(run, answer).is_some() || run.tests().into_iter().any(Test::has_timeout) {
+        if still_running(run, answer).is_some() || run.tests().into_iter().any(|test| run.may_have_timed_out(test)) {
             lifted_for = run.host.launched;
         }
         let lifted = lifted_for.is_some() && lifted_for == run.host.launched;
@@ -183,7 +183,7 @@ pub(super) fn missing_end_hook(run: Run<'_>, answer: &Answer) -> bool {
 
 pub(super) fn results_kept(history: &History) -> Finding {
     for_each_run(history, executions(history), |(run, answer)| {
-        Finding::for_each(run.tests().into_iter().filter(|&test| test != Test::ShortTimeout), |test| {
+        Finding::for_each(run.tests(), |test| {
             let mut finished: Vec<&Span> = run.bodies_of(test).filter(|body| body.ended_before(answer.at)).collect();
             if test == Test::Retried {
                 // Only the last attempt of a whole sequence is the test's result.
@@ -244,7 +244,9 @@ pub(super) fn no_fabricated_outcome(history: &History) -> Finding {
         let set_up_failed = run.failed_fixtures().any(|span| !span.is_cleanup());
         let failed_cleanups = run.failed_fixtures().filter(|span| span.is_cleanup()).count();
         Finding::for_each(run.tests(), |test| {
-            let may_time_out = test == Test::ShortTimeout;
+            let may_time_out = test == Test::ShortTimeout && run.may_have_timed_out(test);
+            let has_timed_out =
+                may_time_out && run.stop.is_none() && run.bodies_of(test).any(|body| body.signalled.is_some());
             let is_finished = run.finished_by(test, answer.at);
             let ended = |ending| {
                 run.bodies_of(test).filter(|it| it.ended_before(answer.at) && it.ending() == Some(ending)).count()
@@ -254,7 +256,11 @@ pub(super) fn no_fabricated_outcome(history: &History) -> Finding {
                 it.is_superseded == Some(true) || test == Test::Retried && it.marked_final == Some(false)
             };
             let claims = || run.outcomes_of(test).filter(|it| !is_interim(it));
-            let false_pass = claims().filter(|claim| claim.state == State::Passed).nth(ended(Ending::Passed));
+            let false_pass = claims().filter(|claim| claim.state == State::Passed).nth(if has_timed_out {
+                0
+            } else {
+                ended(Ending::Passed)
+            });
             let false_failure = claims().filter(|claim| claim.state.is_failure()).nth(real_failures + failed_cleanups);
             let last = run.bodies_of(test).last().map(Span::last_marker);
             match (false_pass, false_failure.filter(|_| !set_up_failed && !may_time_out)) {

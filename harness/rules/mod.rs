@@ -40,16 +40,9 @@ const BLOCKERS: [Clause; 14] = [
 /// Rules on every clause, in the contract's order.
 pub fn rule_on(history: &History) -> Vec<Ruling> {
     let findings: Vec<(Clause, Finding)> = Clause::all().map(|clause| (clause, find(clause, history))).collect();
-    let failed = || findings.iter().filter(|(_, it)| matches!(it, Finding::Fail(..))).map(|&(clause, _)| clause);
-    // A scenario that ended early is explained by whatever failed.
-    let blocker =
-        failed().find(|clause| BLOCKERS.contains(clause)).or(failed().find(|&it| explains_a_halt(history, it)));
+    let mut failed = findings.iter().filter(|(_, it)| matches!(it, Finding::Fail(..))).map(|&(clause, _)| clause);
+    let blocker = failed.find(|clause| BLOCKERS.contains(clause));
     findings.into_iter().map(|(clause, finding)| weigh(history, clause, finding, blocker)).collect()
-}
-
-fn explains_a_halt(history: &History, failed: Clause) -> bool {
-    // These two fail on most shipped hosts and clients, and hold no scenario up.
-    history.halted.is_some() && ![Clause::FinalityExplicit, Clause::ClientRunIdKnown].contains(&failed)
 }
 
 fn weigh(history: &History, id: Clause, finding: Finding, blocker: Option<Clause>) -> Ruling {
@@ -60,15 +53,17 @@ fn weigh(history: &History, id: Clause, finding: Finding, blocker: Option<Clause
         (_, Some(lost), _) => ruling(Verdict::Unknown, lost),
         (_, _, Some(reason)) => ruling(Verdict::NotApplicable, &format!("role missing: {reason}")),
         (finding, ..) => match (finding, blocker, &history.halted) {
-            (_, None, Some(halt)) if is_named => ruling(Verdict::Unknown, &format!("the scenario {halt}")),
+            (_, None, Some(halt)) if is_named || history.header.exercises.is_empty() => {
+                ruling(Verdict::Unknown, &format!("the scenario {halt}"))
+            }
             (Finding::Pass, ..) => ruling(Verdict::Pass, ""),
             (Finding::Skip(reason), ..) => ruling(Verdict::NotApplicable, &reason),
-            _ if !is_named => ruling(Verdict::NotApplicable, "not exercised"),
-            (_, Some(blocker), _) => weigh(history, id, finding::blocked(blocker), Some(blocker)),
-            (Finding::Incidental, None, _) => {
+            (_, Some(blocker), _) if is_named => weigh(history, id, finding::blocked(blocker), Some(blocker)),
+            (Finding::Incidental, ..) => {
                 ruling(Verdict::NotApplicable, "not exercised by the request that the case is about")
             }
-            (_, None, _) => ruling(Verdict::Unknown, "the scenario names this clause, and did not exercise it"),
+            _ if !is_named => ruling(Verdict::NotApplicable, "not exercised"),
+            _ => ruling(Verdict::Unknown, "the scenario names this clause, and did not exercise it"),
         },
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::drain::executions;
 use super::finding::{Finding, fail};
+use super::subject::for_each_run;
 use crate::driver::protocol::Kind;
 use crate::history::{History, Outcome, Run, Span, Uid};
 use crate::marker::{Code, Ending, Test};
@@ -20,7 +21,7 @@ pub(super) fn uids_unique(history: &History) -> Finding {
 }
 
 pub(super) fn last_state(history: &History) -> Finding {
-    Finding::for_each(executions(history), |(run, answer)| {
+    for_each_run(history, executions(history), |(run, answer)| {
         if run.is_interrupted() || answer.error.is_some() {
             return Finding::Skip("not exercised: the run ended early".to_owned());
         }

@@ -1,6 +1,7 @@
 //! Rules for frames, JSON-RPC and the process.
 
 use super::finding::{Finding, blocked, fail, pass_if};
+use super::subject::for_each_run;
 use crate::clause::Clause;
 use crate::history::{History, Intervention, Method, Run, Wait};
 use crate::process::Exit;
@@ -101,21 +102,20 @@ pub(super) fn opt_in(history: &History) -> Finding {
 
 pub(super) fn request_served(history: &History) -> Finding {
     Finding::for_each(&history.hosts, |host| {
-        let (mut initialized, mut is_spent) = (None, false);
-        Finding::for_each(history.requests_to(host), |request| {
-            let Some(answer) = request.answer() else { return Finding::Nothing };
-            if request.method == Method::Initialize && answer.error.is_none() {
-                initialized.get_or_insert(answer.at);
-            }
-            let is_valid = request.run_id.is_some() && initialized.is_some_and(|at| at < request.sent);
-            let may_fail = is_spent
+        let answered = || history.requests_to(host).filter_map(|request| Some((request, request.answer()?)));
+        let mut handshakes =
+            answered().filter(|(it, answer)| it.method == Method::Initialize && answer.error.is_none());
+        let initialized = handshakes.next().map_or(Seq::MAX, |(_, answer)| answer.at);
+        let mut spending = answered().filter(|(it, answer)| it.stop_in_time().is_some() || answer.says_not_reusable());
+        let spent = spending.next().map_or(Seq::MAX, |(request, _)| request.sent);
+        let valid = answered().filter(|(request, _)| request.run_id.is_some() && initialized < request.sent);
+        for_each_run(history, valid, |(request, answer)| {
+            let may_fail = spent < request.sent
                 || request.has_filter
                 || !request.alongside.is_empty()
                 || request.is_interrupted()
                 || request.failed_fixtures().next().is_some();
-            is_spent |= request.stop_in_time().is_some() || answer.says_not_reusable();
             match answer.error {
-                _ if !is_valid => Finding::Nothing,
                 None => Finding::Pass,
                 Some(_) if may_fail => Finding::Skip("not exercised: the request was allowed to fail".to_owned()),
                 Some(error) => fail(format!("a valid request got error {error}"), [request.sent, answer.at]),

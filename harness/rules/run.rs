@@ -10,8 +10,10 @@ use crate::marker::Test;
 pub(super) fn id_exact(history: &History) -> Finding {
     let foreign = history.hosts.iter().filter_map(|host| host.foreign_update);
     let foreign = Finding::for_each(foreign, |at| fail("an update had a run ID that no request had", [at]));
-    let mut with_id = history.runs().filter(|run| run.run_id.is_some());
-    foreign.and(pass_if(with_id.any(|run| !run.updates.is_empty() || !run.end_markers.is_empty())))
+    let with_id = history.runs().filter(|run| run.run_id.is_some()).map(|run| (run, ()));
+    foreign.and(for_each_run(history, with_id, |(run, ())| {
+        pass_if(!run.updates.is_empty() || !run.end_markers.is_empty())
+    }))
 }
 
 pub(super) fn id_validated(history: &History) -> Finding {
@@ -37,7 +39,7 @@ pub(super) fn duplicate_id_rejected(history: &History) -> Finding {
 }
 
 pub(super) fn selection_exact(history: &History) -> Finding {
-    Finding::for_each(history.served_runs(), |(run, answer)| {
+    for_each_run(history, history.served_runs(), |(run, answer)| {
         let Some(selection) = &run.selection else { return Finding::Nothing };
         let selected: Vec<Test> = selection.iter().filter_map(|&uid| history.test_of(uid)).collect();
         let is_selected = |test: Test| selected.contains(if test == Test::Child { &Test::Parent } else { &test });
@@ -51,9 +53,7 @@ pub(super) fn selection_exact(history: &History) -> Finding {
         }
         let reported: HashSet<_> = run.outcomes.iter().flat_map(|outcome| history.lineage(outcome.uid)).collect();
         let exists = |uid| history.discovered_at(uid).is_some_and(|at| at < run.sent);
-        // A framework may pass over a test by design. One that was begun and then lost breaks `run.last-state`.
-        let may_pass_over = !history.header.markers && run.announces_tests;
-        match selection.iter().find(|&&uid| exists(uid) && !reported.contains(&uid) && !may_pass_over) {
+        match selection.iter().find(|&&uid| exists(uid) && !reported.contains(&uid)) {
             Some(_) => fail("a selected test was not reported", [run.sent, answer.at]),
             None => Finding::Pass,
         }

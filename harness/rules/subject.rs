@@ -2,7 +2,7 @@
 
 use super::finding::Finding;
 use crate::driver::protocol::Kind;
-use crate::history::{Answer, History, Run};
+use crate::history::{History, Run};
 
 /// How much a request puts a host to the test. A case is about its hardest requests: the others prepare for
 /// them, or show that the host still works.
@@ -21,11 +21,11 @@ fn difficulty(run: Run<'_>) -> Difficulty {
     }
 }
 
-/// Checks each of these answered requests, and counts a pass only from one that the case is about.
-pub(super) fn for_each_run<'a>(
+/// Checks each of these requests, and counts a pass only from one that the case is about.
+pub(super) fn for_each_run<'a, T>(
     history: &'a History,
-    runs: impl Iterator<Item = (Run<'a>, &'a Answer)>,
-    mut check: impl FnMut((Run<'a>, &'a Answer)) -> Finding,
+    runs: impl Iterator<Item = (Run<'a>, T)>,
+    mut check: impl FnMut((Run<'a>, T)) -> Finding,
 ) -> Finding {
     let hardest = history.runs().filter(|run| !run.is_refused()).map(difficulty).max();
     Finding::for_each(runs, |(run, answer)| match check((run, answer)) {

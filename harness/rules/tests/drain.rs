@@ -30,7 +30,7 @@ fn no_code_runs_after_the_response() {
         | !test Slot1 started; !< answer A => test code was running
         | test Slot1 started; < answer A stopped unusable => pass
         | test Slot1 ran; !< answer A; !class-cleanup Serial started => class-cleanup code was running
-        | end-hook started; > run B Slot2; < answer A => pass
+        | end-hook started; > run B Slot2; < answer A => incidental
         | !test Slot1 started; > run B Slot2; !< answer A => test code was running";
     check(DrainQuiescent, STARTED, table);
 }
@@ -50,8 +50,9 @@ fn a_quiet_host_stays_reusable() {
         | > run A; > stop A; < error A -32800; > run B; > run C; < error B -32600 => nothing
         | > run A; > run B; < error B -32600; > stop A; < error A -32800; > run C; < answer C => pass
         | > run A Slot1; test Slot1 started; < answer A completed unusable => nothing
-        | > run A LongTimeout; < answer A completed unusable; > run B; < answer B completed unusable => nothing
-        | > run A LongTimeout; < answer A completed; host 2; ready drain; > run B; !< answer B completed unusable
+        | > run A LongTimeout; test LongTimeout ran paused; < answer A completed unusable; > run B;
+            < answer B completed unusable => nothing
+        | > run A LongTimeout; test LongTimeout ran paused; < answer A completed; host 2; ready drain; > run B; !< answer B completed unusable
             => said not reusable";
     check(DrainReusableWhenQuiet, "ready drain; discovered", table);
 }

@@ -119,7 +119,10 @@ impl Literal {
         let is_ending = ["passed", "failed", "cancelled"].contains(&phase);
         let (phase, outcome) = if is_ending { ("ended", phase) } else { (phase, "passed") };
         let mutant = options.iter().find_map(|it| it.strip_prefix("saw=")).map_or(0, number);
-        let role = if options.contains(&"reports") { "reports" } else { "passes" };
+        let role = [("reports", "reports"), ("paused", "ignores-token")]
+            .into_iter()
+            .find(|it| options.contains(&it.0))
+            .map_or("passes", |it| it.1);
         let span = self.spans.get(&key).copied().unwrap_or_default();
         let marker = json!({"span": span, "code": code, "name": name, "phase": phase, "outcome": outcome, "mutant": mutant, "child": 0});
         self.add("fixture", json!({"marker": {"marker": marker, "role": role, "held": false}}));
@@ -247,6 +250,7 @@ fn report(words: &[&str]) -> Option<Value> {
         ["outcome", name, status, ..] => json!({
             "report": "completed", "op": op(name), "status": status, "results": results,
             "reusable": (has("reusable") || has("unusable")).then(|| has("reusable")),
+            "cause": has("deadline").then_some("deadline"),
             "artifacts": usize::from(has("artifact")),
         }),
         _ => return None,

@@ -9,6 +9,7 @@ mod results;
 mod rpc;
 mod run;
 mod stop;
+mod worst_hosts;
 
 use self::literal::Literal;
 use super::finding::Finding;
@@ -16,7 +17,7 @@ use crate::clause::Clause::{self, *};
 use crate::verdict::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
 
 /// Checks a rule against a table. Each row is a history, which follows `start`, then `=>`, and then `pass`,
-/// `nothing`, or some words of the reason for a failure or, after `skip:`, for a skip. Rows end with `|`.
+/// `incidental`, `nothing`, or some words of the reason for a failure or, after `skip:`, for a skip. Rows end with `|`.
 #[track_caller]
 fn check(clause: Clause, start: &str, table: &str) {
     let wrong = table.split('|').filter_map(|row| {
@@ -25,6 +26,7 @@ fn check(clause: Clause, start: &str, table: &str) {
         let found = super::find(clause, &literal.history());
         let agrees = match (&found, expected.strip_prefix("skip: ")) {
             (Finding::Pass, _) => expected == "pass",
+            (Finding::Incidental, _) => expected == "incidental",
             (Finding::Nothing, _) => expected == "nothing",
             (Finding::Skip(reason), words) => words.is_some_and(|words| reason.contains(words)),
             (Finding::Fail(reason, events), _) => {
@@ -78,10 +80,10 @@ fn a_missing_role_makes_every_clause_inapplicable() {
 fn a_clause_that_another_failure_kept_from_being_exercised_is_blocked() {
     let blocked = "blocked by the failure of rpc.one-response";
     weighs("names stop.isolated; ready; > run A; closed", StopIsolated, NotApplicable, blocked);
-    // A missing end marker holds no scenario up, unless that scenario did end early.
+    // A missing end marker keeps no scenario from its end.
     let unmarked = "names stop.isolated; ready; > run A; < answer A";
     weighs(unmarked, StopIsolated, Unknown, "the scenario names this clause, and did not exercise it");
-    weighs(&format!("{unmarked}; missed it"), StopIsolated, NotApplicable, "blocked by the failure of run.end-marker");
+    weighs(&format!("{unmarked}; missed it"), StopIsolated, Unknown, "the scenario never saw it");
 }
 
 #[test]
@@ -89,6 +91,7 @@ fn a_scenario_that_ends_early_with_no_fault_to_show_for_it_is_unknown() {
     let halted = format!("names run.end-marker; {RUN}; missed it");
     weighs(&halted, RunEndMarker, Unknown, "the scenario never saw it");
     weighs(&halted, RunIdExact, Pass, "");
+    weighs(&format!("{RUN}; missed it"), RunIdExact, Unknown, "the scenario never saw it");
     let unannotated = "names run.end-marker; ready; > run A everything; < update A Slot1:failed; missed it";
     weighs(unannotated, RunEndMarker, Unknown, "the scenario never saw it");
 }
@@ -100,7 +103,7 @@ fn without_fixtures_only_the_wire_and_a_reporting_client_are_judged() {
     weighs(&bare, DrainQuiescent, NotApplicable, "not observable without fixtures");
     weighs(&bare, ClientRunIdKnown, NotApplicable, "not observable on the wire");
     weighs(&format!("{bare}; launch-ok"), ClientRunIdKnown, NotApplicable, "not exercised");
-    weighs(&format!("{bare}; expired client"), ClientRunIdKnown, NotApplicable, "not exercised");
+    weighs(&format!("{bare}; names run.end-marker; expired client"), ClientRunIdKnown, NotApplicable, "not exercised");
     weighs(&format!("{bare}; expired watch"), ClientRunIdKnown, NotApplicable, "not observable on the wire");
     weighs(RUN, ClientRunIdKnown, NotApplicable, "not exercised");
 }

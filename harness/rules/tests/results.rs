@@ -11,7 +11,7 @@ fn finished_results_are_delivered() {
         | test Slot1 ran; < update A Slot1:failed; < answer A => pass
         | test Slot1 started; test Slot1 cancelled; < answer A => nothing
         | test Slot1 started; < answer A; test Slot1 passed => nothing
-        | test LongTimeout ran; < answer A => nothing
+        | test LongTimeout started; !test LongTimeout passed; !< answer A => was not delivered
         | test Slot1 started; !> stop A; !test Slot1 passed; !< answer A; < update A Slot1:passed => was not delivered
         | test Slot1 started; !test Slot1 failed; < update A Slot1:passed; !< answer A => a test failed
         | test Slot1 started; !test Slot1 passed; < update A Slot1:cancelled; !< answer A => a test finished
@@ -34,7 +34,7 @@ fn no_outcome_is_made_up() {
         | test Slot1 threw; test Other started; !test Other passed; !< update A Other:error; < answer A => as failed
         | end-hook ran; !< update A Slot1:failed; < answer A => had not failed
         | test Slot1 ran; class-cleanup Serial threw; < update A Slot1:failed; < answer A => nothing
-        | test ShortTimeout started; < update A ShortTimeout:failed; < answer A => nothing
+        | test ShortTimeout started paused; < update A ShortTimeout:failed; < answer A => pass
         | test Retried started; !test Retried failed; !< update A Retried:failed; < answer A => unfinished retry
         | test Retried started; !test Retried passed; !< update A Retried:failed; < answer A => had not failed
         | test Retried threw; < update A Retried:failed:superseded; < answer A => pass

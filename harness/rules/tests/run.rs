@@ -42,7 +42,7 @@ fn exactly_the_selection_runs() {
         | > run A everything; < update A Slot1:passed; < answer A => nothing
         | > run A; < answer A => pass
         | > run A Missing; < answer A => pass
-        | > run A Late; < answer A; > discover B everything; < update B Late:discovered => pass
+        | > run A Late; < answer A; > discover B everything; < update B Late:discovered; < answer B => pass
         | > run A Parent; test Child ran; < update A Child:passed; < answer A => pass
         | !> run A Slot1; !test Child ran; < answer A => outside the selection
         | !> run A; !test Slot1 ran; < answer A => outside the selection
@@ -53,7 +53,7 @@ fn exactly_the_selection_runs() {
         | > run A Slot1; < error A -32600 => nothing
         | > run A Slot1; > stop A; < answer A => pass
         | > run A Slot1; < error A -32800 => pass
-        | > run A Slot1; > run B everything; > stop B; < answer A => pass";
+        | > run A Slot1; > run B everything; > stop B; < answer A => incidental";
     check(RunSelectionExact, "ready; discovered", table);
 }
 
@@ -76,13 +76,13 @@ fn nothing_follows_the_response() {
         | > run A; !< answer A; !< end A => followed the response
         | > run A; !< answer A; !< artifact A => followed the response
         | > run A Slot1; !< answer A; !> run B Slot2; !< update B Slot1:passed => leaked into the next run
-        | > run A Slot1; < answer A; > run B Slot1; < update B Slot1:passed => pass
-        | > run A Slot1; < answer A; > run B Slot2; < update B Slot3:passed => pass
-        | > run A Slot1; < answer A; > run B Slot2; < update B Slot2:passed => pass
-        | > run A Slot1; < answer A; > discover B Slot2; < update B Slot1:discovered => pass
-        | > run A everything; < answer A; > run B Slot2; < update B Slot1:passed => pass
-        | > run A Slot1; > run B Slot2; < answer A; < update B Slot1:passed => pass
-        | > run A Slot1; < update A Slot1:passed; < answer A; > run B Slot2; test Slot1 ran; < update B Slot1:passed
+        | > run A Slot1; < answer A; > run B Slot1; < update B Slot1:passed; < answer B => pass
+        | > run A Slot1; < answer A; > run B Slot2; < update B Slot3:passed; < answer B => pass
+        | > run A Slot1; < answer A; > run B Slot2; < update B Slot2:passed; < answer B => pass
+        | > run A Slot1; < answer A; > discover B Slot2; < update B Slot1:discovered; < answer B => pass
+        | > run A everything; < answer A; > run B Slot2; < update B Slot1:passed; < answer B => pass
+        | > run A Slot1; > run B Slot2; < answer A; < update B Slot1:passed; < answer B => pass
+        | > run A Slot1; < update A Slot1:passed; < answer A; > run B Slot2; test Slot1 ran; < update B Slot1:passed; < answer B
             => pass";
     check(RunNothingAfterTerminal, "ready; discovered", table);
 }

@@ -78,8 +78,8 @@ fn the_status_is_truthful() {
         | test Slot1 started; !> stop A; !test Slot1 signalled; test Slot1 cancelled; !< answer A => said completed
         | test Slot1 ran; test-cleanup ran; end-hook ran; < answer A completed => nothing
         | test Slot1 ran; test-cleanup ran; end-hook ran; !< answer A stopped => nothing had been
-        | < error A -32800 => nothing
-        | > run B everything; test Slot1 ran; < error A -32800 => nothing
+        | !< error A -32800 => nothing had been
+        | > run B everything; test Slot1 ran; !< error A -32800 => nothing had been
         | test Slot1 ran; test-cleanup ran; > stop A; start-hook signalled; end-hook ran; < answer A completed => pass
         | test Slot1 ran; test-cleanup ran; !> stop A; !start-hook signalled; end-hook ran; !< answer A stopped
             => all of the work had been done
