@@ -5,9 +5,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::Instant;
 
 use mtp_conformance::client::{self, Host, Options, Request};
-use mtp_conformance::history::{Budget, Header, Link, Recorder};
-use mtp_conformance::marker::Test;
+use mtp_conformance::contract::fixture::Test;
+use mtp_conformance::history::{Header, Recorder};
 use mtp_conformance::process::{Group, Launch};
+use mtp_conformance::relay::{Budget, Link};
 use mtp_conformance::targets::Official;
 use mtp_conformance::wire::{RunId, Selected, Stream};
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use mtp_conformance::case::{self, Case, Client, Host, Setup, Walk};
-use mtp_conformance::marker::{Code, Role};
+use mtp_conformance::contract::fixture::{Code, Role};
 use mtp_conformance::report::OutDir;
 use mtp_conformance::suite::Subject;
 use tokio_util::sync::CancellationToken;

@@ -1,9 +1,5 @@
 //! The `mtp-conformance` binary.
 
-mod cli;
-
-use std::process::ExitCode;
-
-fn main() -> ExitCode {
-    cli::main()
+fn main() -> std::process::ExitCode {
+    mtp_conformance::cli::main()
 }

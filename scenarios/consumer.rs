@@ -8,10 +8,10 @@ use tokio::task::JoinHandle;
 
 use super::stop_after_final_failure::bail;
 use crate::case::{Case, Host, Order, Result, Run};
-use crate::driver::protocol::Status;
+use crate::contract::driver::Status;
+use crate::contract::fixture::Role::{AwaitsToken, Crashes, DetectsMutant, Fails, IgnoresToken, Passes};
+use crate::contract::fixture::{Code, Role, Test};
 use crate::history::{Classification, Step};
-use crate::marker::Role::{AwaitsToken, Crashes, DetectsMutant, Fails, IgnoresToken, Passes};
-use crate::marker::{Code, Role, Test};
 use crate::wire::State;
 
 variants! {

@@ -1,8 +1,8 @@
 //! Code honours a stop, and takes its time to clean up. The response must wait for it.
 
 use crate::case::{Case, Result};
-use crate::marker::Role::{AwaitsToken, Fails, IgnoresToken, Passes, Reports};
-use crate::marker::{Code, Test};
+use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes, Reports};
+use crate::contract::fixture::{Code, Test};
 
 variants! {
     held_finally: [StopSignalsRunning, StopNoNewWork, DrainQuiescent, DrainFixtureCleanup, DrainEndHooks, ClientStopAwaitsTerminal],

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::case::{Case, Host, Result};
-use crate::transcript::ROW;
+use crate::judge::transcript::ROW;
 use crate::wire::encode::{self, UNKNOWN_METHOD};
 use crate::wire::proposed::Offer;
 use crate::wire::{Frame, RequestId, RunId, method};

@@ -5,13 +5,13 @@ use std::pin::Pin;
 use std::sync::LazyLock;
 
 use crate::case::{Case, Result};
-use crate::clause::Clause;
+use crate::contract::clause::Clause;
 
 /// Lists a file's variants: each an async function, with the clauses that it must exercise.
 macro_rules! variants {
     ($($variant:ident: [$($clause:ident),*],)*) => {
         pub(super) const VARIANTS: &[super::Variant] = &[$(
-            (stringify!($variant), &[$(crate::clause::Clause::$clause),*], |case| Box::pin($variant(case))),
+            (stringify!($variant), &[$(crate::contract::clause::Clause::$clause),*], |case| Box::pin($variant(case))),
         )*];
     };
 }

@@ -1,8 +1,8 @@
 //! Code ignores a stop. The host must not claim to be quiet, and the client must end it in bounded time.
 
 use crate::case::{Case, Result};
-use crate::marker::Role::{IgnoresToken, Passes, SpawnsChild};
-use crate::marker::{Code, Role, Test};
+use crate::contract::fixture::Role::{IgnoresToken, Passes, SpawnsChild};
+use crate::contract::fixture::{Code, Role, Test};
 
 variants! {
     stuck_test: [StopSignalsRunning, ClientAbortVerifiesExit],

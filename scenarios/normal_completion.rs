@@ -1,8 +1,8 @@
 //! A run that nobody stops.
 
 use crate::case::{Case, Result};
-use crate::marker::Role::{Fails, IgnoresToken, Passes, Reports};
-use crate::marker::{Code, Role, Test};
+use crate::contract::fixture::Role::{Fails, IgnoresToken, Passes, Reports};
+use crate::contract::fixture::{Code, Role, Test};
 
 variants! {
     pass_fail_skip: [RunIdExact, RunSelectionExact, RunEndMarker, DrainResultsKept, FinalityExplicit, ProcessExits],

@@ -1,8 +1,8 @@
 //! One side does not know the contract. Nothing may be inferred from a stop then.
 
 use crate::case::{Case, Host, Result, Run};
-use crate::marker::Code;
-use crate::marker::Role::{AwaitsToken, Fails, Passes};
+use crate::contract::fixture::Code;
+use crate::contract::fixture::Role::{AwaitsToken, Fails, Passes};
 use crate::wire::proposed::Offer;
 
 variants! {

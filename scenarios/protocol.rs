@@ -5,8 +5,8 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::case::{Case, Host, Order, Result};
-use crate::marker::Role::{AwaitsToken, Fails, FailsAtLength, IgnoresToken, LeavesThread, Passes};
-use crate::marker::{Code, Test};
+use crate::contract::fixture::Role::{AwaitsToken, Fails, FailsAtLength, IgnoresToken, LeavesThread, Passes};
+use crate::contract::fixture::{Code, Test};
 use crate::wire::encode::UNKNOWN_METHOD;
 use crate::wire::proposed::Offer;
 use crate::wire::{Frame, RequestId, RunId, encode, method};

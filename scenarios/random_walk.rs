@@ -3,8 +3,8 @@
 use fastrand::Rng;
 
 use crate::case::{Case, Host, Result};
-use crate::marker::Code;
-use crate::marker::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
+use crate::contract::fixture::Code;
+use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
 
 variants! {
     random_walk: [RunNothingAfterTerminal, RpcOneResponse],

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::case::{Case, Host, Order, Result};
-use crate::driver::protocol::LaunchOptions;
+use crate::contract::driver::LaunchOptions;
+use crate::contract::fixture::Role::{Fails, IgnoresToken, Passes};
+use crate::contract::fixture::{BULK, BULK_VARIABLE, CONTROLLER_VARIABLE, Code, Test};
 use crate::history::Method;
-use crate::marker::Role::{Fails, IgnoresToken, Passes};
-use crate::marker::{BULK, BULK_VARIABLE, CONTROLLER_VARIABLE, Code, Test};
 use crate::wire::proposed::Offer;
 use crate::wire::{RunId, Selected, encode, method};
 

@@ -1,8 +1,8 @@
 //! One host serves many requests, in turn or at once, and one consumer drives several hosts.
 
 use crate::case::{Case, Host, Order, Result, Run};
-use crate::marker::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
-use crate::marker::{Code, Test};
+use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
+use crate::contract::fixture::{Code, Test};
 use crate::wire::proposed::Offer;
 
 variants! {

@@ -1,8 +1,8 @@
 //! A consumer bails out at the first failure, which it may do only if that failure is known to be final.
 
 use crate::case::{Case, Host, Order, Result, Run};
-use crate::marker::Role::{AwaitsToken, Fails, Passes};
-use crate::marker::{Code, Test};
+use crate::contract::fixture::Role::{AwaitsToken, Fails, Passes};
+use crate::contract::fixture::{Code, Test};
 
 variants! {
     explicitly_final: [ClientFinalNeedsEvidence, FinalityExplicit],

@@ -1,8 +1,8 @@
 //! A stop meets a run at each point of its course. Gates force each order.
 
 use crate::case::{Case, Result};
-use crate::marker::Code;
-use crate::marker::Role::{AwaitsToken, IgnoresToken, Passes};
+use crate::contract::fixture::Code;
+use crate::contract::fixture::Role::{AwaitsToken, IgnoresToken, Passes};
 
 variants! {
     in_initialiser: [StopStatusTruthful, DrainFixtureCleanup],

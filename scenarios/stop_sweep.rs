@@ -3,10 +3,10 @@
 use std::iter::repeat_n;
 
 use crate::case::{Case, Host, Order, Result, Run};
+use crate::contract::fixture::Role::{self, Fails, IgnoresToken, Passes, Reports};
+use crate::contract::fixture::{Code, Test};
 use crate::history;
-use crate::marker::Role::{self, Fails, IgnoresToken, Passes, Reports};
-use crate::marker::{Code, Test};
-use crate::transcript::{self, ROW};
+use crate::judge::transcript::{self, ROW};
 
 variants! {
     stop_at_every_point: [RpcOneResponse],

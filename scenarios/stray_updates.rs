@@ -1,8 +1,8 @@
 //! The relay slips the client an update that belongs to no pending run.
 
 use crate::case::{Case, Host, Result};
-use crate::marker::Code;
-use crate::marker::Role::{IgnoresToken, Passes};
+use crate::contract::fixture::Code;
+use crate::contract::fixture::Role::{IgnoresToken, Passes};
 use crate::wire::{Change, Node, RunId, State, Update, encode, method};
 
 variants! {

@@ -1,8 +1,8 @@
 //! A test is retried. An attempt that failed is not the test's result.
 
 use crate::case::{Case, Order, Result};
-use crate::marker::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
-use crate::marker::{Code, Role, Test};
+use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
+use crate::contract::fixture::{Code, Role, Test};
 
 variants! {
     fail_then_pass: [FinalityAttemptOrder, DrainResultsKept],

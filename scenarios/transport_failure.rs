@@ -5,9 +5,9 @@ use std::time::Duration;
 use bytes::Bytes;
 
 use crate::case::{Case, Host, Result, Run};
-use crate::driver::protocol::LaunchOptions;
-use crate::marker::Role::{AwaitsToken, Crashes, Exits, IgnoresToken, Passes};
-use crate::marker::{Code, Role};
+use crate::contract::driver::LaunchOptions;
+use crate::contract::fixture::Role::{AwaitsToken, Crashes, Exits, IgnoresToken, Passes};
+use crate::contract::fixture::{Code, Role};
 use crate::wire::encode;
 
 variants! {

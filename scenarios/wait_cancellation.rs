@@ -1,8 +1,8 @@
 //! The caller gives up waiting. That is no stop, and promises nothing about the host.
 
 use crate::case::{Case, Host, Result, Run};
-use crate::marker::Code;
-use crate::marker::Role::{AwaitsToken, IgnoresToken, Passes};
+use crate::contract::fixture::Code;
+use crate::contract::fixture::Role::{AwaitsToken, IgnoresToken, Passes};
 use crate::wire::proposed::Offer;
 
 variants! {

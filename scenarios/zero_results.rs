@@ -1,7 +1,7 @@
 //! A run with nothing to run is a success with no results.
 
 use crate::case::{Case, Order, Result};
-use crate::driver::protocol::{Kind, LaunchOptions};
+use crate::contract::driver::{Kind, LaunchOptions};
 use crate::wire::Selected;
 use crate::wire::proposed::Offer;
 

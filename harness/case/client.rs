@@ -8,10 +8,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tokio::sync::mpsc;
 
 use super::station::Station;
+use crate::case::driver::builtin::{self, Reporter};
+use crate::case::driver::external;
 use crate::client::LaunchError;
-use crate::driver::builtin::{self, Reporter};
-use crate::driver::external;
-use crate::driver::protocol::{About, Cause, Command, Completed, HostId, Report, Status};
+use crate::contract::driver::{About, Cause, Command, Completed, HostId, Report, Status};
 use crate::history::{Event, History, Origin, Recorder};
 use crate::process::{self, Launch, Process};
 

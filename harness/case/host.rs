@@ -8,10 +8,10 @@ use tokio::sync::watch;
 use super::inbox::Inbox;
 use super::station::Station;
 use super::{Case, Client, Halt, Result, Run};
-use crate::driver::protocol::{Command, Kind, LaunchOptions, Start};
-use crate::driver::stand_in::{self, Rendezvous};
+use crate::case::driver::stand_in::{self, Rendezvous};
+use crate::contract::driver::{Command, Kind, LaunchOptions, Start};
+use crate::contract::fixture::{Code, Role, Test};
 use crate::history::{self, Event, Intervention, Origin, Wait};
-use crate::marker::{Code, Role, Test};
 use crate::wire::{RunId, Selected};
 
 /// One host of a case.

@@ -3,6 +3,7 @@
 
 mod client;
 mod diagnosis;
+pub mod driver;
 mod host;
 mod inbox;
 mod pace;
@@ -26,9 +27,9 @@ pub use self::pace::Pace;
 pub use self::play::{Setup, Walk, play};
 pub use self::run::Run;
 use self::station::Station;
-use crate::driver::protocol::{HostId, LaunchOptions, OpId};
+use crate::contract::driver::{HostId, LaunchOptions, OpId};
+use crate::contract::fixture::{MUTANT_VARIABLE, Test};
 use crate::history::{Event, History, Origin, Recorder, Step, Wait};
-use crate::marker::{MUTANT_VARIABLE, Test};
 use crate::process::{Launch, Process};
 use crate::wire::Selected;
 use crate::wire::proposed::Offer;

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::{Case, Client, Diagnosis, Pace, Result, Stations, diagnosis};
-use crate::history::{Budget, Event, Header, MAX_CONNECTION_BYTES, Origin, Recorder};
+use crate::history::{Event, Header, Origin, Recorder};
 use crate::process::Launch;
+use crate::relay::{Budget, MAX_CONNECTION_BYTES};
 
 /// What a scenario is played on.
 #[derive(Clone, Debug)]

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{Halt, Host, Pace, Result};
-use crate::driver::builtin::NO_DEADLINE;
-use crate::driver::protocol::{Command, Feature, OpId, Status};
+use crate::case::driver::builtin::NO_DEADLINE;
+use crate::contract::driver::{Command, Feature, OpId, Status};
+use crate::contract::fixture::{Code, Phase, Role};
 use crate::history::{self, Call, Intervention, Span, Wait};
-use crate::marker::{Code, Phase, Role};
 use crate::wire::encode;
 
 /// A request that has been written to a host.

@@ -8,10 +8,10 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
-use crate::driver::protocol::HostId;
+use crate::contract::driver::HostId;
+use crate::contract::fixture::{Code, Marker, Phase, Role};
+use crate::contract::verdict::Seq;
 use crate::history::{Event, Intervention, Origin, Recorder};
-use crate::marker::{Code, Marker, Phase, Role};
-use crate::verdict::Seq;
 use crate::wire::{Listener, Stream};
 
 const MAX_MARKER_BYTES: u64 = 16 << 10;

@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use super::Setup;
 use super::stage::Stage;
+use crate::case::driver::stand_in::Rendezvous;
 use crate::client::{self, Connections, LaunchError};
-use crate::driver::protocol::HostId;
-use crate::driver::stand_in::Rendezvous;
-use crate::history::{Budget, Event, Link, Origin, Recorder};
-use crate::marker::{PORT_VARIABLE, TOKEN_VARIABLE};
+use crate::contract::driver::HostId;
+use crate::contract::fixture::{PORT_VARIABLE, TOKEN_VARIABLE};
+use crate::history::{Event, Origin, Recorder};
 use crate::process::{self, Exit, Launch, Process};
+use crate::relay::{Budget, Link};
 use crate::wire::{Listener, Stream};
 
 /// The recorded connections of a host: one, or a controller's and then the host's own.

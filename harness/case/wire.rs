@@ -6,9 +6,10 @@ use serde_json::Value;
 use super::inbox::Inbox;
 use super::{Case, Host, Order, Result, Run};
 use crate::client::Connections;
-use crate::driver::protocol::Kind;
-use crate::history::{Event, Intake, Intervention, Link, Origin, Side, Wait};
+use crate::contract::driver::Kind;
+use crate::history::{Event, Intervention, Origin, Side, Wait};
 use crate::relay::Traffic;
+use crate::relay::{Intake, Link};
 use crate::wire::proposed::Offer;
 use crate::wire::{Frame, Pause, RequestId, RunParams, encode, method};
 

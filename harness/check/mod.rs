@@ -11,7 +11,7 @@ use wildmatch::WildMatch;
 
 pub use self::app::{App, HOW_TO_ENABLE};
 use crate::case::{Case, Client, Host, Order, Pace, Result, Run, Setup, Walk};
-use crate::clause::Clause;
+use crate::contract::clause::Clause;
 use crate::process::Launch;
 use crate::wire::{Frame, RequestId, RunId, RunParams, Selected, encode, method};
 

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use mtp_conformance::report::{CaseReport, plain};
-use mtp_conformance::suite::Error;
-use mtp_conformance::suite::snapshots::Snapshots;
+use crate::report::{CaseReport, plain};
+use crate::suite::Error;
+use crate::suite::snapshots::Snapshots;
 
 use super::console::print;
 

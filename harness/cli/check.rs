@@ -5,13 +5,13 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use mtp_conformance::case::Case;
-use mtp_conformance::check::{App, EXERCISES, HOW_TO_ENABLE, Plan, SCENARIO};
-use mtp_conformance::clause::Clause;
-use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Provenance, Report, Status, plain};
-use mtp_conformance::suite::gate::{self, Expectation};
-use mtp_conformance::suite::{Error, Subject};
-use mtp_conformance::verdict::Verdict;
+use crate::case::Case;
+use crate::check::{App, EXERCISES, HOW_TO_ENABLE, Plan, SCENARIO};
+use crate::contract::clause::Clause;
+use crate::contract::verdict::Verdict;
+use crate::report::{BUILTIN, CaseReport, OutDir, Provenance, Report, Status, plain};
+use crate::suite::gate::{self, Expectation};
+use crate::suite::{Error, Subject};
 
 use super::console::{print, status};
 use super::run::quoted;

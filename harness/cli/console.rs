@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
+use crate::report::{CaseReport, Status};
 use indicatif::{ProgressBar, ProgressStyle};
-use mtp_conformance::report::{CaseReport, Status};
 
 pub(super) fn print(text: &str) {
     let _ = anstream::stdout().lock().write_all(text.as_bytes());

@@ -2,10 +2,10 @@
 
 use std::ffi::OsString;
 
-use mtp_conformance::client::LaunchError;
-use mtp_conformance::drain;
-use mtp_conformance::proxy::Proxy;
-use mtp_conformance::suite::Error;
+use crate::client::LaunchError;
+use crate::drain;
+use crate::relay::Proxy;
+use crate::suite::Error;
 
 use super::{Outcome, block_on, console};
 

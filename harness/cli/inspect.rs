@@ -1,10 +1,10 @@
 //! `list`, `clauses` and `explain`.
 
-use mtp_conformance::clause::{Class, Clause, Needs};
-use mtp_conformance::scenarios;
-use mtp_conformance::selftest;
-use mtp_conformance::suggest::suggestion;
-use mtp_conformance::suite::{self, Error};
+use crate::contract::clause::{Class, Clause, Needs};
+use crate::scenarios;
+use crate::selftest;
+use crate::suite::{self, Error};
+use crate::text::suggestion;
 use serde_json::json;
 use strum::IntoEnumIterator;
 

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::{io, thread};
 
-use mtp_conformance::suite::Error;
+use crate::suite::Error;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 

@@ -14,10 +14,10 @@ mod tap;
 
 use std::process::ExitCode;
 
+use crate::case::driver::stand_in;
+use crate::report::plain;
+use crate::suite::Error;
 use clap::{CommandFactory, Parser, Subcommand};
-use mtp_conformance::driver::stand_in;
-use mtp_conformance::report::plain;
-use mtp_conformance::suite::Error;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -92,6 +92,7 @@ impl Outcome {
     }
 }
 
+/// Runs the command that this process was given, and returns its exit code.
 pub fn main() -> ExitCode {
     ExitCode::from(match dispatch() {
         Ok(Outcome::Green) => 0,
@@ -137,7 +138,7 @@ fn dispatch() -> Result<Outcome, Error> {
         Command::DrainRelay(args) => drain::run(&args),
         Command::Completions { shell } => {
             let mut script = vec![];
-            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
+            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
             console::print(&String::from_utf8_lossy(&script));
             Ok(Outcome::Green)
         }

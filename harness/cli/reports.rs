@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use mtp_conformance::judge::judge as judge_history;
-use mtp_conformance::report::{self, CaseReport, OutDir, Report, Status, terminal};
-use mtp_conformance::suite::gate::{self, Expectation};
-use mtp_conformance::suite::{self, Error, Subject};
-use mtp_conformance::verdict::Verdict;
+use crate::contract::verdict::Verdict;
+use crate::judge::judge as judge_history;
+use crate::report::{self, CaseReport, OutDir, Report, Status, terminal};
+use crate::suite::gate::{self, Expectation};
+use crate::suite::{self, Error, Subject};
 
 use super::Outcome;
 use super::console::print;

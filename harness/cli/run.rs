@@ -4,16 +4,16 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::case::{Diagnosis, Walk};
+use crate::contract::clause::Capability;
+use crate::report::{BUILTIN, CaseReport, OutDir, Report, Shard, Status};
+use crate::scenarios::RANDOM_WALK;
+use crate::suite::gate;
+use crate::suite::snapshots::Snapshots;
+use crate::suite::{self, ClientChoice, Error, Pairing, Selection, Session};
+use crate::targets::{self, Builder, Overlay, Target};
+use crate::text::suggestion;
 use clap::builder::RangedU64ValueParser;
-use mtp_conformance::case::{Diagnosis, Walk};
-use mtp_conformance::clause::Capability;
-use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Report, Shard, Status};
-use mtp_conformance::scenarios::RANDOM_WALK;
-use mtp_conformance::suggest::suggestion;
-use mtp_conformance::suite::gate;
-use mtp_conformance::suite::snapshots::Snapshots;
-use mtp_conformance::suite::{self, ClientChoice, Error, Pairing, Selection, Session};
-use mtp_conformance::targets::{self, Builder, Overlay, Target};
 use semver::Version;
 use tokio_util::sync::CancellationToken;
 

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use mtp_conformance::case::{Client, Pace, Setup, Walk};
-use mtp_conformance::clause::Clause;
-use mtp_conformance::process::Launch;
-use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Status, terminal};
-use mtp_conformance::scenarios::{self, Scenario};
-use mtp_conformance::selftest::{NAIVE_CONSUMER, SEEDS, Seeded};
-use mtp_conformance::suite::{self, Error, Subject};
-use mtp_conformance::verdict::Verdict;
+use crate::case::{Client, Pace, Setup, Walk};
+use crate::contract::clause::Clause;
+use crate::contract::verdict::Verdict;
+use crate::process::Launch;
+use crate::report::{BUILTIN, CaseReport, OutDir, Status, terminal};
+use crate::scenarios::{self, Scenario};
+use crate::selftest::{NAIVE_CONSUMER, SEEDS, Seeded};
+use crate::suite::{self, Error, Subject};
 
 use super::console::{print, status};
 use super::{Outcome, interrupt, own_path};

@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 
-use mtp_conformance::reference::{self, Behaviour, Fault};
-use mtp_conformance::selftest::{self, ClientFault};
-use mtp_conformance::suite::Error;
-use mtp_conformance::wire::client_port;
-use mtp_conformance::wire::proposed::Finality;
+use crate::reference::{self, Behaviour, Fault};
+use crate::selftest::{self, ClientFault};
+use crate::suite::Error;
+use crate::wire::client_port;
+use crate::wire::proposed::Finality;
 
 use super::{Outcome, block_on};
 

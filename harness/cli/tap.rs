@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use mtp_conformance::history::{Header, Recorder};
-use mtp_conformance::process::Launch;
-use mtp_conformance::proxy::Proxy;
-use mtp_conformance::report::{self, OutDir, Report, plain};
-use mtp_conformance::suite::Error;
-use mtp_conformance::tap::{self, script};
+use crate::history::{Header, Recorder};
+use crate::process::Launch;
+use crate::relay::Proxy;
+use crate::report::{self, OutDir, Report, plain};
+use crate::suite::Error;
+use crate::tap::{self, script};
 
 use super::console::{print, status};
 use super::{Outcome, block_on, own_path, reports};

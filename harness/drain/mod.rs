@@ -11,7 +11,7 @@ use self::adapter::{Adapter, Rendezvous};
 use self::session::{Output, Session};
 use crate::client::LaunchError;
 use crate::process::{Exit, Launch};
-use crate::proxy::Proxy;
+use crate::relay::Proxy;
 use crate::relay::{Action, Traffic, pump};
 use crate::wire::{Frame, Outlet, Stream};
 

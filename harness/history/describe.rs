@@ -2,8 +2,8 @@
 
 use super::event::{Event, Origin, Record, Side, Step};
 use super::index::Parsed;
-use crate::driver::protocol::{Command, Report};
-use crate::verdict::{Lane, Line};
+use crate::contract::driver::{Command, Report};
+use crate::contract::verdict::{Lane, Line};
 use crate::wire::{Call, Change, Message, Response, RunParams, method};
 
 /// Text from a host can be of any length, and a line must stay a line.
@@ -44,8 +44,8 @@ fn event(event: &Event<'_>, origin: Origin) -> String {
         Event::Marker { marker, role, held } => {
             let name = if marker.name.is_empty() { String::new() } else { format!(" {}", marker.name) };
             let detail = match marker.phase {
-                crate::marker::Phase::Started => format!(", role {role}"),
-                crate::marker::Phase::Ended => format!(", {}", marker.outcome),
+                crate::contract::fixture::Phase::Started => format!(", role {role}"),
+                crate::contract::fixture::Phase::Ended => format!(", {}", marker.outcome),
                 _ => String::new(),
             };
             format!("marker {}{name} {}{detail}{}", marker.code, marker.phase, if *held { " (held)" } else { "" })

@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use strum::Display;
 
-use crate::clause::Clause;
-use crate::driver::protocol::{Command, HostId, Report};
-use crate::marker::{Marker, Role};
+use crate::contract::clause::Clause;
+use crate::contract::driver::{Command, HostId, Report};
+use crate::contract::fixture::{Marker, Role};
+use crate::contract::verdict::Seq;
 use crate::process::Exit;
-use crate::verdict::Seq;
 
 /// The version of the format that this build writes.
 pub const FORMAT: u32 = 1;

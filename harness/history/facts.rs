@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::event::{Header, Intervention, Step, Wait};
-use crate::driver::protocol::{Cause, Feature, Kind, OpId, Status};
-use crate::marker::{Code, Ending, Role, Test};
+use crate::contract::driver::{Cause, Feature, Kind, OpId, Status};
+use crate::contract::fixture::{Code, Ending, Role, Test};
+use crate::contract::verdict::{Line, Seq};
 use crate::process::Exit;
-use crate::verdict::{Line, Seq};
 use crate::wire::proposed::{Completion, Negotiated, Offer};
 use crate::wire::{RequestId, RunId, State};
 
@@ -37,7 +37,7 @@ pub struct History {
     /// Every event in words. Only a history that was read from a file has them.
     pub lines: Vec<Line>,
     /// What the hosts sent. Only a history that was read from a file, and that has the fixtures, has it.
-    pub messages: crate::messages::Collector,
+    pub messages: super::messages::Collector,
     pub(super) nodes: Vec<NodeFacts>,
     pub(super) uids: HashMap<Arc<str>, Uid>,
 }

@@ -2,9 +2,9 @@
 
 use super::event::{Event, Intervention, Origin, Record, Wait};
 use super::facts::{Flaw, History, Host, Method, NodeFacts, Span, Uid};
-use crate::driver::protocol::{Command, HostId};
-use crate::marker::{Code, Marker, Phase, Role};
-use crate::verdict::Seq;
+use crate::contract::driver::{Command, HostId};
+use crate::contract::fixture::{Code, Marker, Phase, Role};
+use crate::contract::verdict::Seq;
 use crate::wire::Message;
 
 /// The most UIDs in a history. Each costs the index far more than the few bytes that a host needs to send it.

@@ -1,8 +1,8 @@
 //! Folds a client's commands and reports into the index.
 
 use super::facts::{Call, Finish, History, Host};
-use crate::driver::protocol::{Command, OpId, Report};
-use crate::verdict::Seq;
+use crate::contract::driver::{Command, OpId, Report};
+use crate::contract::verdict::Seq;
 
 impl Host {
     pub(super) fn command(&mut self, seq: Seq, command: &Command) {

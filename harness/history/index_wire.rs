@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::event::{Origin, Side};
 use super::facts::{Answer, History, Host, Method, Outcome, Request};
-use crate::driver::protocol::Kind;
-use crate::marker::Test;
-use crate::verdict::Seq;
+use crate::contract::driver::Kind;
+use crate::contract::fixture::Test;
+use crate::contract::verdict::Seq;
 use crate::wire::{Call, Change, Message, NodeType, RequestId, Response, RunId, State};
 
 impl History {

@@ -11,7 +11,8 @@ use super::describe;
 use super::event::{Event, FORMAT, Intervention, Origin, Record, Side};
 use super::facts::{History, Host};
 use super::index::Parsed;
-use crate::wire::{MAX_BODY_BYTES, Message, schema};
+use crate::contract::schema;
+use crate::wire::{MAX_BODY_BYTES, Message};
 
 /// The longest line: the longest frame, and its record.
 pub const MAX_LINE_BYTES: usize = MAX_BODY_BYTES + (64 << 10);

@@ -6,16 +6,13 @@ mod facts;
 mod index;
 mod index_client;
 mod index_wire;
-mod intake;
-mod link;
 mod load;
+mod messages;
 mod recorder;
 mod view;
 
 pub use event::{Classification, Event, FORMAT, Header, Intervention, Origin, Record, Side, Step, Wait};
 pub use facts::{Answer, Call, Finish, Flaw, History, Host, Method, Outcome, Request, Span, Uid};
-pub use intake::Intake;
-pub use link::{Budget, Link, MAX_CONNECTION_BYTES};
 pub use load::{LoadError, MAX_LINE_BYTES};
 pub use recorder::Recorder;
 pub use view::Run;

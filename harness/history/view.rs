@@ -4,9 +4,9 @@ use std::ops::Deref;
 
 use super::event::Wait;
 use super::facts::{Answer, Call, History, Host, Method, Outcome, Request, Span, Uid};
-use crate::driver::protocol::{Feature, HostId, Kind};
-use crate::marker::{Code, Ending, Test};
-use crate::verdict::Seq;
+use crate::contract::driver::{Feature, HostId, Kind};
+use crate::contract::fixture::{Code, Ending, Test};
+use crate::contract::verdict::Seq;
 use crate::wire::proposed::{self, Ended};
 use crate::wire::{Selected, code};
 

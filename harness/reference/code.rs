@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio_util::sync::CancellationToken;
 
-use crate::marker::{Code, Ending, MUTANT_VARIABLE, Marker, PORT_VARIABLE, Phase, Role, TOKEN_VARIABLE};
+use crate::contract::fixture::{Code, Ending, MUTANT_VARIABLE, Marker, PORT_VARIABLE, Phase, Role, TOKEN_VARIABLE};
 use crate::wire::Stream;
 
 type Channel = (BufReader<Box<dyn AsyncRead + Send + Unpin>>, Box<dyn AsyncWrite + Send + Unpin>);

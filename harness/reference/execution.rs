@@ -13,8 +13,8 @@ use tokio_util::sync::CancellationToken;
 use super::Fault;
 use super::code::{Span, play};
 use super::server::Peer;
-use crate::driver::protocol::Kind;
-use crate::marker::{Code, Ending, LONG_MESSAGE_BYTES, Role, Test};
+use crate::contract::driver::Kind;
+use crate::contract::fixture::{Code, Ending, LONG_MESSAGE_BYTES, Role, Test};
 use crate::wire::proposed::{Completion, Ended, Finality};
 use crate::wire::{
     Attachment, Change, Node, Reply, RequestId, RunId, RunParams, Selected, State, Update, code, method,

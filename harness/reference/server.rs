@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::execution::Execution;
 use super::{Behaviour, Fault, code};
-use crate::driver::protocol::Kind;
-use crate::marker::Code;
+use crate::contract::driver::Kind;
+use crate::contract::fixture::Code;
 use crate::wire::code::{INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, NOT_INITIALIZED};
 use crate::wire::proposed::{self, Negotiated, Offer};
 use crate::wire::{Call, Frame, FrameReader, Message, Outlet, RequestId, RunId, RunParams, Stream};

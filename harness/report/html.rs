@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::subject::{Reuse, Standing, Subject, shares, tally};
 use super::text::{count, list};
 use super::{CaseReport, Report, Status, plain};
-use crate::clause::{Class, Clause};
-use crate::verdict::Verdict;
+use crate::contract::clause::{Class, Clause};
+use crate::contract::verdict::Verdict;
 
 #[derive(Template)]
 #[template(path = "index.html")]

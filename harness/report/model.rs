@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use crate::clause::Capability;
-use crate::verdict::Judgement;
+use crate::contract::clause::Capability;
+use crate::contract::verdict::Judgement;
 
 /// The version of the format that this build writes.
 pub const FORMAT: u32 = 1;

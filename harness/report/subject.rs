@@ -5,9 +5,9 @@ use std::fmt;
 
 use super::text::{count, list};
 use super::{BUILTIN, CaseReport, Package, Provenance, Report, Status};
-use crate::clause::{Capability, Clause};
-use crate::marker::Test;
-use crate::verdict::{Lane, NOT_OBSERVABLE, Ruling, Verdict, client_asks_for};
+use crate::contract::clause::{Capability, Clause};
+use crate::contract::fixture::Test;
+use crate::contract::verdict::{Lane, NOT_OBSERVABLE, Ruling, Verdict, client_asks_for};
 
 /// One target, through one client.
 pub(super) struct Subject<'a> {

@@ -5,7 +5,7 @@ use super::subject::{Subject, shares, tally};
 use super::terminal::{failure, uncoloured};
 use super::text::{count, list};
 use super::{Report, Status};
-use crate::verdict::Verdict;
+use crate::contract::verdict::Verdict;
 
 pub(super) fn render(report: &Report) -> String {
     let mut page = Document::default();

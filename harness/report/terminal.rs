@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use super::subject::{Subject, name, tally};
 use super::text::{count, list};
 use super::{CaseReport, Report, Status, plain};
-use crate::verdict::{Lane, Line, Ruling, Verdict};
+use crate::contract::verdict::{Lane, Line, Ruling, Verdict};
 
 const WIDTH: usize = 100;
 

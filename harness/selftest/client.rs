@@ -8,10 +8,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use strum::{Display, EnumIter, EnumString};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
+use crate::case::driver::builtin::{self, NO_DEADLINE};
+use crate::case::driver::external::{read_lines, write_lines};
 use crate::client::{self, Connections, LaunchError};
-use crate::driver::builtin::{self, NO_DEADLINE};
-use crate::driver::external::{read_lines, write_lines};
-use crate::driver::protocol::{About, Command, Completed, HostId, LaunchOptions, OpId, Report, Start, Status};
+use crate::contract::driver::{About, Command, Completed, HostId, LaunchOptions, OpId, Report, Start, Status};
 use crate::process::{Launch, Process};
 use crate::relay::{Action, Traffic, pump};
 use crate::wire::{Frame, Message, Outlet, RequestId, RunParams, Stream, Update, encode, method};

@@ -5,7 +5,7 @@ mod client;
 use std::fmt;
 
 pub use self::client::{ClientFault, serve_client};
-use crate::clause::Clause;
+use crate::contract::clause::Clause;
 use crate::reference::Fault;
 
 /// Who breaks the contract.

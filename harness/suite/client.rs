@@ -7,8 +7,8 @@ use super::Error;
 use crate::case::Client;
 use crate::process::Launch;
 use crate::report::{BUILTIN, Provenance};
-use crate::suggest::suggestion;
 use crate::targets::{self, Builder, Official, Target};
+use crate::text::suggestion;
 
 /// A client, before it is built.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::snapshots::{Key, Snapshot, Snapshots};
-use crate::clause::{Capability, Class, Clause};
+use crate::contract::clause::{Capability, Class, Clause};
+use crate::contract::verdict::{Judgement, Ruling, Verdict, client_asks_for};
 use crate::report::{CaseReport, Report, Status};
-use crate::verdict::{Judgement, Ruling, Verdict, client_asks_for};
 
 /// The case with a test that fails, which the default walk does not have.
 const PLAIN_RUN: &str = "normal-completion/pass-fail-skip";

@@ -19,7 +19,7 @@ pub use self::session::{Pairing, SelectedCase, Selection, Session};
 pub use self::subject::{Subject, load};
 use crate::history::LoadError;
 use crate::scenarios::{self, Scenario};
-use crate::suggest::suggestion;
+use crate::text::suggestion;
 use crate::{process, report, targets};
 
 /// Why the suite could not be run. A host that misbehaves is never an error: it gets a verdict.

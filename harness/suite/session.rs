@@ -13,7 +13,7 @@ use super::gate::{self, Expectation};
 use super::snapshots::Snapshots;
 use super::{ClientChoice, Error, Subject};
 use crate::case::{Diagnosis, Pace, Setup, Walk};
-use crate::clause::Capability;
+use crate::contract::clause::Capability;
 use crate::report::{CaseReport, OutDir, Provenance, Report, Shard};
 use crate::scenarios::{RANDOM_WALK, Scenario};
 use crate::targets::{Builder, Overlay, Target};

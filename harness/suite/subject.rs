@@ -8,14 +8,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::Error;
 use crate::case::{self, Case, Client, Diagnosis, Pace, Setup, Walk};
-use crate::clause::Clause;
+use crate::contract::clause::Clause;
+use crate::contract::messages::SentMessage;
+use crate::contract::verdict::Judgement;
 use crate::history::{Header, History};
 use crate::judge::judge;
-use crate::messages::SentMessage;
 use crate::report::{self, BUILTIN, CaseReport, OutDir, Status};
 use crate::scenarios::Scenario;
 use crate::targets::Built;
-use crate::verdict::Judgement;
 
 /// The names that a case goes by.
 #[derive(Clone, Debug)]

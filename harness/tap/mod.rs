@@ -5,10 +5,11 @@ pub mod script;
 use std::time::Duration;
 
 use crate::client::LaunchError;
-use crate::driver::protocol::HostId;
-use crate::history::{Budget, Event, Intervention, Link, MAX_CONNECTION_BYTES, Origin, Recorder};
+use crate::contract::driver::HostId;
+use crate::history::{Event, Intervention, Origin, Recorder};
 use crate::process::{Exit, Launch};
-use crate::proxy::Proxy;
+use crate::relay::Proxy;
+use crate::relay::{Budget, Link, MAX_CONNECTION_BYTES};
 
 /// A tap has one host.
 const HOST: HostId = 1;

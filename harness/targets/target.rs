@@ -6,7 +6,7 @@ use semver::{BuildMetadata, Version};
 use serde::Deserialize;
 
 use super::Error;
-use crate::suggest::suggestion;
+use crate::text::suggestion;
 
 /// A family of hosts, at one version.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -6,7 +6,6 @@ mod frame;
 mod message;
 mod outlet;
 pub mod proposed;
-pub mod schema;
 mod socket;
 
 pub use frame::{Frame, FrameError, FrameReader, MAX_BODY_BYTES, MAX_HEADER_BYTES};

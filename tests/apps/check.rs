@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use mtp_conformance::clause::{Class, Clause, Needs};
+use mtp_conformance::contract::clause::{Class, Clause, Needs};
+use mtp_conformance::contract::verdict::Verdict;
 use mtp_conformance::report::Status;
-use mtp_conformance::verdict::Verdict;
 
 use crate::checked::with;
 use crate::host::{Mode, TESTS};

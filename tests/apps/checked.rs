@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use mtp_conformance::clause::Clause;
+use mtp_conformance::contract::clause::Clause;
+use mtp_conformance::contract::verdict::Verdict;
 use mtp_conformance::report::CaseReport;
-use mtp_conformance::verdict::Verdict;
 
 use crate::host::Mode;
 use crate::support::Sandbox;

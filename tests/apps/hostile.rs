@@ -6,12 +6,12 @@ use std::time::Duration;
 use libtest_mimic::Trial;
 use mtp_conformance::case::{Case, Pace, Setup};
 use mtp_conformance::check::{self, Plan};
-use mtp_conformance::clause::Clause::{self, *};
+use mtp_conformance::contract::clause::Clause::{self, *};
+use mtp_conformance::contract::verdict::Verdict;
 use mtp_conformance::process::MAX_LOG_BYTES;
 use mtp_conformance::report::{CaseReport, OutDir, Status};
 use mtp_conformance::suite::Subject;
 use mtp_conformance::suite::gate::{self, Expectation};
-use mtp_conformance::verdict::Verdict;
 use tokio_util::sync::CancellationToken;
 
 use crate::checked::with;

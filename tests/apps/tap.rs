@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::{fs, thread};
 
-use mtp_conformance::history::{Budget, Header, History, Link, Recorder};
+use mtp_conformance::history::{Header, History, Recorder};
 use mtp_conformance::process::Launch;
+use mtp_conformance::relay::{Budget, Link};
 use mtp_conformance::report::{Report, Status};
 use mtp_conformance::wire::proposed::Offer;
 use mtp_conformance::wire::{Frame, RequestId, Stream, encode, method};

@@ -1,6 +1,6 @@
 //! `docs/contract.md` agrees with the code.
 
-use mtp_conformance::clause::{Class, Clause};
+use mtp_conformance::contract::clause::{Class, Clause};
 use mtp_conformance::targets::{Builder, Official, Options};
 use mtp_conformance::wire::schema;
 

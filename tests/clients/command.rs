@@ -1,6 +1,6 @@
 //! `--client COMMAND`, with the reference client as the driver and the reference host as the target.
 
-use mtp_conformance::driver::protocol::{About, Command, Report};
+use mtp_conformance::contract::driver::{About, Command, Report};
 
 use crate::support::Sandbox;
 

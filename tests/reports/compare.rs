@@ -1,8 +1,8 @@
 //! Comparing two reports.
 
-use mtp_conformance::clause::Clause::{DrainQuiescent, FinalityExplicit};
+use mtp_conformance::contract::clause::Clause::{DrainQuiescent, FinalityExplicit};
+use mtp_conformance::contract::verdict::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
 use mtp_conformance::report::{CaseReport, Report, Status, compare};
-use mtp_conformance::verdict::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
 
 use crate::sample::{MSTEST, case, draining, not_run, report, uncoloured, with};
 use crate::support::assert_has;

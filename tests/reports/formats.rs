@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mtp_conformance::clause::Clause;
+use mtp_conformance::contract::clause::Clause;
+use mtp_conformance::contract::verdict::Verdict;
 use mtp_conformance::report::terminal::{failure, summary};
 use mtp_conformance::report::{Report, Shard, compare, readiness};
-use mtp_conformance::verdict::Verdict;
 use quick_xml::events::Event;
 
 use crate::sample::{MSTEST, case, mixed, report, saved, uncoloured, with};

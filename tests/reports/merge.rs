@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use mtp_conformance::clause::Capability;
+use mtp_conformance::contract::clause::Capability;
 use mtp_conformance::report::{OutDir, Report, Shard, merge};
 use tempfile::tempdir;
 

@@ -1,8 +1,10 @@
 //! The readiness report.
 
-use mtp_conformance::clause::Clause::{ClientWaitIsNotStop, DrainEndHooks, DrainFixtureCleanup, StopIsolated};
+use mtp_conformance::contract::clause::Clause::{
+    ClientWaitIsNotStop, DrainEndHooks, DrainFixtureCleanup, StopIsolated,
+};
+use mtp_conformance::contract::verdict::Verdict::{Fail, Pass};
 use mtp_conformance::report::{Report, readiness};
-use mtp_conformance::verdict::Verdict::{Fail, Pass};
 
 use crate::sample::{MSTEST, case, draining, not_run, report, with};
 use crate::support::assert_has;

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use mtp_conformance::clause::{Capability, Clause};
+use mtp_conformance::contract::clause::{Capability, Clause};
+use mtp_conformance::contract::verdict::{Judgement, Lane, Line, Ruling, Verdict};
 use mtp_conformance::report::{CaseReport, OutDir, Package, Provenance, Report, Status};
-use mtp_conformance::verdict::{Judgement, Lane, Line, Ruling, Verdict};
 
 pub const MSTEST: &str = "mstest@4.5.3";
 

@@ -1,9 +1,9 @@
 //! What a terminal shows.
 
-use mtp_conformance::clause::Clause::{DrainEndHooks, DrainQuiescent, StopLateIsNormal, StopSignalsRunning};
+use mtp_conformance::contract::clause::Clause::{DrainEndHooks, DrainQuiescent, StopLateIsNormal, StopSignalsRunning};
+use mtp_conformance::contract::verdict::Verdict::{Fail, Pass, Unknown};
 use mtp_conformance::report::terminal::{failure, summary};
 use mtp_conformance::report::{CaseReport, plain};
-use mtp_conformance::verdict::Verdict::{Fail, Pass, Unknown};
 
 use crate::sample::{MSTEST, case, draining, mixed, not_run, report, uncoloured, with};
 use crate::support::assert_has;

@@ -9,9 +9,9 @@ use super::name::family;
 use super::subject::{Subject, name};
 use super::text::list;
 use super::{CaseReport, Error, Report, Status, plain};
-use crate::clause::{Capability, Clause};
-use crate::messages::{self, MessageChange};
-use crate::verdict::Verdict;
+use crate::contract::clause::{Capability, Clause};
+use crate::contract::messages::{self, MessageChange};
+use crate::contract::verdict::Verdict;
 
 /// The differences between a baseline and a candidate.
 #[derive(Debug, Default)]

@@ -1,6 +1,6 @@
 //! What a consumer may want to do, and what would close each gap. Neither says whether a gap exists: the report does.
 
-use crate::clause::Clause::{self, *};
+use crate::contract::clause::Clause::{self, *};
 
 /// Something that a consumer may want to do, and the clauses that it rests on.
 pub(super) struct Action {

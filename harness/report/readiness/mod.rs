@@ -10,8 +10,8 @@ use super::name::{family, version};
 use super::subject::{Reuse, Standing, Subject, standings};
 use super::text::{count, list};
 use super::{BUILTIN, CaseReport, Report, Status};
-use crate::clause::{Class, Clause};
-use crate::verdict::Verdict;
+use crate::contract::clause::{Class, Clause};
+use crate::contract::verdict::Verdict;
 use advice::{ACTIONS, Action};
 
 const RELEASE: &str = "mstest@4.5.";

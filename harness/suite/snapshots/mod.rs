@@ -13,7 +13,7 @@ use semver::Version;
 pub use self::files::Edit;
 pub use self::snapshot::Snapshot;
 use self::snapshot::normalised;
-use crate::messages::Members;
+use crate::contract::messages::Members;
 use crate::report::CaseReport;
 use crate::report::name::{family, version};
 use crate::scenarios;

@@ -7,7 +7,7 @@
 
 use serde_json::Value;
 
-use crate::messages::{Members, SentMessage, member_text, members_beyond};
+use crate::contract::messages::{Members, SentMessage, member_text, members_beyond};
 
 /// Between a message's kind and the members in which it is not the usual one.
 const WITH: &str = " with \"";

@@ -1,8 +1,8 @@
 //! What one case is expected to show.
 
-use crate::messages::{self, MessageChange, SentMessage};
+use crate::contract::messages::{self, MessageChange, SentMessage};
+use crate::contract::verdict::{Judgement, Verdict};
 use crate::report::plain;
-use crate::verdict::{Judgement, Verdict};
 
 /// All that a case shows and that is the same on every run.
 #[derive(Clone, Debug, Default, PartialEq)]

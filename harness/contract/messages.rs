@@ -1,0 +1,89 @@
+//! Everything that a host sent in one case, member by member, with only what varies between runs masked. Snapshots
+//! and `compare` hold on to this, so that any change on the wire fails them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Stands for a member that a node lacks, and that the test's discovered node has.
+pub(crate) const ABSENT: &str = "<absent>";
+
+/// The members of a message, by path, such as `params/level`.
+pub type Members = BTreeMap<String, Value>;
+
+/// A message, or a test node, and how often the host sent it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SentMessage {
+    /// What it is, such as `runTests response` or `Retried failed`. Several messages may be of one kind.
+    pub kind: String,
+    /// How often it was sent.
+    pub count: usize,
+    /// Its members. A result has only those that differ from the test's discovered node.
+    pub members: Members,
+}
+
+/// How one kind of message differs between two runs of a case.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct MessageChange {
+    /// The kind of message.
+    pub kind: String,
+    /// What only the first run had, one member on each line.
+    pub before: Vec<String>,
+    /// What only the second run had.
+    pub after: Vec<String>,
+}
+
+/// A member as JSON spells it: `"name": value`.
+pub(crate) fn member_text((name, value): (&String, &Value)) -> String {
+    format!("{}: {value}", Value::from(name.as_str()))
+}
+
+/// The members of `members` that `base` does not have, and the text `if_missing` for those that only `base` has.
+pub(crate) fn members_beyond(base: &Members, members: &Members, if_missing: &str) -> Members {
+    let changed = members.iter().filter(|&(name, value)| base.get(name) != Some(value));
+    let missing = base.keys().filter(|&name| !members.contains_key(name));
+    let missing = missing.map(|name| (name.clone(), if_missing.into()));
+    changed.map(|(name, value)| (name.clone(), value.clone())).chain(missing).collect()
+}
+
+/// The differences between what a host sent in two runs of a case.
+pub fn changes(before: &[SentMessage], after: &[SentMessage]) -> Vec<MessageChange> {
+    let mut unmatched: Vec<&SentMessage> = after.iter().filter(|message| !before.contains(message)).collect();
+    let mut changes = vec![];
+    for old in before.iter().filter(|message| !after.contains(message)) {
+        let of_its_kind = unmatched.iter().enumerate().filter(|(_, new)| new.kind == old.kind);
+        let closest = of_its_kind.min_by_key(|(_, new)| members_beyond(&old.members, &new.members, ABSENT).len());
+        let new = closest.map(|(position, _)| position).map(|position| unmatched.remove(position));
+        changes.push(MessageChange {
+            kind: old.kind.clone(),
+            before: only_in(Some(old), new),
+            after: only_in(new, Some(old)),
+        });
+    }
+    changes.extend(unmatched.into_iter().map(|new| MessageChange {
+        kind: new.kind.clone(),
+        before: only_in(None, Some(new)),
+        after: only_in(Some(new), None),
+    }));
+    changes
+}
+
+fn only_in(message: Option<&SentMessage>, other: Option<&SentMessage>) -> Vec<String> {
+    let Some(message) = message else { return vec!["never sent".to_owned()] };
+    let count = other.is_none_or(|other| other.count != message.count).then(|| match message.count {
+        1 => "sent once".to_owned(),
+        count => format!("sent {count} times"),
+    });
+    let is_shared = |(name, value): &(&String, &Value)| other.is_some_and(|it| it.members.get(*name) == Some(value));
+    count.into_iter().chain(message.members.iter().filter(|member| !is_shared(member)).map(member_text)).collect()
+}
+
+impl MessageChange {
+    /// The change as lines of a unified diff.
+    pub fn diff(&self) -> String {
+        let (before, after) = (self.before.iter().map(|it| ('-', it)), self.after.iter().map(|it| ('+', it)));
+        let lines: String = before.chain(after).map(|(sign, line)| format!("{sign}{line}\n")).collect();
+        format!("@@ {} @@\n{lines}", self.kind)
+    }
+}

@@ -1,0 +1,126 @@
+//! What a rule says about a history.
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::contract::clause::{Capability, Clause};
+use crate::contract::messages::SentMessage;
+
+/// The position of an event in its history, from 1.
+pub type Seq = u64;
+
+/// Starts the reason of a clause that a history has no means to show.
+pub(crate) const NOT_OBSERVABLE: &str = "not observable";
+
+/// A verdict. Several combine into the least: one failure outweighs any number of passes.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    /// Broken.
+    Fail,
+    /// The harness lost evidence, or a scenario did not exercise a clause that it names.
+    Unknown,
+    /// Exercised and kept.
+    Pass,
+    /// There was nothing to judge.
+    NotApplicable,
+}
+
+/// One clause's verdict on one history.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    /// The clause.
+    pub id: Clause,
+    /// The verdict.
+    pub verdict: Verdict,
+    /// Why, for every verdict but a pass. It has nothing that varies between runs.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// The events that show a failure, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<Seq>,
+}
+
+/// Who an event belongs to in a sequence diagram.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Lane {
+    /// A frame from the client's side to the host.
+    ToHost,
+    /// A frame from the host's side to the client.
+    ToClient,
+    /// A call or an outcome in the client.
+    Client,
+    /// Something that happened to the host's process or connection.
+    Host,
+    /// A marker from test code.
+    Code,
+    /// Something that the harness did on purpose.
+    Harness,
+}
+
+/// One event, in words. The text may come from a host: escape it wherever it is shown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    /// The event's position in the history.
+    pub seq: Seq,
+    /// The host that it concerns, from 1, or 0 for none.
+    pub host: u32,
+    /// Where it belongs in a diagram.
+    pub lane: Lane,
+    /// What happened, such as `response id=3, error -32800`.
+    pub text: String,
+}
+
+/// All that follows from one history.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Judgement {
+    /// One ruling for every clause.
+    pub clauses: Vec<Ruling>,
+    /// Why the whole case does not apply, such as a role that the framework lacks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_applicable: Option<String>,
+    /// The host capabilities that the client asked for.
+    pub offered: Vec<Capability>,
+    /// The host capabilities that both sides agreed on.
+    pub negotiated: Vec<Capability>,
+    /// What happened, with nothing that varies between runs.
+    pub transcript: Vec<String>,
+    /// What the hosts sent. Only a case with the fixtures has this, and no report of version 0.1 does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub messages: Option<Vec<SentMessage>>,
+    /// The events in order. Of a long history: the first, the last, and every one that a ruling cites.
+    pub events: Vec<Line>,
+}
+
+impl Judgement {
+    /// The clauses that failed.
+    pub fn failures(&self) -> impl Iterator<Item = Clause> {
+        self.clauses.iter().filter(|ruling| ruling.verdict == Verdict::Fail).map(|ruling| ruling.id)
+    }
+
+    /// Why the case fails whatever it is compared with: a host broke a capability that it had negotiated, or a
+    /// verdict is unknown. `run`, `compare`, `check` and `judge` all ask here.
+    pub fn unacceptable(&self) -> Vec<String> {
+        let broken = self.negotiated.iter().filter_map(|&capability| {
+            let clauses = self.failures().filter(|clause| clause.capability() == Some(capability));
+            let clauses = clauses.map(Clause::id).collect::<Vec<_>>().join(", ");
+            (!clauses.is_empty()).then(|| format!("the host negotiated {capability} and broke it: {clauses}"))
+        });
+        let unknown = self.clauses.iter().find(|ruling| ruling.verdict == Verdict::Unknown);
+        broken
+            .chain(unknown.map(|ruling| format!("the verdict on {} is unknown: {}", ruling.id, ruling.reason)))
+            .collect()
+    }
+}
+
+/// Whether the client of these cases asks for a host's capability. In some cases the harness speaks to the host
+/// itself, and those count only if there are no others.
+pub fn client_asks_for<'a>(cases: impl Iterator<Item = &'a Judgement>, capability: Capability) -> bool {
+    let spoke = |ruling: &Ruling| ruling.id == Clause::ClientWellFormed && ruling.verdict != Verdict::NotApplicable;
+    let (through_client, direct): (Vec<_>, Vec<_>) = cases.partition(|case| case.clauses.iter().any(spoke));
+    let counted = if through_client.is_empty() { direct } else { through_client };
+    counted.iter().any(|case| case.offered.contains(&capability))
+}

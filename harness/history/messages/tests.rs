@@ -1,0 +1,118 @@
+//! What is masked, and that everything else shows.
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::contract::messages::{MessageChange, changes};
+
+const RUN_ID: &str = "c3eb5893-6567-4d83-85e2-4532e5a20491";
+
+fn update(nodes: &[Value]) -> Value {
+    let changes: Vec<Value> = nodes.iter().map(|node| json!({ "node": node, "parent": null })).collect();
+    json!({ "method": "testing/testUpdates/tests", "params": { "runId": RUN_ID, "changes": changes } })
+}
+
+fn node(uid: &str, state: &str) -> Value {
+    json!({ "uid": uid, "display-name": uid, "location.file": "/a b/Tests.cs", "execution-state": state })
+}
+
+/// A discovery and a run of two tests.
+fn conversation() -> Vec<Value> {
+    let mut failed = node("Slot2", "failed");
+    failed["error.message"] = "Slot2 threw".into();
+    failed["time.duration-ms"] = 12.5.into();
+    vec![
+        update(&[node("Slot1", "discovered"), node("Slot2", "discovered")]),
+        json!({ "method": "client/log", "params": { "level": "Trace", "message": "Starting test session." } }),
+        update(&[node("Slot1", "passed"), failed]),
+        json!({ "id": 3, "result": { "attachments": [] } }),
+    ]
+}
+
+fn collected(messages: Vec<Value>) -> Vec<SentMessage> {
+    let mut collector = Collector::default();
+    collector.received(1, &json!({ "id": 3, "method": "testing/runTests", "params": { "runId": RUN_ID } }));
+    messages.into_iter().for_each(|message| collector.sent(1, message, 1000.0));
+    collector.finish()
+}
+
+/// The JSON pointer of every member and item under a value.
+fn pointers(value: &Value, at: &str) -> Vec<String> {
+    let children: Vec<(String, &Value)> = match value {
+        Value::Object(members) => members.iter().map(|(name, value)| (format!("{at}/{name}"), value)).collect(),
+        Value::Array(items) => items.iter().enumerate().map(|(index, item)| (format!("{at}/{index}"), item)).collect(),
+        _ => vec![],
+    };
+    children.into_iter().flat_map(|(at, child)| [vec![at.clone()], pointers(child, &at)].concat()).collect()
+}
+
+#[test]
+fn a_change_of_any_members_value_type_name_or_presence_shows() {
+    let (original, expected) = (Value::from(conversation()), collected(conversation()));
+    for pointer in pointers(&original, "") {
+        let (parent, name) = pointer.rsplit_once('/').unwrap();
+        let mut variants = vec![];
+        for other in [json!("other"), json!(-1), json!([1]), json!({ "a": 1 })] {
+            variants.push(original.clone());
+            *variants.last_mut().unwrap().pointer_mut(&pointer).unwrap() = other;
+        }
+        let mut edited = original.clone();
+        if let Some(value) = edited.pointer_mut(parent).unwrap().as_object_mut().and_then(|it| it.remove(name)) {
+            variants.push(edited.clone());
+            edited.pointer_mut(parent).unwrap()[format!("{name}x")] = value;
+            variants.push(edited);
+        }
+        for variant in variants {
+            let actual = collected(variant.as_array().unwrap().clone());
+            assert_ne!(changes(&expected, &actual), [], "{pointer} in {variant}");
+        }
+    }
+}
+
+#[test]
+fn a_renamed_member_is_shown_before_and_after() {
+    let renamed = Value::from(conversation()).to_string().replace("error.message", "error.massage");
+    let changes = changes(&collected(conversation()), &collected(serde_json::from_str(&renamed).unwrap()));
+    assert_eq!(
+        changes.iter().map(MessageChange::diff).collect::<String>(),
+        "@@ test failed @@\n-\"error.message\": \"<its name> threw\"\n+\"error.massage\": \"<its name> threw\"\n"
+    );
+}
+
+#[test]
+fn batching_and_a_quick_tests_progress_do_not_show_but_a_repeat_does() {
+    let (whole, mut split) = (conversation(), conversation());
+    let nodes = [0, 1].map(|index| whole[2]["params"]["changes"][index]["node"].clone());
+    split.splice(2..3, [update(&[node("Slot1", "in-progress")]), update(&nodes[..1]), update(&nodes[1..])]);
+    assert_eq!(collected(split.clone()), collected(whole.clone()));
+    split.insert(1, whole[1].clone());
+    assert_eq!(changes(&collected(whole), &collected(split))[0].after, ["sent 2 times"]);
+}
+
+#[test]
+fn what_varies_is_masked_only_in_its_own_shape() {
+    for (path, value, masked) in [
+        ("uid", json!(RUN_ID), json!("<guid>")),
+        ("uid", json!(RUN_ID.to_uppercase()), json!(RUN_ID.to_uppercase())),
+        ("file", json!("/a café/b.c/Tests.cs"), json!("<folder>/Tests.cs")),
+        ("file", json!(r"C:\Program Files (x86)\Tests.cs"), json!("<folder>/Tests.cs")),
+        ("file", json!("Tests.cs"), json!("Tests.cs")),
+        ("text", json!("for /a/b.dll (Workers: 2)"), json!("for <folder>/b.dll (Workers: 2)")),
+        ("start", json!("2027-01-05T18:37:09.0648527+00:00"), json!("<time>")),
+        ("start", json!("0001-01-01T00:00:00+00:00"), json!("0001-01-01T00:00:00+00:00")),
+        ("version", json!("2.6.0-dev+abc"), json!("<version>")),
+        ("result/protocolVersion", json!("1.0.0"), json!("1.0.0")),
+        ("text", json!("host '127.0.0.1' port '34611'"), json!("host '127.0.0.1' port '<number>'")),
+        ("time.duration-ms", json!(12), json!("<milliseconds>")),
+        ("time.duration-ms", json!(120_000), json!(120_000)),
+        ("time.duration-ms", json!("12"), json!("12")),
+        (
+            "stack",
+            json!("   at Fixtures.A.B() in /x/A.cs:line 1\r\n   at C.D()"),
+            json!("<stack trace through Fixtures.A.B>"),
+        ),
+        ("text", json!("x".repeat(500)), json!("<500 times x>")),
+    ] {
+        assert_eq!(mask::value(path, &value, 1000.0), masked);
+    }
+}

@@ -1,0 +1,133 @@
+//! The rules: one pure function of a history for each clause. None reads a name, a version or a clock.
+
+mod client;
+mod consumer;
+mod drain;
+mod finality;
+mod finding;
+mod results;
+mod rpc;
+mod run;
+mod stop;
+mod subject;
+#[cfg(test)]
+mod tests;
+
+use finding::Finding;
+
+use crate::contract::clause::{Clause, Needs};
+use crate::contract::verdict::{NOT_OBSERVABLE, Ruling, Verdict};
+use crate::history::{History, Wait};
+
+/// Failures after which a scenario cannot be expected to get to what it set out to exercise.
+const BLOCKERS: [Clause; 14] = [
+    Clause::ProcessConnects,
+    Clause::FrameWellFormed,
+    Clause::FrameByteLength,
+    Clause::RpcOneResponse,
+    Clause::RpcStringId,
+    Clause::RpcRequestServed,
+    Clause::RunIdExact,
+    Clause::RunSelectionExact,
+    Clause::ProcessExits,
+    Clause::StopSignalsRunning,
+    Clause::StopNoNewWork,
+    Clause::ClientWellFormed,
+    Clause::ClientStopAwaitsTerminal,
+    Clause::ClientWaitIsNotStop,
+];
+
+/// Rules on every clause, in the contract's order.
+pub fn rule_on(history: &History) -> Vec<Ruling> {
+    let findings: Vec<(Clause, Finding)> = Clause::all().map(|clause| (clause, find(clause, history))).collect();
+    let mut failed = findings.iter().filter(|(_, it)| matches!(it, Finding::Fail(..))).map(|&(clause, _)| clause);
+    let blocker = failed.find(|clause| BLOCKERS.contains(clause));
+    findings.into_iter().map(|(clause, finding)| weigh(history, clause, finding, blocker)).collect()
+}
+
+fn weigh(history: &History, id: Clause, finding: Finding, blocker: Option<Clause>) -> Ruling {
+    let ruling = |verdict, reason: &str| Ruling { id, verdict, reason: reason.to_owned(), events: vec![] };
+    let is_named = history.header.exercises.contains(&id);
+    match (finding, &history.lost, &history.inapplicable) {
+        (Finding::Fail(reason, events), ..) => Ruling { id, verdict: Verdict::Fail, reason, events },
+        (_, Some(lost), _) => ruling(Verdict::Unknown, lost),
+        (_, _, Some(reason)) => ruling(Verdict::NotApplicable, &format!("role missing: {reason}")),
+        (finding, ..) => match (finding, blocker, &history.halted) {
+            (_, None, Some(halt)) if is_named || history.header.exercises.is_empty() => {
+                ruling(Verdict::Unknown, &format!("the scenario {halt}"))
+            }
+            (Finding::Pass, ..) => ruling(Verdict::Pass, ""),
+            (Finding::Skip(reason), ..) => ruling(Verdict::NotApplicable, &reason),
+            (_, Some(blocker), _) if is_named => weigh(history, id, finding::blocked(blocker), Some(blocker)),
+            (Finding::Incidental, ..) => {
+                ruling(Verdict::NotApplicable, "not exercised by the request that the case is about")
+            }
+            _ if !is_named => ruling(Verdict::NotApplicable, "not exercised"),
+            _ => ruling(Verdict::Unknown, "the scenario names this clause, and did not exercise it"),
+        },
+    }
+}
+
+fn find(clause: Clause, history: &History) -> Finding {
+    let has_calls =
+        history.hosts.iter().any(|host| host.launch_report.is_some() || host.expiry(Wait::Client).is_some());
+    match clause.needs() {
+        Needs::Markers if !history.header.markers => Finding::Skip(format!("{NOT_OBSERVABLE} without fixtures")),
+        Needs::Calls if !history.header.markers && !has_calls => Finding::Skip(format!("{NOT_OBSERVABLE} on the wire")),
+        _ => rule(clause)(history),
+    }
+}
+
+fn rule(clause: Clause) -> fn(&History) -> Finding {
+    match clause {
+        Clause::FrameWellFormed => rpc::well_formed,
+        Clause::FrameByteLength => rpc::byte_length,
+        Clause::RpcOneResponse => rpc::one_response,
+        Clause::RpcErrorShape => rpc::error_shape,
+        Clause::RpcStringId => rpc::string_id,
+        Clause::RpcOptIn => rpc::opt_in,
+        Clause::RpcRequestServed => rpc::request_served,
+        Clause::RunUidsUnique => results::uids_unique,
+        Clause::RunLastState => results::last_state,
+        Clause::RunCleanupFailureVisible => results::cleanup_failure_visible,
+        Clause::RunIdExact => run::id_exact,
+        Clause::RunIdValidated => run::id_validated,
+        Clause::RunSelectionExact => run::selection_exact,
+        Clause::RunEndMarker => run::end_marker,
+        Clause::RunNothingAfterTerminal => run::nothing_after_terminal,
+        Clause::ProcessConnects => rpc::connects,
+        Clause::ProcessExits => rpc::exits,
+        Clause::RunDuplicateIdRejected => run::duplicate_id_rejected,
+        Clause::StopNoNewWork => stop::no_new_work,
+        Clause::StopSignalsRunning => stop::signals_running,
+        Clause::StopIsolated => stop::isolated,
+        Clause::StopStatusTruthful => stop::status_truthful,
+        Clause::StopLateIsNormal => stop::late_is_normal,
+        Clause::DrainOutcomeReported => drain::outcome_reported,
+        Clause::DrainQuiescent => drain::quiescent,
+        Clause::DrainReusableWhenQuiet => drain::reusable_when_quiet,
+        Clause::DrainFixtureCleanup => drain::fixture_cleanup,
+        Clause::DrainEndHooks => drain::end_hooks,
+        Clause::DrainResultsKept => drain::results_kept,
+        Clause::DrainArtifactsKept => drain::artifacts_kept,
+        Clause::DrainConsumersFinish => drain::consumers_finish,
+        Clause::DrainNoFabricatedOutcome => drain::no_fabricated_outcome,
+        Clause::FinalityExplicit => finality::explicit,
+        Clause::FinalityNeverRevised => finality::never_revised,
+        Clause::FinalityAttemptOrder => finality::attempt_order,
+        Clause::ClientWellFormed => client::well_formed,
+        Clause::ClientRunIdKnown => client::run_id_known,
+        Clause::ClientDuplicateIdRefused => client::duplicate_id_refused,
+        Clause::ClientStopAwaitsTerminal => client::stop_awaits_terminal,
+        Clause::ClientOutcomeFaithful => client::outcome_faithful,
+        Clause::ClientWaitIsNotStop => client::wait_is_not_stop,
+        Clause::ClientCancelledWaitTaints => client::cancelled_wait_taints,
+        Clause::ClientAbortVerifiesExit => client::abort_verifies_exit,
+        Clause::ClientFailureSurfaces => client::failure_surfaces,
+        Clause::ClientStrayUpdatesDropped => client::stray_updates_dropped,
+        Clause::ClientReuseNeedsCapability => client::reuse_needs_capability,
+        Clause::ClientFinalNeedsEvidence => client::final_needs_evidence,
+        Clause::ConsumerQuietAtSwitch => consumer::quiet_at_switch,
+        Clause::ConsumerRightMutant => consumer::right_mutant,
+    }
+}

@@ -1,0 +1,68 @@
+//! The relay: it carries frames from one side to the other, and lets its owner see, drop or replace each.
+
+mod intake;
+mod link;
+mod proxy;
+mod record;
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+pub use self::intake::Intake;
+pub use self::link::{Budget, Link, MAX_CONNECTION_BYTES};
+pub use self::proxy::Proxy;
+use crate::wire::{Frame, FrameError, FrameReader, Outlet};
+
+/// What came from one side.
+#[derive(Debug)]
+pub enum Traffic<'a> {
+    /// A whole frame.
+    Frame(&'a Frame),
+    /// Bytes that are no frame. Whatever follows them is carried unseen.
+    Broken(&'a FrameError, &'a [u8]),
+    /// The end of the stream.
+    Closed,
+}
+
+/// What to do with it. To replace a frame, send another to the outlet and drop this one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Pass it on, byte for byte.
+    Forward,
+    /// Do not pass it on.
+    Drop,
+    /// Stop reading, and close the other side.
+    Cut,
+}
+
+/// Carries one direction of a connection until it ends.
+pub async fn pump(from: impl AsyncRead + Unpin, to: Outlet, mut see: impl FnMut(Traffic<'_>) -> Action) {
+    let mut frames = FrameReader::new(from);
+    loop {
+        match frames.next().await {
+            Ok(Some(frame)) => match see(Traffic::Frame(&frame)) {
+                Action::Forward => to.send(&frame),
+                Action::Drop => {}
+                Action::Cut => return to.close(),
+            },
+            Ok(None) | Err(FrameError::Io(_)) => break,
+            Err(error) => {
+                let (mut bytes, mut rest) = frames.into_rest();
+                if see(Traffic::Broken(&error, &bytes)) != Action::Forward {
+                    return to.close();
+                }
+                while !bytes.is_empty() {
+                    to.send_bytes(bytes);
+                    to.has_room().await;
+                    let mut more = Vec::with_capacity(64 << 10);
+                    let _ = rest.read_buf(&mut more).await;
+                    bytes = more.into();
+                }
+                break;
+            }
+        }
+        to.has_room().await;
+    }
+    if see(Traffic::Closed) != Action::Drop {
+        to.close();
+    }
+}
