@@ -1,56 +1,82 @@
-# A jobs template that gates a testfx build. docs/ci.md shows a caller.
+# A jobs template that tests a testfx build against checked-in snapshots. docs/ci.md shows a caller.
 # Numbers are quoted because the published schema types them as strings.
 parameters:
-  # The pipeline artifact that holds the files of artifacts/packages/<Config>/Shipping.
+  # The name of the pipeline artifact that has the packages at any depth, or a pattern that matches one name.
   - name: packagesArtifact
     type: string
-  # The same for the commit to compare with. Without it, baselineTarget is the baseline.
-  - name: baselineArtifact
-    type: string
-    default: ""
-  - name: baselineTarget
-    type: string
-    default: mstest@4.5.3
-  # The URL of a NuGet feed that has the dependencies, and the released baseline.
-  - name: feed
-    type: string
+  # The jobs of this stage that publish it. If they are skipped, so are these jobs.
+  - name: dependsOn
+    type: object
+    default: []
   # The Git URL of mtp-conformance, and the full hash of its commit.
   - name: harnessGit
     type: string
   - name: harnessRev
     type: string
-  # The jobs that publish the packages.
-  - name: dependsOn
-    type: object
-    default: []
+  # The folder of snapshots, from the root of the repository.
+  - name: snapshots
+    type: string
+    default: test/MtpConformance/snapshots
+  # The capabilities that the build must have, with commas between them: drain, finality, client.
+  - name: require
+    type: string
+    default: ""
+  # The scenarios to run, with commas between them. By default, all.
+  - name: scenarios
+    type: string
+    default: ""
+  # The NuGet feeds that have the dependencies, with `;` between them. By default, those in NuGet.config.
+  - name: feed
+    type: string
+    default: ""
   - name: shards
     type: number
     default: "2"
+  # The SDK that builds the hosts. If it is empty, the one in DOTNET_ROOT or on PATH is used.
   - name: dotnetVersion
     type: string
     default: 10.0.x
+  # The target framework of the hosts, if not the harness's default.
+  - name: framework
+    type: string
+    default: ""
+  # Steps that each shard runs after its checkout, such as those that install the repository's own SDK.
+  - name: setupSteps
+    type: stepList
+    default: []
+  # A Linux pool that has rustup and a C linker.
+  - name: pool
+    type: object
+    default:
+      vmImage: ubuntu-24.04
 
+# A rerun cannot replace an artifact, so the name of each has the number of its attempt.
 jobs:
   - job: mtp_conformance_install
     displayName: MTP conformance (install)
     dependsOn: ${{ parameters.dependsOn }}
-    pool:
-      vmImage: ubuntu-24.04
+    pool: ${{ parameters.pool }}
     timeoutInMinutes: "30"
+    workspace:
+      clean: all
     steps:
       - checkout: none
       - bash: |
           # A branch or a tag can move, and the cache would not follow it.
           [[ $HARNESS_REV =~ ^[0-9a-f]{40}$ ]] || { echo "harnessRev must be a full commit hash" >&2; exit 2; }
+          echo "##vso[task.setvariable variable=artifact;isOutput=true]mtp-conformance-binary-$ATTEMPT"
+        name: binary
         displayName: Check the pin
         env:
+          ATTEMPT: $(System.JobAttempt)
           HARNESS_REV: ${{ parameters.harnessRev }}
       - task: Cache@2
         inputs:
-          key: '"mtp-conformance" | "ubuntu-24.04" | "${{ parameters.harnessRev }}"'
+          key: '"mtp-conformance" | /etc/os-release | "$(Agent.OSArchitecture)" | "${{ parameters.harnessRev }}"'
           path: $(System.DefaultWorkingDirectory)/harness
           cacheHitVar: HARNESS_CACHED
       - bash: |
+          set -e
           rustup toolchain install 1.100 --profile minimal
           cargo +1.100 install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance
         displayName: Build the harness
@@ -59,91 +85,96 @@ jobs:
           HARNESS_GIT: ${{ parameters.harnessGit }}
           HARNESS_REV: ${{ parameters.harnessRev }}
       - publish: $(System.DefaultWorkingDirectory)/harness/bin
-        artifact: mtp-conformance-binary
+        artifact: $(binary.artifact)
 
   - job: mtp_conformance_run
     displayName: MTP conformance (run)
     dependsOn: mtp_conformance_install
     variables:
-      baselineArtifact: ${{ parameters.baselineArtifact }}
-    pool:
-      vmImage: ubuntu-24.04
+      binaryArtifact: $[ dependencies.mtp_conformance_install.outputs['binary.artifact'] ]
+      sdkToInstall: ${{ parameters.dotnetVersion }}
+    pool: ${{ parameters.pool }}
     timeoutInMinutes: "30"
+    workspace:
+      clean: all
     strategy:
       parallel: ${{ parameters.shards }}
     steps:
-      - checkout: none
+      - checkout: self
+        fetchDepth: "1"
       - task: UseDotNet@2
+        condition: and(succeeded(), ne(variables.sdkToInstall, ''))
         inputs:
           version: ${{ parameters.dotnetVersion }}
+      - ${{ parameters.setupSteps }}
       - task: DownloadPipelineArtifact@2
         inputs:
-          artifactName: mtp-conformance-binary
-          targetPath: $(System.DefaultWorkingDirectory)
+          artifactName: $(binaryArtifact)
+          targetPath: $(System.DefaultWorkingDirectory)/.mtp-conformance
       - task: DownloadPipelineArtifact@2
         inputs:
-          artifactName: ${{ parameters.packagesArtifact }}
-          targetPath: $(System.DefaultWorkingDirectory)/packages/candidate
-      - task: DownloadPipelineArtifact@2
-        condition: and(succeeded(), ne(variables.baselineArtifact, ''))
-        inputs:
-          artifactName: ${{ parameters.baselineArtifact }}
-          targetPath: $(System.DefaultWorkingDirectory)/packages/baseline
+          itemPattern: ${{ parameters.packagesArtifact }}/**/*.nupkg
+          targetPath: $(System.DefaultWorkingDirectory)/.mtp-conformance/packages
       - bash: |
-          chmod +x mtp-conformance
-          # Exit code 1 is a red gate, which a fix causes too. The comparison decides.
-          run() { ./mtp-conformance run "$@" --feed "$FEED" --shard "$SHARD" || { code=$?; ((code == 1)) || exit "$code"; }; }
-          if [[ -d packages/baseline ]]; then
-            run --out out/baseline --target mstest --feed packages/baseline
-          else
-            run --out out/baseline --target "$BASELINE_TARGET"
-          fi
-          run --out out/candidate --target mstest --feed packages/candidate
-        displayName: Run both sides
+          chmod +x .mtp-conformance/mtp-conformance
+          .mtp-conformance/mtp-conformance ci run --packages .mtp-conformance/packages --snapshots "$SNAPSHOTS" \
+            --require "$REQUIRE" --scenario "$SCENARIOS" --framework "$FRAMEWORK" \
+            --shard "$SHARD" --attempt "$ATTEMPT" --out mtp-conformance-shard
+        displayName: Run one shard
         env:
-          BASELINE_TARGET: ${{ parameters.baselineTarget }}
-          FEED: ${{ parameters.feed }}
+          ATTEMPT: $(System.JobAttempt)
+          FRAMEWORK: ${{ parameters.framework }}
+          MTP_CONFORMANCE_FEED: ${{ parameters.feed }}
+          REQUIRE: ${{ parameters.require }}
+          SCENARIOS: ${{ parameters.scenarios }}
           SHARD: $(System.JobPositionInPhase)/$(System.TotalJobsInPhase)
-      - publish: $(System.DefaultWorkingDirectory)/out
-        artifact: mtp-conformance-shard-$(System.JobPositionInPhase)
+          SNAPSHOTS: ${{ parameters.snapshots }}
+      - publish: $(System.DefaultWorkingDirectory)/mtp-conformance-shard
+        artifact: mtp-conformance-shard-$(System.JobPositionInPhase)-$(System.JobAttempt)
+        condition: succeededOrFailed()
 
   - job: mtp_conformance_gate
     displayName: MTP conformance (gate)
-    dependsOn: mtp_conformance_run
-    pool:
-      vmImage: ubuntu-24.04
+    dependsOn: [mtp_conformance_install, mtp_conformance_run]
+    # It runs after a shard has failed, and is skipped when the build was.
+    condition: and(not(canceled()), in(dependencies.mtp_conformance_install.result, 'Succeeded', 'SucceededWithIssues'))
+    variables:
+      binaryArtifact: $[ dependencies.mtp_conformance_install.outputs['binary.artifact'] ]
+    pool: ${{ parameters.pool }}
     timeoutInMinutes: "10"
+    workspace:
+      clean: all
     steps:
-      - checkout: none
+      - checkout: self
+        fetchDepth: "1"
       - task: DownloadPipelineArtifact@2
         inputs:
-          artifactName: mtp-conformance-binary
-          targetPath: $(System.DefaultWorkingDirectory)
+          artifactName: $(binaryArtifact)
+          targetPath: $(System.DefaultWorkingDirectory)/.mtp-conformance
       - task: DownloadPipelineArtifact@2
         inputs:
           itemPattern: mtp-conformance-shard-*/**
-          targetPath: $(System.DefaultWorkingDirectory)/shards
+          targetPath: $(System.DefaultWorkingDirectory)/.mtp-conformance/shards
       - bash: |
-          chmod +x mtp-conformance
-          for side in baseline candidate; do
-            ./mtp-conformance merge shards/*/"$side" --out "report/$side" || { code=$?; ((code == 1)) || exit "$code"; }
-          done
-        displayName: Merge the shards
-      - bash: ./mtp-conformance compare report/baseline report/candidate --markdown report/comparison.md
-        displayName: Compare
+          chmod +x .mtp-conformance/mtp-conformance
+          .mtp-conformance/mtp-conformance ci report .mtp-conformance/shards --snapshots "$SNAPSHOTS" \
+            --artifact "$ARTIFACT" --out mtp-conformance-report
+        displayName: Merge the shards, and decide
+        env:
+          ARTIFACT: mtp-conformance-report-$(System.JobAttempt)
+          SNAPSHOTS: ${{ parameters.snapshots }}
       - bash: |
-          for page in report/comparison.md report/candidate/summary.md; do
-            if [[ -f $page ]]; then echo "##vso[task.uploadsummary]$PWD/$page"; fi
-          done
-        displayName: Attach the summaries
+          page=$PWD/mtp-conformance-report/summary.md
+          if [[ -f $page ]]; then echo "##vso[task.uploadsummary]$page"; fi
+        displayName: Attach the summary
         condition: succeededOrFailed()
       - task: PublishTestResults@2
         condition: succeededOrFailed()
         inputs:
           testResultsFormat: VSTest
-          testResultsFiles: report/candidate/results.trx
+          testResultsFiles: mtp-conformance-report/*/results.trx
           testRunTitle: MTP conformance
           failTaskOnFailedTests: false
-      - publish: $(System.DefaultWorkingDirectory)/report
+      - publish: $(System.DefaultWorkingDirectory)/mtp-conformance-report
         artifact: mtp-conformance-report-$(System.JobAttempt)
         condition: succeededOrFailed()

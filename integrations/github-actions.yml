@@ -1,25 +1,18 @@
-# A reusable workflow that gates a testfx build. Copy it to .github/workflows/mtp-conformance.yml; docs/ci.md shows a caller.
+# A reusable workflow that tests a testfx build against checked-in snapshots.
+# Copy it to .github/workflows/mtp-conformance.yml; docs/ci.md shows a caller.
 name: MTP conformance
 
 on:
   workflow_call:
     inputs:
       packages-artifact:
-        description: The artifact that holds the files of artifacts/packages/<Config>/Shipping.
+        description: The name of the artifact that has the packages at any depth, or a pattern that matches one name.
         type: string
         required: true
-      baseline-artifact:
-        description: The same for the commit to compare with. Without it, baseline-target is the baseline.
+      build-result:
+        description: The result of the job that publishes it. If that is "skipped", so are these jobs.
         type: string
-        default: ""
-      baseline-target:
-        description: A released version to compare with.
-        type: string
-        default: mstest@4.5.3
-      feed:
-        description: The URL of a NuGet feed that has the dependencies, and the released baseline.
-        type: string
-        required: true
+        default: success
       harness-git:
         description: The Git URL of mtp-conformance.
         type: string
@@ -28,14 +21,34 @@ on:
         description: The full hash of its commit.
         type: string
         required: true
+      snapshots:
+        description: The folder of snapshots, from the root of the repository.
+        type: string
+        default: test/MtpConformance/snapshots
+      require:
+        description: The capabilities that the build must have, with commas between them (drain, finality, client).
+        type: string
+        default: ""
+      scenarios:
+        description: The scenarios to run, with commas between them. By default, all.
+        type: string
+        default: ""
+      feed:
+        description: The NuGet feeds that have the dependencies, with ";" between them. By default, those in NuGet.config.
+        type: string
+        default: ""
       shards:
         description: A JSON array of the numbers from 1 to the number of shards.
         type: string
         default: "[1, 2]"
       dotnet-version:
-        description: The .NET SDK that builds the hosts.
+        description: The SDK that builds the hosts. If it is empty, the one in DOTNET_ROOT or on PATH is used.
         type: string
         default: 10.0.x
+      framework:
+        description: The target framework of the hosts, if not the harness's default.
+        type: string
+        default: ""
 
 permissions:
   contents: read
@@ -46,6 +59,7 @@ defaults:
 
 jobs:
   install:
+    if: ${{ inputs.build-result != 'skipped' }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     env:
@@ -57,7 +71,7 @@ jobs:
           # A branch or a tag can move, and the cache would not follow it.
           [[ $HARNESS_REV =~ ^[0-9a-f]{40}$ ]] || { echo "harness-rev must be a full commit hash" >&2; exit 2; }
       - id: cache
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: harness
           key: mtp-conformance-ubuntu-24.04-${{ inputs.harness-rev }}
@@ -66,10 +80,10 @@ jobs:
         run: |
           rustup toolchain install 1.100 --profile minimal
           cargo +1.100 install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: mtp-conformance-binary
-          path: harness/bin/mtp-conformance
+          path: harness/bin
           overwrite: true
 
   run:
@@ -81,70 +95,74 @@ jobs:
       matrix:
         shard: ${{ fromJSON(inputs.shards) }}
     steps:
-      - uses: actions/setup-dotnet@v4
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - if: inputs.dotnet-version != ''
+        uses: actions/setup-dotnet@v6
         with:
           dotnet-version: ${{ inputs.dotnet-version }}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: mtp-conformance-binary
-      - uses: actions/download-artifact@v4
+          path: .mtp-conformance
+      - uses: actions/download-artifact@v8
         with:
-          name: ${{ inputs.packages-artifact }}
-          path: packages/candidate
-      - if: inputs.baseline-artifact != ''
-        uses: actions/download-artifact@v4
-        with:
-          name: ${{ inputs.baseline-artifact }}
-          path: packages/baseline
-      - name: Run both sides
+          pattern: ${{ inputs.packages-artifact }}
+          path: .mtp-conformance/packages
+      - name: Run one shard
         env:
-          BASELINE_TARGET: ${{ inputs.baseline-target }}
-          FEED: ${{ inputs.feed }}
+          ATTEMPT: ${{ github.run_attempt }}
+          FRAMEWORK: ${{ inputs.framework }}
+          MTP_CONFORMANCE_FEED: ${{ inputs.feed }}
+          REQUIRE: ${{ inputs.require }}
+          SCENARIOS: ${{ inputs.scenarios }}
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+          SNAPSHOTS: ${{ inputs.snapshots }}
         run: |
-          chmod +x mtp-conformance
-          # Exit code 1 is a red gate, which a fix causes too. The comparison decides.
-          run() { ./mtp-conformance run "$@" --feed "$FEED" --shard "$SHARD" || { code=$?; ((code == 1)) || exit "$code"; }; }
-          if [[ -d packages/baseline ]]; then
-            run --out out/baseline --target mstest --feed packages/baseline
-          else
-            run --out out/baseline --target "$BASELINE_TARGET"
-          fi
-          run --out out/candidate --target mstest --feed packages/candidate
-      - uses: actions/upload-artifact@v4
+          chmod +x .mtp-conformance/mtp-conformance
+          .mtp-conformance/mtp-conformance ci run --packages .mtp-conformance/packages --snapshots "$SNAPSHOTS" \
+            --require "$REQUIRE" --scenario "$SCENARIOS" --framework "$FRAMEWORK" \
+            --shard "$SHARD" --attempt "$ATTEMPT" --out mtp-conformance-shard
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
         with:
-          name: mtp-conformance-shard-${{ matrix.shard }}
-          path: out
-          overwrite: true
+          name: mtp-conformance-shard-${{ matrix.shard }}-${{ github.run_attempt }}
+          path: mtp-conformance-shard
 
   gate:
     needs: run
-    # A skipped job satisfies a required check, so this one runs after a failure too, and fails for the missing shard.
-    if: ${{ !cancelled() }}
+    # A skipped job satisfies a required check, so this one is skipped only when the build was.
+    if: ${{ !cancelled() && inputs.build-result != 'skipped' }}
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v8
         with:
           name: mtp-conformance-binary
-      - uses: actions/download-artifact@v4
+          path: .mtp-conformance
+      - uses: actions/download-artifact@v8
         with:
           pattern: mtp-conformance-shard-*
-          path: shards
-      - name: Merge the shards
+          path: .mtp-conformance/shards
+      - name: Merge the shards, and decide
+        env:
+          SNAPSHOTS: ${{ inputs.snapshots }}
         run: |
-          chmod +x mtp-conformance
-          for side in baseline candidate; do
-            ./mtp-conformance merge shards/*/"$side" --out "report/$side" || { code=$?; ((code == 1)) || exit "$code"; }
-          done
-      - name: Compare
-        run: ./mtp-conformance compare report/baseline report/candidate --markdown report/comparison.md
+          chmod +x .mtp-conformance/mtp-conformance
+          .mtp-conformance/mtp-conformance ci report .mtp-conformance/shards --snapshots "$SNAPSHOTS" \
+            --artifact mtp-conformance-report --out mtp-conformance-report
       - name: Write the job summary
-        if: ${{ !cancelled() && hashFiles('report/comparison.md') != '' }}
-        run: cat report/comparison.md <(echo) report/candidate/summary.md >> "$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() }}
+        run: |
+          page=mtp-conformance-report/summary.md
+          if [[ -f $page ]]; then cat "$page" >> "$GITHUB_STEP_SUMMARY"; fi
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: mtp-conformance-report
-          path: report
+          path: mtp-conformance-report
           overwrite: true

@@ -2,6 +2,7 @@
 
 mod accept;
 mod check;
+mod ci;
 mod console;
 mod drain;
 mod inspect;
@@ -62,6 +63,9 @@ enum Command {
     Readiness(reports::ReadinessArgs),
     /// Join the reports of shards into one
     Merge(reports::MergeArgs),
+    /// The steps of the CI templates: test a build's packages against checked-in snapshots
+    #[command(subcommand)]
+    Ci(ci::CiStep),
     /// Prototype: start an MSTest host that has the drain adapter, and give it the contract
     DrainRelay(drain::Args),
     /// Print a completion script for a shell
@@ -134,6 +138,7 @@ fn dispatch() -> Result<Outcome, Error> {
         Command::Compare(args) => reports::compare(&args),
         Command::Readiness(args) => reports::readiness(&args),
         Command::Merge(args) => reports::merge(&args),
+        Command::Ci(step) => ci::run(&step),
         Command::DrainRelay(args) => drain::run(&args),
         Command::Completions { shell } => {
             let mut script = vec![];

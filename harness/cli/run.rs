@@ -12,8 +12,7 @@ use mtp_conformance::suggest::suggestion;
 use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::suite::snapshots::Snapshots;
 use mtp_conformance::suite::{self, ClientChoice, Error, Subject};
-use mtp_conformance::targets::{self, Builder, Overlay, Target};
-use semver::Version;
+use mtp_conformance::targets::{self, Builder, NuGetVersion, Overlay, Target};
 use tokio_util::sync::CancellationToken;
 
 use super::accept::accept;
@@ -42,7 +41,7 @@ pub(super) struct Args {
     feed: Vec<String>,
     /// Use this version of Microsoft.Testing.Platform under the framework
     #[arg(long, value_name = "V")]
-    mtp: Option<Version>,
+    mtp: Option<NuGetVersion>,
     /// Replace the host's assemblies with those of the same name in this folder, such as a local build's
     #[arg(long, value_name = "DIR")]
     overlay: Option<PathBuf>,
@@ -203,7 +202,7 @@ impl Args {
             },
         );
         self.feed.iter().for_each(|feed| add("feed", Some(if feed.contains("://") { "URL" } else { feed }.to_owned())));
-        add("mtp", self.mtp.as_ref().map(Version::to_string));
+        add("mtp", self.mtp.as_ref().map(NuGetVersion::to_string));
         add("overlay", self.overlay.as_ref().map(|folder| folder.to_string_lossy().into_owned()));
         add("framework", self.framework.clone());
         add("snapshots", self.snapshots.as_ref().map(|folder| folder.to_string_lossy().into_owned()));

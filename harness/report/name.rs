@@ -1,6 +1,6 @@
 //! The names of targets and clients, as a report has them: `FAMILY[@VERSION]`.
 
-use semver::Version;
+use crate::targets::NuGetVersion;
 
 /// A name without its version.
 pub(crate) fn family(name: &str) -> &str {
@@ -8,6 +8,6 @@ pub(crate) fn family(name: &str) -> &str {
 }
 
 /// The version in a name, if it has one.
-pub(crate) fn version(name: &str) -> Option<Version> {
-    Version::parse(name.split_once('@')?.1).ok()
+pub(crate) fn version(name: &str) -> Option<NuGetVersion> {
+    name.split_once('@')?.1.parse().ok()
 }

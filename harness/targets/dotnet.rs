@@ -77,7 +77,7 @@ pub(super) struct Dotnet<'a> {
 
 /// The files that surround every project.
 pub(super) fn root_files(sdk: &Sdk) -> Files {
-    let pin = json!({"sdk": {"version": sdk.version, "rollForward": "disable", "allowPrerelease": true}});
+    let pin = json!({"sdk": {"version": sdk.version.to_string(), "rollForward": "disable", "allowPrerelease": true}});
     embedded(&ROOT).into_iter().chain([("global.json".into(), pin.to_string().into())]).collect()
 }
 

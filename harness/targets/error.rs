@@ -26,7 +26,7 @@ pub enum Error {
     )]
     NoSdk {
         /// The oldest major version of the SDK that would do.
-        sdk: u64,
+        sdk: u32,
         /// The version of the runtime that is needed.
         runtime: String,
     },

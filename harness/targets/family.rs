@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use include_dir::{Dir, include_dir};
-use semver::Version;
 use serde::Deserialize;
 
-use super::Error;
 use super::project::{Files, embedded};
+use super::{Error, NuGetVersion};
 
 static FAMILIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/dotnet-targets/families");
 static ADAPTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/adapter");
@@ -24,7 +23,7 @@ pub(super) const VERSION: &str = "{version}";
 pub(super) struct Family {
     pub name: String,
     pub package: String,
-    pub oldest: Option<Version>,
+    pub oldest: Option<NuGetVersion>,
     tests: Vec<PathBuf>,
     #[serde(default)]
     sources: Vec<PathBuf>,
@@ -96,9 +95,7 @@ impl Family {
         if let Some(name) = names.chain(&self.hooks).find(|name| !plain(name)) {
             return Err(format!("{name:?} must start with a letter, and have only letters, digits, `.`, `_` and `-`"));
         }
-        let exact = |version: &str| {
-            version == VERSION || (version.starts_with(char::is_numeric) && plain(&format!("v{version}")))
-        };
+        let exact = |version: &str| version == VERSION || version.parse::<NuGetVersion>().is_ok();
         match self.packages.iter().find(|(_, version)| !exact(version)) {
             Some((id, version)) => Err(format!("{id} needs an exact version or \"{VERSION}\", not {version:?}")),
             None if self.tests.is_empty() => Err("`tests` names no folder".to_owned()),

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, io};
 
 use percent_encoding::percent_decode_str;
-use semver::Version;
+use serde::Deserialize;
 
-use super::{CHECKOUT, Error};
+use super::{CHECKOUT, Error, NuGetVersion};
 
 /// The variable that lists feeds, separated by `;`.
 const VARIABLE: &str = "MTP_CONFORMANCE_FEED";
@@ -65,16 +65,12 @@ impl fmt::Display for Feed {
 impl Feeds {
     /// The named feeds, else those of the environment, else the one beside the checkout.
     pub fn choose(named: &[String]) -> Result<Feeds, Error> {
-        let variable = env::var(VARIABLE).unwrap_or_default();
-        let mut chosen: Vec<&str> = named.iter().map(String::as_str).collect();
-        if chosen.is_empty() {
-            chosen.extend(variable.split(';').map(str::trim).filter(|feed| !feed.is_empty()));
-        }
+        let chosen = named_or_in_environment(named);
         if chosen.is_empty() {
             let beside = Path::new(CHECKOUT).join("../shared/nuget").canonicalize();
             return Ok(Feeds(beside.into_iter().map(Feed::Folder).collect()));
         }
-        chosen.into_iter().map(Feed::parse).collect::<Result<_, _>>().map(Feeds)
+        chosen.iter().map(|feed| Feed::parse(feed)).collect::<Result<_, _>>().map(Feeds)
     }
 
     pub fn first(mut self) -> Feeds {
@@ -94,8 +90,8 @@ impl Feeds {
     }
 
     /// The versions of a package, unless a server would have to be asked.
-    pub fn versions_in_folders(&self, id: &str) -> Option<Vec<Version>> {
-        self.are_folders().then(|| self.files().iter().filter_map(|file| version_of(file, id)).collect())
+    pub fn versions_in_folders(&self, id: &str) -> Option<Vec<NuGetVersion>> {
+        self.are_folders().then(|| versions_among(&self.files(), id))
     }
 }
 
@@ -106,16 +102,52 @@ impl fmt::Display for Feeds {
     }
 }
 
+/// The named feeds, else those in the variable.
+pub(super) fn named_or_in_environment(named: &[String]) -> Vec<String> {
+    if !named.is_empty() {
+        return named.to_vec();
+    }
+    let variable = env::var(VARIABLE).unwrap_or_default();
+    variable.split(';').map(str::trim).filter(|feed| !feed.is_empty()).map(str::to_owned).collect()
+}
+
 /// The file with the user's own sources.
 pub(super) fn user_config() -> Option<PathBuf> {
     Some(env::home_dir()?.join(".nuget/NuGet/NuGet.Config"))
 }
 
 /// The version in a file's name, if it is a package with this ID.
-pub(super) fn version_of(file: &Path, id: &str) -> Option<Version> {
+pub(super) fn version_of(file: &Path, id: &str) -> Option<NuGetVersion> {
     let stem = file.file_stem()?.to_str()?.to_ascii_lowercase();
     let version = stem.strip_prefix(&id.to_ascii_lowercase())?.strip_prefix('.')?;
     version.parse().ok().filter(|_| !version.ends_with(".symbols"))
+}
+
+/// The versions of a package among these files. A name alone can mislead: `A.2.1.0.0.nupkg` may be `A.2` 1.0.0.
+pub(super) fn versions_among(files: &[PathBuf], id: &str) -> Vec<NuGetVersion> {
+    let is_another = |file| declared_id(file).is_some_and(|declared| !declared.eq_ignore_ascii_case(id));
+    files.iter().filter_map(|file| version_of(file, id).filter(|_| !is_another(file))).collect()
+}
+
+/// The ID in a package's manifest, if that can be read.
+fn declared_id(file: &Path) -> Option<String> {
+    let mut archive = zip::ZipArchive::new(io::BufReader::new(fs::File::open(file).ok()?)).ok()?;
+    let is_manifest = |name: &str| name.ends_with(".nuspec") && !name.contains('/');
+    let manifest = archive.file_names().flatten().find(|name| is_manifest(name))?.into_owned();
+    id_in_manifest(&io::read_to_string(archive.by_name(&manifest).ok()?).ok()?)
+}
+
+/// The ID in the text of a `.nuspec` file.
+pub(super) fn id_in_manifest(text: &str) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Nuspec {
+        metadata: NuspecMetadata,
+    }
+    #[derive(Deserialize)]
+    struct NuspecMetadata {
+        id: String,
+    }
+    quick_xml::de::from_str(text).ok().map(|nuspec: Nuspec| nuspec.metadata.id)
 }
 
 /// Reads a whole package. NuGet does not check the checksums of a package's entries.
@@ -145,7 +177,7 @@ fn split_login(rest: &str) -> (Option<&str>, &str) {
     authority.rfind('@').map_or((None, rest), |at| (Some(&rest[..at]), &rest[at + 1..]))
 }
 
-fn packages_under(folder: &Path, depth: u32) -> Vec<PathBuf> {
+pub(super) fn packages_under(folder: &Path, depth: u32) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("nupkg")) {

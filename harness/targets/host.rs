@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use quick_xml::escape::escape;
-use semver::Version;
 
-use super::PLATFORM;
 use super::family::{FIXTURES, Family, VERSION};
 use super::project::{Files, Output, Project, embedded};
+use super::{NuGetVersion, PLATFORM};
 use crate::process::Launch;
 
 pub(super) const APP: &str = "Fixtures";
@@ -28,7 +27,7 @@ pub(super) fn launch(output: &Output, app: &str) -> Launch {
     RUNTIME_SETTINGS.iter().fold(host, |host, (name, value)| host.env(name, value))
 }
 
-pub(super) fn project(family: &Family, version: &Version, mtp: Option<&Version>) -> Project {
+pub(super) fn project(family: &Family, version: &NuGetVersion, mtp: Option<&NuGetVersion>) -> Project {
     let shared = embedded(FIXTURES.get_dir("shared").expect("the shared fixtures are embedded"));
     let mut project = Project::new(format!("{}@{version}", family.name));
     let mut add = |folder: &str, files: &Files| {
@@ -43,11 +42,11 @@ pub(super) fn project(family: &Family, version: &Version, mtp: Option<&Version>)
     [APP, EMPTY].iter().fold(project, |project, app| project.file(format!("{app}/{app}.csproj"), text.as_str()))
 }
 
-fn project_file(family: &Family, version: &Version, mtp: Option<&Version>) -> String {
+fn project_file(family: &Family, version: &NuGetVersion, mtp: Option<&NuGetVersion>) -> String {
     let mut packages = family.packages.clone();
     packages.insert(family.package.clone(), VERSION.to_owned());
     let mut properties =
-        format!("    <DefineConstants>$(DefineConstants);VERSION_{}</DefineConstants>\n", version.major);
+        format!("    <DefineConstants>$(DefineConstants);VERSION_{}</DefineConstants>\n", version.major());
     if let Some(mtp) = mtp {
         packages.retain(|id, _| !id.eq_ignore_ascii_case(PLATFORM));
         packages.insert(PLATFORM.to_owned(), mtp.to_string());

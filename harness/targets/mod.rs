@@ -1,5 +1,6 @@
 //! From a target's name to a command that starts its host: families, feeds, the SDK, builds and their cache.
 
+mod artifact;
 mod cache;
 mod dotnet;
 mod error;
@@ -7,29 +8,32 @@ mod family;
 mod feed;
 mod host;
 mod inputs;
+mod nuget_config;
 mod official;
 mod overlay;
 mod project;
 mod restore;
 mod sdk;
 mod target;
+mod version;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use semver::Version;
-
+pub use self::artifact::BuildArtifact;
 pub(crate) use self::dotnet::Failure;
 pub use self::error::Error;
 use self::family::Family;
 use self::feed::Feeds;
+pub use self::nuget_config::feeds_of_checkout;
 pub use self::official::Official;
 pub use self::overlay::Overlay;
 pub use self::project::{Output, Project};
 use self::sdk::Sdk;
 pub(crate) use self::sdk::any_dotnet;
 pub use self::target::{Target, defaults, matrix, official_defaults};
+pub use self::version::{InvalidVersion, NuGetVersion};
 use crate::process::Launch;
 use crate::report::Provenance;
 
@@ -46,7 +50,7 @@ pub struct Options {
     /// NuGet folders and URLs, the first of which wins. With none, the default feeds are used.
     pub feeds: Vec<String>,
     /// A version of MTP to use in place of the one that a framework brings.
-    pub mtp: Option<Version>,
+    pub mtp: Option<NuGetVersion>,
     /// The target framework, if not the default.
     pub framework: Option<String>,
     /// The `mtp-conformance` binary.
@@ -134,7 +138,7 @@ impl Builder {
     }
 
     /// The newest version of a package in the first feed.
-    pub fn newest(&self, package: &str) -> Result<Version, Error> {
+    pub fn newest(&self, package: &str) -> Result<NuGetVersion, Error> {
         let feeds = Feeds::choose(&self.options.feeds)?.first();
         let newest = match feeds.versions_in_folders(package) {
             Some(versions) => versions.into_iter().max(),
@@ -152,7 +156,7 @@ impl Builder {
         Sdk::find(self.options.framework.as_deref())
     }
 
-    fn version(&self, family: &Family, named: Option<Version>) -> Result<Version, Error> {
+    fn version(&self, family: &Family, named: Option<NuGetVersion>) -> Result<NuGetVersion, Error> {
         let mtp = self.options.mtp.as_ref().filter(|_| family.package.eq_ignore_ascii_case(PLATFORM));
         let name = &family.name;
         let version = match (named, mtp) {
@@ -166,7 +170,7 @@ impl Builder {
             (None, None) => self.newest(&family.package)?,
         };
         match &family.oldest {
-            Some(oldest) if Version::new(version.major, version.minor, version.patch) < *oldest => {
+            Some(oldest) if version.without_suffix() < *oldest => {
                 Err(Error::Usage(format!("{name}@{version} is too old: its fixtures need {oldest} or later")))
             }
             _ => Ok(version),

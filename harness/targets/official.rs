@@ -4,17 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use data_encoding::BASE64;
-use semver::Version;
 use sha2::{Digest, Sha512};
 
 use super::error::At;
 use super::family::FIXTURES;
-use super::{Builder, CHECKOUT, Error, Project, target};
+use super::{Builder, CHECKOUT, Error, NuGetVersion, Project, target};
 use crate::process::Launch;
 use crate::report::{Package, Provenance};
 
 const NAME: &str = "official";
-const PACKAGE: &str = "Microsoft.Testing.Platform.ServerMode.Client.Sources";
+pub(super) const PACKAGE: &str = "Microsoft.Testing.Platform.ServerMode.Client.Sources";
 /// The assembly into which Stryker.NET compiles the package.
 const COPY: &str = "Stryker.TestRunner.MicrosoftTestPlatform";
 /// The client's types are internal, and the copy shows them to an assembly of this name.
@@ -25,7 +24,7 @@ const APP: &str = "App";
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Official {
     /// The package's exact version. With none, the compiled copy beside the checkout, else the newest package.
-    pub version: Option<Version>,
+    pub version: Option<NuGetVersion>,
 }
 
 impl Official {

@@ -3,15 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use semver::Version;
 use serde::Deserialize;
 
-use super::Error;
 use super::cache::{Cache, Key};
 use super::dotnet::{self, Dotnet, Failure};
 use super::error::At;
 use super::feed::{self, Feeds};
 use super::sdk::Sdk;
+use super::{Error, NuGetVersion};
 use crate::report::Package;
 
 /// A project that only fetches packages.
@@ -61,7 +60,7 @@ pub(super) fn restore(dotnet: &Dotnet, solution: &str, name: &str, feeds: &Feeds
 }
 
 /// Asks a server for a package's newest version. From the user's own sources, that is the newest release.
-pub(super) fn newest(id: &str, sdk: &Sdk, feeds: &Feeds) -> Result<Option<Version>, Error> {
+pub(super) fn newest(id: &str, sdk: &Sdk, feeds: &Feeds) -> Result<Option<NuGetVersion>, Error> {
     let work = Cache::open()?.work(Key::default().add(id))?;
     let dotnet = Dotnet { sdk, folder: work.path() };
     dotnet::root_files(sdk).iter().try_for_each(|(file, bytes)| dotnet.write(file, bytes))?;
@@ -92,14 +91,6 @@ fn restored(work: &Path) -> Result<Vec<Restored>, Error> {
         content_hash: String,
         source: String,
     }
-    #[derive(Deserialize)]
-    struct Nuspec {
-        metadata: Identity,
-    }
-    #[derive(Deserialize)]
-    struct Identity {
-        id: String,
-    }
 
     let children = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
     let mut restored = Vec::new();
@@ -111,7 +102,7 @@ fn restored(work: &Path) -> Result<Vec<Restored>, Error> {
             // Only the manifest has the ID in its own letter case.
             let lower = id.file_name().to_string_lossy().into_owned();
             let nuspec = fs::read_to_string(folder.join(format!("{lower}.nuspec"))).unwrap_or_default();
-            let id = quick_xml::de::from_str(&nuspec).map_or(lower, |nuspec: Nuspec| nuspec.metadata.id);
+            let id = feed::id_in_manifest(&nuspec).unwrap_or(lower);
             let version = version.file_name().to_string_lossy().into_owned();
             restored.push(Restored { package: Package { id, version, sha512: content_hash }, folder, source });
         }

@@ -4,21 +4,19 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use semver::Version;
-
-use super::{CHECKOUT, Error};
+use super::{CHECKOUT, Error, NuGetVersion};
 use crate::process::Launch;
 
 /// The version of .NET that hosts are built for by default, and the oldest SDK. `scripts/sdk` has it too.
-pub(super) const DEFAULT_MAJOR: u64 = 10;
+pub(super) const DEFAULT_MAJOR: u32 = 10;
 /// The oldest version of .NET that the fixtures compile for.
-const OLDEST_MAJOR: u64 = 8;
+const OLDEST_MAJOR: u32 = 8;
 
 /// An SDK, beside a runtime for the target framework.
 #[derive(Clone, Debug)]
 pub(super) struct Sdk {
     pub root: PathBuf,
-    pub version: Version,
+    pub version: NuGetVersion,
     pub framework: String,
 }
 
@@ -31,10 +29,10 @@ impl Sdk {
     }
 
     /// Prefers the SDK of the framework's own version, which needs no reference packs from a feed.
-    fn at(root: &Path, major: u64) -> Option<Sdk> {
-        versions(root.join("shared/Microsoft.NETCore.App"), "System.Runtime.dll").find(|it| it.major == major)?;
-        let sdks = versions(root.join("sdk"), "dotnet.dll").filter(|sdk| sdk.major >= major.max(DEFAULT_MAJOR));
-        let version = sdks.max_by_key(|sdk| (Reverse(sdk.major), sdk.pre.is_empty(), sdk.clone()))?;
+    fn at(root: &Path, major: u32) -> Option<Sdk> {
+        versions(root.join("shared/Microsoft.NETCore.App"), "System.Runtime.dll").find(|it| it.major() == major)?;
+        let sdks = versions(root.join("sdk"), "dotnet.dll").filter(|sdk| sdk.major() >= major.max(DEFAULT_MAJOR));
+        let version = sdks.max_by_key(|sdk| (Reverse(sdk.major()), !sdk.is_prerelease(), sdk.clone()))?;
         Some(Sdk { root: root.to_owned(), version, framework: format!("net{major}.0") })
     }
 
@@ -64,7 +62,7 @@ fn launch(root: &Path) -> Launch {
         .env("TESTINGPLATFORM_TELEMETRY_OPTOUT", "1")
 }
 
-fn major_of(framework: &str) -> Result<u64, Error> {
+fn major_of(framework: &str) -> Result<u32, Error> {
     let lower = framework.trim().to_ascii_lowercase();
     let major = lower.strip_prefix("net").and_then(|rest| rest.strip_suffix(".0")?.parse().ok());
     major.filter(|&major| major >= OLDEST_MAJOR).ok_or_else(|| {
@@ -77,7 +75,7 @@ fn major_of(framework: &str) -> Result<u64, Error> {
 }
 
 /// The versions that are installed in a folder. An uninstaller may leave one without its `file`.
-fn versions(folder: PathBuf, file: &str) -> impl Iterator<Item = Version> {
+fn versions(folder: PathBuf, file: &str) -> impl Iterator<Item = NuGetVersion> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries
         .filter(move |entry| entry.path().join(file).is_file())

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use semver::{BuildMetadata, Version};
 use serde::Deserialize;
 
-use super::Error;
+use super::{Error, NuGetVersion};
 use crate::suggest::suggestion;
 
 /// A family of hosts, at one version.
@@ -14,7 +13,7 @@ pub struct Target {
     /// The family's name, in lower case.
     pub family: String,
     /// The version of the family's package. `reference` has none.
-    pub version: Option<Version>,
+    pub version: Option<NuGetVersion>,
 }
 
 impl fmt::Display for Target {
@@ -62,23 +61,17 @@ pub(super) fn is_file(name: &str) -> bool {
     name.to_ascii_lowercase().ends_with(".toml")
 }
 
-/// Splits `NAME[@VERSION]`. As in NuGet, a version's letter case and build metadata do not count.
-pub(super) fn split(name: &str) -> Result<(&str, Option<Version>), Error> {
+/// Splits `NAME[@VERSION]`.
+pub(super) fn split(name: &str) -> Result<(&str, Option<NuGetVersion>), Error> {
     let name = name.trim();
     let Some((family, version)) = name.rsplit_once('@').filter(|_| !is_file(name)) else { return Ok((name, None)) };
-    let version = version.to_ascii_lowercase();
-    match Version::parse(&version) {
-        Ok(version) => Ok((family, Some(Version { build: BuildMetadata::EMPTY, ..version }))),
-        Err(_) => {
-            let bare = version.trim_start_matches('v');
-            let close = ["", ".0", ".0.0"].iter().find_map(|rest| Version::parse(&format!("{bare}{rest}")).ok());
-            let advice = match close {
-                Some(close) => format!("did you mean {family}@{close}?"),
-                None => format!("write one like 4.5.3 or 4.6.0-dev, or `{family}` alone for the newest"),
-            };
-            Err(Error::Usage(format!("{version:?} is not an exact version: {advice}")))
-        }
-    }
+    let with_advice = |invalid| {
+        Error::Usage(match version.trim_start_matches(['v', 'V']).parse::<NuGetVersion>() {
+            Ok(close) => format!("{version:?} is not an exact version: did you mean {family}@{close}?"),
+            Err(_) => format!("{invalid}, or `{family}` alone for the newest"),
+        })
+    };
+    Ok((family, Some(version.parse().map_err(with_advice)?)))
 }
 
 /// The error for a family that is not among the `known`.

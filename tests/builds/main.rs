@@ -11,6 +11,7 @@ mod building;
 mod feeds;
 mod overlays;
 mod surroundings;
+mod versions;
 
 use std::fs;
 use std::process::{ExitCode, Stdio};
@@ -25,6 +26,7 @@ use crate::feeds::{Package, serve};
 use crate::overlays::*;
 use crate::support::{Sandbox, assert_has};
 use crate::surroundings::*;
+use crate::versions::*;
 
 fn main() -> ExitCode {
     if let Some(code) = building::serve_request() {
@@ -41,6 +43,9 @@ fn main() -> ExitCode {
         a_missing_runtime_is_a_set_up_failure,
         names_resolve_in_any_letter_case,
         no_version_means_the_newest_in_the_first_feed,
+        every_nuget_version_is_accepted_wherever_one_is_named,
+        a_four_part_version_is_restored_from_the_first_feed,
+        a_snapshot_applies_from_its_four_part_version_on,
         bad_names_are_usage_errors_with_advice,
         bad_target_files_are_usage_errors,
         an_overlay_is_used_noticed_and_recorded_and_spares_the_cache,

@@ -8,8 +8,6 @@ mod snapshot;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use semver::Version;
-
 pub use self::files::Edit;
 pub use self::snapshot::Snapshot;
 use self::snapshot::normalised;
@@ -17,6 +15,7 @@ use crate::messages::Members;
 use crate::report::CaseReport;
 use crate::report::name::{family, version};
 use crate::scenarios;
+use crate::targets::NuGetVersion;
 
 /// The folder of a family that has no versions.
 const UNVERSIONED: &str = "all";
@@ -26,18 +25,18 @@ const UNVERSIONED: &str = "all";
 struct Scope {
     family: String,
     client: String,
-    from: Option<Version>,
+    from: Option<NuGetVersion>,
 }
 
 impl Scope {
     /// A prerelease counts as its release, and a client's version is left out.
     fn of(target: &str, client: &str) -> Scope {
-        let from = version(target).map(|it| Version::new(it.major, it.minor, it.patch));
+        let from = version(target).map(|it| it.without_suffix());
         Scope { family: family(target).to_owned(), client: family(client).to_owned(), from }
     }
 
     fn folder(&self) -> PathBuf {
-        let from = self.from.as_ref().map_or_else(|| UNVERSIONED.to_owned(), Version::to_string);
+        let from = self.from.as_ref().map_or_else(|| UNVERSIONED.to_owned(), NuGetVersion::to_string);
         [&self.family, &self.client, &from].iter().collect()
     }
 }
