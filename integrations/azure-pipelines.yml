@@ -106,7 +106,9 @@ jobs:
         condition: and(succeeded(), ne(variables.sdkToInstall, ''))
         inputs:
           version: ${{ parameters.dotnetVersion }}
-      - ${{ parameters.setupSteps }}
+      - ${{ each step in parameters.setupSteps }}:
+          - ${{ each pair in step }}:
+              ${{ pair.key }}: ${{ pair.value }}
       - task: DownloadPipelineArtifact@2
         inputs:
           artifactName: $(binaryArtifact)
