@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 use std::time::Instant;
 
-use mtp_conformance::report::{OutDir, Report};
+use mtp_conformance::report::{OutDir, RunReport};
 use mtp_conformance::targets::Project;
 
 use crate::host::{self, Mode};
@@ -37,7 +37,7 @@ pub fn everyday(rig: &Rig) -> Result<Vec<Figure>> {
     let mut test = Command::new(env!("CARGO"));
     test.args(["test", &filter]).current_dir(env!("CARGO_MANIFEST_DIR"));
     let history = format!("{SUITE}/mstest@{MSTEST}/repeated-runs/many-runs.jsonl");
-    let (report, out) = (Report::load(rig.path(SUITE))?, OutDir::open(rig.path("reports"))?);
+    let (report, out) = (RunReport::load(rig.path(SUITE))?, OutDir::open(rig.path("reports"))?);
 
     let timed = |key, what: &str, act: &mut dyn FnMut() -> Result<()>| {
         let seconds =
@@ -102,7 +102,7 @@ fn check_rows(rig: &Rig, tests: usize) -> Result<Command> {
 
 /// Runs a `check`, which must see a result for every test.
 fn checked(rig: &Rig, mut check: Command, tests: usize) -> Result<Usage> {
-    let (usage, report) = (Usage::of(&mut check)?, Report::load(rig.path("check"))?);
+    let (usage, report) = (Usage::of(&mut check)?, RunReport::load(rig.path("check"))?);
     let mut transcript = report.cases.iter().flat_map(|case| &case.judgement.transcript);
     let saw_all = transcript.any(|line| line.trim() == format!("{tests} results"));
     saw_all.then_some(usage).ok_or_else(|| format!("`check` did not see {tests} results").into())

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 
 use crate::clause::Capability;
+use crate::driver::protocol::Kind;
 use crate::history::{History, Host};
-use crate::verdict::{Judgement, Seq};
+use crate::marker::Test;
+use crate::verdict::{Judgement, Seq, Verdict};
 use crate::{rules, transcript};
 
 /// How many events a report keeps from each end of a long history.
@@ -20,6 +22,12 @@ pub fn judge(history: History) -> Judgement {
     };
     let offered = capabilities(|host| host.offer.drain, |host| host.offer.finality);
     let negotiated = capabilities(|host| host.negotiated.drain, |host| host.negotiated.finality.is_some());
+    let requests = || history.hosts.iter().flat_map(|host| history.requests_to(host));
+    let stop_requested = requests().any(|request| request.stop.is_some());
+    let ran_retries = history.inapplicable.is_none()
+        && requests().any(|request| request.kind() == Some(Kind::Run) && request.tests().contains(&Test::Retried));
+    let unjudged = clauses.iter().filter(|ruling| ruling.verdict == Verdict::NotApplicable).map(|ruling| ruling.id);
+    let unobservable = unjudged.filter(|&clause| rules::why_unobservable(clause, &history).is_some()).collect();
 
     let cited: HashSet<Seq> = clauses.iter().flat_map(|ruling| &ruling.events).copied().collect();
     let middle = KEPT_EVENTS..history.lines.len().saturating_sub(KEPT_EVENTS);
@@ -28,5 +36,16 @@ pub fn judge(history: History) -> Judgement {
         events.filter(|(at, line)| !middle.contains(at) || cited.contains(&line.seq)).map(|(_, line)| line).collect();
     let messages = if history.inapplicable.is_some() { vec![] } else { history.messages.finish() };
     let messages = history.header.markers.then_some(messages);
-    Judgement { clauses, not_applicable: history.inapplicable, offered, negotiated, transcript, messages, events }
+    Judgement {
+        clauses,
+        not_applicable: history.inapplicable,
+        offered,
+        negotiated,
+        stop_requested,
+        ran_retries,
+        unobservable,
+        transcript,
+        messages,
+        events,
+    }
 }

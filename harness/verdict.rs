@@ -9,9 +9,6 @@ use crate::messages::SentMessage;
 /// The position of an event in its history, from 1.
 pub type Seq = u64;
 
-/// Starts the reason of a clause that a history has no means to show.
-pub(crate) const NOT_OBSERVABLE: &str = "not observable";
-
 /// A verdict. Several combine into the least: one failure outweighs any number of passes.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -86,6 +83,15 @@ pub struct Judgement {
     pub offered: Vec<Capability>,
     /// The host capabilities that both sides agreed on.
     pub negotiated: Vec<Capability>,
+    /// Whether the host was asked to stop a request.
+    #[serde(default)]
+    pub stop_requested: bool,
+    /// Whether a run included the fixtures' test that is retried.
+    #[serde(default)]
+    pub ran_retries: bool,
+    /// The clauses that this history has no means to show: it has no fixture events, or none of the client's calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unobservable: Vec<Clause>,
     /// What happened, with nothing that varies between runs.
     pub transcript: Vec<String>,
     /// What the hosts sent. Only a case with the fixtures has this, and no report of version 0.1 does.

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use mtp_conformance::case::{Setup, Walk};
-use mtp_conformance::report::{OutDir, Report, Status, terminal};
+use mtp_conformance::report::{CaseStatus, OutDir, RunReport, terminal};
 use mtp_conformance::scenarios::{self, Scenario};
 use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::suite::snapshots::Snapshots;
@@ -17,7 +17,7 @@ const HARNESS: &str = env!("CARGO_BIN_EXE_mtp-conformance");
 const SNAPSHOT_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios/snapshots");
 
 static SNAPSHOTS: LazyLock<Snapshots> = LazyLock::new(Snapshots::bundled);
-static REPORT: LazyLock<Mutex<Report>> = LazyLock::new(|| Mutex::new(Report::start()));
+static REPORT: LazyLock<Mutex<RunReport>> = LazyLock::new(|| Mutex::new(RunReport::start()));
 static OUT: OnceLock<Result<OutDir, String>> = OnceLock::new();
 
 /// A target and a client, which are built when the first test needs them.
@@ -88,7 +88,7 @@ impl Pair {
         let mut case = self.subject.play(setup, scenario, (out, 1), &CancellationToken::new())?;
         gate::decide(&mut case, Expectation::Snapshot(&SNAPSHOTS), &[]);
         REPORT.lock().unwrap().cases.push(case.clone());
-        if case.status != Status::Red {
+        if case.status != CaseStatus::Failed {
             return Ok(());
         }
         Err(anstream::adapter::strip_str(&terminal::failure(&case, out.path())).into())
@@ -96,7 +96,7 @@ impl Pair {
 }
 
 /// Writes what `run --accept` would as `.snap.new` files, for `cargo insta review`.
-fn offer_for_review(report: &Report) -> std::io::Result<()> {
+fn offer_for_review(report: &RunReport) -> std::io::Result<()> {
     for edit in SNAPSHOTS.edits_towards(&SNAPSHOTS.accepting(&report.cases)) {
         let path = Path::new(SNAPSHOT_FOLDER).join(&edit.path).with_extension("snap.new");
         if let Some(contents) = edit.contents() {

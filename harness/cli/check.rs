@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use mtp_conformance::case::Case;
 use mtp_conformance::check::{App, EXERCISES, HOW_TO_ENABLE, Plan, SCENARIO};
 use mtp_conformance::clause::Clause;
-use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Provenance, Report, Status, plain};
+use mtp_conformance::report::{BUILTIN, CaseReport, CaseStatus, OutDir, Provenance, RunReport, plain};
 use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::suite::{Error, Subject};
 use mtp_conformance::verdict::Verdict;
@@ -44,7 +44,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
     let (began, interrupt, app) = (Instant::now(), interrupt::on_signals()?, App::find(&args.app)?);
-    let (out, mut report) = (OutDir::open(&args.out)?, Report::start());
+    let (out, mut report) = (OutDir::open(&args.out)?, RunReport::start());
     let subject = Subject { target: app.name(), client: BUILTIN.to_owned(), rerun: String::new() };
     let name = plain(&subject.target);
     if app.is_project() {
@@ -73,7 +73,7 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
 }
 
 fn show(case: &CaseReport, out: &OutDir) -> Result<Outcome, Error> {
-    if let (Status::NotApplicable, Some(reason)) = (case.status, &case.judgement.not_applicable) {
+    if let (CaseStatus::NotApplicable, Some(reason)) = (case.status, &case.judgement.not_applicable) {
         return Err(Error::NothingSelected(reason.clone()));
     }
     let rulings = &case.judgement.clauses;

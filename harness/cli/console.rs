@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use mtp_conformance::report::{CaseReport, Status};
+use mtp_conformance::report::{CaseReport, CaseStatus};
 
 pub(super) fn print(text: &str) {
     let _ = anstream::stdout().lock().write_all(text.as_bytes());
@@ -14,13 +14,13 @@ pub(super) fn status(line: &str) {
 }
 
 /// A bar on a terminal, and a line for each case in a log.
-pub(super) struct Progress(ProgressBar);
+pub(super) struct CaseProgress(ProgressBar);
 
-impl Progress {
-    pub(super) fn new(cases: usize) -> Progress {
+impl CaseProgress {
+    pub(super) fn new(cases: usize) -> CaseProgress {
         let style = ProgressStyle::with_template("{elapsed:>4} [{bar:24}] {pos}/{len} {wide_msg}");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-        Progress(ProgressBar::new(cases as u64).with_style(style))
+        CaseProgress(ProgressBar::new(cases as u64).with_style(style))
     }
 
     pub(super) fn done(&self, case: &CaseReport) {
@@ -28,7 +28,7 @@ impl Progress {
         let line = format!("{:<14} {}  {}", case.status.to_string(), case.target, case.scenario);
         if self.0.is_hidden() {
             status(&format!("[{}/{}] {line}", self.0.position(), self.0.length().unwrap_or_default()));
-        } else if case.status == Status::Red {
+        } else if case.status == CaseStatus::Failed {
             self.0.println(line);
         } else {
             self.0.set_message(line);
@@ -36,7 +36,7 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
+impl Drop for CaseProgress {
     fn drop(&mut self) {
         self.0.finish_and_clear();
     }

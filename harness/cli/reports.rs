@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mtp_conformance::judge::judge as judge_history;
-use mtp_conformance::report::{self, CaseReport, OutDir, Report, Status, terminal};
+use mtp_conformance::report::{self, CaseReport, CaseStatus, OutDir, RunReport, terminal};
 use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::suite::{self, Error, Subject};
 use mtp_conformance::verdict::Verdict;
@@ -51,7 +51,7 @@ pub(super) fn judge(args: &JudgeArgs) -> Result<Outcome, Error> {
     Ok(show_single(&judged(&args.history)?, Path::new("")))
 }
 
-/// Judges and gates a saved history, as a case that has no snapshot.
+/// Judges a saved history, as a case that has no snapshot.
 pub(super) fn judged(path: &Path) -> Result<CaseReport, Error> {
     let history = suite::load(path)?;
     let (header, path) = (history.header.clone(), path.to_string_lossy());
@@ -73,35 +73,35 @@ pub(super) fn show_single(case: &CaseReport, out: &Path) -> Outcome {
         let line = format!("{:<15}{:<31}{}", ruling.verdict.to_string(), ruling.id.id(), report::plain(&ruling.reason));
         print(&format!("{}\n", line.trim_end()));
     }
-    if matches!(case.status, Status::Red | Status::KnownGap) {
+    if matches!(case.status, CaseStatus::Failed | CaseStatus::KnownGap) {
         print(&format!("\n{}", terminal::failure(case, out)));
     }
     let (outcome, words) = match case.status {
-        Status::NotRun => (Outcome::Interrupted, "Interrupted: nothing was judged."),
-        Status::Red => (Outcome::Red, "The gate is red."),
+        CaseStatus::NotRun => (Outcome::Interrupted, "Interrupted: nothing was judged."),
+        CaseStatus::Failed => (Outcome::Red, "Failed."),
         _ if rulings.iter().all(|it| it.verdict == Verdict::NotApplicable) => {
             (Outcome::NothingRan, "There was nothing to judge.")
         }
-        _ => (Outcome::Green, "The gate holds: no shipped clause and no negotiated capability is broken."),
+        _ => (Outcome::Green, "Passed: no shipped clause and no negotiated capability is broken."),
     };
     print(&format!("\n{words}\n"));
     outcome
 }
 
 pub(super) fn compare(args: &CompareArgs) -> Result<Outcome, Error> {
-    let (baseline, candidate) = (Report::load(&args.baseline)?, Report::load(&args.candidate)?);
+    let (baseline, candidate) = (RunReport::load(&args.baseline)?, RunReport::load(&args.candidate)?);
     let comparison = report::compare(&baseline, &candidate)?;
     print(&comparison.terminal());
     if let Some(file) = &args.markdown {
-        std::fs::write(file, comparison.markdown()).map_err(|cause| report::Error::writing(file, cause))?;
+        std::fs::write(file, comparison.markdown()).map_err(|cause| report::ReportError::writing(file, cause))?;
     }
-    Ok(Outcome::green_if(comparison.holds()))
+    Ok(Outcome::green_if(comparison.passed()))
 }
 
 pub(super) fn readiness(args: &ReadinessArgs) -> Result<Outcome, Error> {
-    let report = Report::load(&args.report)?;
+    let report = RunReport::load(&args.report)?;
     print(&report::readiness(&report));
-    Ok(Outcome::green_if(report.holds()))
+    Ok(Outcome::green_if(report.passed()))
 }
 
 pub(super) fn merge(args: &MergeArgs) -> Result<Outcome, Error> {
@@ -113,19 +113,19 @@ pub(super) fn merge(args: &MergeArgs) -> Result<Outcome, Error> {
     conclude(&report, &out)
 }
 
-/// Saves a report, and prints its red cases and its summary.
-pub(super) fn conclude(report: &Report, out: &OutDir) -> Result<Outcome, Error> {
+/// Saves a report, and prints its failed cases and its summary.
+pub(super) fn conclude(report: &RunReport, out: &OutDir) -> Result<Outcome, Error> {
     out.save(report)?;
-    for case in report.cases.iter().filter(|case| case.status == Status::Red) {
+    for case in report.cases.iter().filter(|case| case.status == CaseStatus::Failed) {
         print(&format!("{}\n", terminal::failure(case, out.path())));
     }
     print(&terminal::summary(report, out.path()));
     Ok(match report {
-        Report { interrupted: true, .. } => Outcome::Interrupted,
+        RunReport { interrupted: true, .. } => Outcome::Interrupted,
         _ if report.nothing_applies() && report.problems.is_empty() => {
             print("Nothing ran.\n");
             Outcome::NothingRan
         }
-        _ => Outcome::green_if(report.holds()),
+        _ => Outcome::green_if(report.passed()),
     })
 }

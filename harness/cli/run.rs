@@ -6,7 +6,7 @@ use std::time::Instant;
 use clap::builder::RangedU64ValueParser;
 use mtp_conformance::case::{Setup, Walk};
 use mtp_conformance::clause::Capability;
-use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Provenance, Report, Shard, Status};
+use mtp_conformance::report::{BUILTIN, CaseReport, CaseStatus, OutDir, Provenance, RunReport, Shard};
 use mtp_conformance::scenarios::{RANDOM_WALK, Scenario};
 use mtp_conformance::suggest::suggestion;
 use mtp_conformance::suite::gate::{self, Expectation};
@@ -17,7 +17,7 @@ use semver::Version;
 use tokio_util::sync::CancellationToken;
 
 use super::accept::accept;
-use super::console::{Progress, status};
+use super::console::{CaseProgress, status};
 use super::{Outcome, interrupt, own_path, reports};
 
 #[derive(clap::Args)]
@@ -88,7 +88,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     let mut snapshots = args.load_snapshots()?;
     let out = OutDir::open(&args.out)?;
 
-    let mut report = Report { shard: args.shard, require: args.require.clone(), ..Report::start() };
+    let mut report = RunReport { shard: args.shard, require: args.require.clone(), ..RunReport::start() };
     report.selection = args.shard.map(|_| suite::digest(all.map(|(subject, scenario)| (&subjects[subject], scenario))));
     report.cases = selected.iter().map(|&(subject, scenario)| subjects[subject].not_run(&scenario.name)).collect();
     let (walk, targets) = (args.walk(), targets.into_iter().map(|(target, _)| target).collect::<Vec<_>>());
@@ -225,7 +225,7 @@ impl Args {
         let mut order: Vec<usize> = (0..selected.len()).collect();
         order.sort_by_key(|&case| !selected[case].1.may_take_long());
         let (count, abandon) = (order.len() * self.repeat as usize, interrupt.child_token());
-        let (progress, mut failure) = (Progress::new(count), None);
+        let (progress, mut failure) = (CaseProgress::new(count), None);
         let mut played: Vec<(u32, Option<CaseReport>)> = vec![(0, None); selected.len()];
         let play = |number: usize| {
             let ((subject, scenario), repeat) = (selected[order[number % order.len()]], number / order.len() + 1);
@@ -236,7 +236,7 @@ impl Args {
             Some(Ok(case)) if !case.judgement.clauses.is_empty() => {
                 let shown = self.gated(case.clone(), snapshots);
                 let is_pending = self.accept && shown.snapshot_diff.is_some();
-                progress.done(&if is_pending { CaseReport { status: Status::KnownGap, ..shown } } else { shown });
+                progress.done(&if is_pending { CaseReport { status: CaseStatus::KnownGap, ..shown } } else { shown });
                 let (repeats, kept) = &mut played[order[number % order.len()]];
                 *repeats += 1;
                 *kept = Some(gate::fold_repeat(kept.take(), case));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use mtp_conformance::case::{Client, Pace, Setup, Walk};
 use mtp_conformance::clause::Clause;
 use mtp_conformance::process::Launch;
-use mtp_conformance::report::{BUILTIN, CaseReport, OutDir, Status, terminal};
+use mtp_conformance::report::{BUILTIN, CaseReport, CaseStatus, OutDir, terminal};
 use mtp_conformance::scenarios::{self, Scenario};
 use mtp_conformance::selftest::{NAIVE_CONSUMER, SEEDS, Seeded};
 use mtp_conformance::suite::{self, Error, Subject};
@@ -129,8 +129,11 @@ fn show_table(cases: &[CaseReport]) -> usize {
 fn show_accusations(cases: &[CaseReport], out: &Path) -> usize {
     let accused = cases.iter().filter(|case| case.judgement.clauses.iter().any(|it| it.verdict < Verdict::Pass));
     let show = |case: &CaseReport| {
-        let case =
-            CaseReport { status: Status::Red, problems: vec!["a faultless case was accused".into()], ..case.clone() };
+        let case = CaseReport {
+            status: CaseStatus::Failed,
+            problems: vec!["a faultless case was accused".into()],
+            ..case.clone()
+        };
         print(&format!("\n{}", terminal::failure(&case, out)));
     };
     accused.map(show).count()

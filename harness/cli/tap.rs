@@ -11,7 +11,7 @@ use std::time::Instant;
 use mtp_conformance::history::{Header, Recorder};
 use mtp_conformance::process::Launch;
 use mtp_conformance::proxy::Proxy;
-use mtp_conformance::report::{self, OutDir, Report, plain};
+use mtp_conformance::report::{self, OutDir, RunReport, plain};
 use mtp_conformance::suite::Error;
 use mtp_conformance::tap::{self, script};
 
@@ -71,7 +71,7 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
 }
 
 fn stand_in(host: Launch, parent: &Path) -> Result<Outcome, Error> {
-    let (began, report) = (Instant::now(), Report::start());
+    let (began, report) = (Instant::now(), RunReport::start());
     let out = OutDir::open(new_folder(parent)?)?;
     let dll = host.args.iter().map(Path::new).find(|argument| argument.extension().is_some_and(|it| it == "dll"));
     let header = Header {
@@ -97,9 +97,9 @@ fn stand_in(host: Launch, parent: &Path) -> Result<Outcome, Error> {
     exit.imitate()
 }
 
-fn save(recorder: &Recorder, mut report: Report, began: Instant, out: &OutDir) -> Result<(), Error> {
+fn save(recorder: &Recorder, mut report: RunReport, began: Instant, out: &OutDir) -> Result<(), Error> {
     let path = out.path().join(HISTORY);
-    recorder.finish().map_err(|cause| report::Error::writing(&path, cause))?;
+    recorder.finish().map_err(|cause| report::ReportError::writing(&path, cause))?;
     report.cases = vec![reports::judged(&path)?];
     report.cases[0].history = Some(HISTORY.to_owned());
     report.duration_ms = began.elapsed().as_millis() as u64;

@@ -9,7 +9,7 @@ use super::file::HARNESS;
 /// A failure to read, write, merge or compare reports. Each message is whole: it includes its cause.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages are the documentation")]
-pub enum Error {
+pub enum ReportError {
     #[error("there is no report at {0}: name a report.json, or the folder that --out wrote it to")]
     Missing(PathBuf),
     #[error("cannot read {path}: {cause}")]
@@ -40,17 +40,17 @@ pub enum Error {
     Compare(String),
 }
 
-impl Error {
+impl ReportError {
     /// Whether the fault is in what the user named (exit code 2), and not in the machine (exit code 3).
     pub fn is_usage(&self) -> bool {
-        !matches!(self, Error::Full(_) | Error::Unwritable { .. })
+        !matches!(self, ReportError::Full(_) | ReportError::Unwritable { .. })
     }
 
     /// The error for a failed write to `path`.
-    pub fn writing(path: impl Into<PathBuf>, cause: io::Error) -> Error {
+    pub fn writing(path: impl Into<PathBuf>, cause: io::Error) -> ReportError {
         match cause.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Error::Full(path.into()),
-            _ => Error::Unwritable { path: path.into(), cause },
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => ReportError::Full(path.into()),
+            _ => ReportError::Unwritable { path: path.into(), cause },
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `index.html`: one file that works offline. The page holds each text once, and its script draws a case when opened.
+//! `index.html`: one file that works offline. The page stores each text once, and its script draws a case when opened.
 
 use std::collections::HashMap;
 use std::io;
@@ -6,42 +6,42 @@ use std::io;
 use askama::Template;
 use serde_json::{Value, json};
 
-use super::subject::{Reuse, Standing, Subject, shares, tally};
 use super::text::{count, list};
-use super::{CaseReport, Report, Status, plain};
+use super::totals::{ClauseTotal, HostReuse, TargetCases, shares, tally};
+use super::{CaseReport, CaseStatus, RunReport, plain};
 use crate::clause::{Class, Clause};
 use crate::verdict::Verdict;
 
 #[derive(Template)]
 #[template(path = "index.html")]
-struct Page<'a> {
-    report: &'a Report,
-    subjects: &'a [Subject<'a>],
+struct HtmlPage<'a> {
+    report: &'a RunReport,
+    subjects: &'a [TargetCases<'a>],
     tally: String,
-    groups: Vec<(&'static str, Vec<Row>)>,
+    groups: Vec<(&'static str, Vec<MatrixRow>)>,
     data: String,
 }
 
 /// One clause of the matrix, with a cell for each subject.
-struct Row {
+struct MatrixRow {
     clause: Clause,
-    cells: Vec<Cell>,
+    cells: Vec<MatrixCell>,
 }
 
-struct Cell {
-    status: Status,
+struct MatrixCell {
+    status: CaseStatus,
     text: String,
     meaning: String,
     /// Whether there are cases to list.
     judged: bool,
 }
 
-pub(super) fn render(report: &Report) -> io::Result<String> {
-    let subjects = report.subjects();
-    let columns: Vec<_> = subjects.iter().map(Subject::standings).collect();
+pub(super) fn render(report: &RunReport) -> io::Result<String> {
+    let subjects = report.by_target();
+    let columns: Vec<_> = subjects.iter().map(TargetCases::clause_totals).collect();
     let row = |clause| {
-        let cells = columns.iter().map(|column| cell(column.iter().find(|standing| standing.clause == clause)));
-        Row { clause, cells: cells.collect() }
+        let cells = columns.iter().map(|column| cell(column.iter().find(|total| total.clause == clause)));
+        MatrixRow { clause, cells: cells.collect() }
     };
     let classes = [
         (Class::Shipped, "Shipped: today's protocol"),
@@ -50,56 +50,46 @@ pub(super) fn render(report: &Report) -> io::Result<String> {
         (Class::Consumer, "Consumer"),
     ];
     let groups = classes.map(|(class, title)| (title, Clause::all().filter(|c| c.class() == class).map(row).collect()));
-    let page =
-        Page { report, subjects: &subjects, tally: tally(&report.cases), groups: groups.into(), data: data(&subjects) };
+    let page = HtmlPage {
+        report,
+        subjects: &subjects,
+        tally: tally(&report.cases),
+        groups: groups.into(),
+        data: data(&subjects),
+    };
     page.render().map_err(io::Error::other)
 }
 
-fn cell(standing: Option<&Standing>) -> Cell {
-    let idle = |status, text: &str, meaning: &str| Cell {
+fn cell(total: Option<&ClauseTotal>) -> MatrixCell {
+    let idle = |status, text: &str, meaning: &str| MatrixCell {
         status,
-        text: text.to_owned(),
-        meaning: meaning.to_owned(),
+        text: text.into(),
+        meaning: meaning.into(),
         judged: false,
     };
-    let Some(standing) = standing else { return idle(Status::NotRun, "⊘", "not run") };
-    let (status, sign, words) = match (standing.verdict, standing.example().0.status) {
-        _ if standing.is_unobservable() => return idle(Status::NotApplicable, "○", "not observable"),
-        (Verdict::NotApplicable, _) => return idle(Status::NotApplicable, "–", "not exercised"),
-        (Verdict::Pass, _) => (Status::Conforms, '✓', "kept"),
-        (Verdict::Unknown, _) => (Status::Red, '?', "unknown"),
-        (Verdict::Fail, Status::Red) => (Status::Red, '✕', "broken, and not only in known gaps,"),
-        (Verdict::Fail, _) => (Status::KnownGap, '▲', "a known gap"),
+    let Some(total) = total else { return idle(CaseStatus::NotRun, "⊘", "not run") };
+    let (status, sign, words) = match (total.verdict, total.example().0.status) {
+        _ if total.is_unobservable() => return idle(CaseStatus::NotApplicable, "○", "not observable"),
+        (Verdict::NotApplicable, _) => return idle(CaseStatus::NotApplicable, "–", "not exercised"),
+        (Verdict::Pass, _) => (CaseStatus::Conforms, '✓', "met"),
+        (Verdict::Unknown, _) => (CaseStatus::Failed, '?', "unknown"),
+        (Verdict::Fail, CaseStatus::Failed) => (CaseStatus::Failed, '✕', "broken, and not only in known gaps,"),
+        (Verdict::Fail, _) => (CaseStatus::KnownGap, '▲', "a known gap"),
     };
-    let cases = standing.cases.len();
-    Cell {
+    let (cases, judged) = (total.cases.len(), true);
+    MatrixCell {
         status,
         text: format!("{sign} {cases}"),
         meaning: format!("{words} in {}", count(cases, "case")),
-        judged: true,
+        judged,
     }
 }
 
-impl Page<'_> {
-    /// The statuses that a subject has, each with its number of cases.
-    fn shares(&self, subject: &Subject) -> Vec<(Status, usize)> {
-        shares(subject.cases.iter().copied()).into_iter().filter(|&(_, number)| number > 0).collect()
-    }
-
-    fn reuse(&self, subject: &Subject) -> (Status, String, String) {
-        let reuse = subject.reuse();
-        let status = match reuse {
-            Reuse::Yes { .. } => Status::Conforms,
-            Reuse::No { .. } => Status::KnownGap,
-            Reuse::NotTested | Reuse::Undecided | Reuse::Unseen => Status::NotApplicable,
-        };
-        let words = reuse.to_string();
-        let (answer, why) = words.split_once(". ").unwrap_or((&words, ""));
-        (status, answer.to_owned(), why.to_owned())
-    }
-
-    fn unobservable(&self, subject: &Subject) -> String {
-        list(subject.unobservable())
+fn reuse_colour(reuse: &HostReuse) -> CaseStatus {
+    match reuse {
+        HostReuse::Yes { .. } => CaseStatus::Conforms,
+        HostReuse::No { .. } => CaseStatus::KnownGap,
+        HostReuse::NotTested | HostReuse::Undecided | HostReuse::Unseen => CaseStatus::NotApplicable,
     }
 }
 
@@ -120,22 +110,21 @@ impl<'a> Texts<'a> {
 }
 
 /// What the page's script reads, as JSON that cannot end its `script` element.
-fn data(subjects: &[Subject]) -> String {
+fn data(subjects: &[TargetCases]) -> String {
     let mut texts = Texts::default();
     let cases = subjects.iter().enumerate().flat_map(|(index, s)| s.cases.iter().map(move |case| (index, case)));
     let cases: Vec<_> = cases.map(|(subject, case)| case_data(subject, case, &mut texts)).collect();
     let titles: Vec<_> = subjects.iter().map(|subject| plain(&subject.title())).collect();
     let says: serde_json::Map<_, _> = Clause::all().map(|c| (c.id().to_owned(), c.says().into())).collect();
-    let labels: serde_json::Map<_, _> = Status::ALL.iter().map(|s| (s.to_string(), s.label().into())).collect();
-    let mut data = json!({ "subjects": titles, "says": says, "labels": labels, "texts": texts.all });
-    data["cases"] = Value::Array(cases);
+    let labels: serde_json::Map<_, _> = CaseStatus::ALL.iter().map(|s| (s.to_string(), s.label().into())).collect();
+    let data = json!({ "subjects": titles, "says": says, "labels": labels, "texts": texts.all, "cases": cases });
     data.to_string().replace('<', "\\u003c")
 }
 
 fn case_data<'a>(subject: usize, case: &'a CaseReport, texts: &mut Texts<'a>) -> Value {
     let judgement = &case.judgement;
     let lines = |text: &str| text.lines().map(plain).collect::<Vec<_>>();
-    let faults: Vec<_> = case.faults().map(|r| json!([r.id, r.verdict, plain(&r.reason), r.events])).collect();
+    let faults: Vec<_> = case.unmet_clauses().map(|r| json!([r.id, r.verdict, plain(&r.reason), r.events])).collect();
     let kept = judgement.clauses.iter().filter(|ruling| ruling.verdict == Verdict::Pass);
     let kept: Vec<_> = kept.map(|ruling| texts.index(ruling.id.id())).collect();
     let transcript: Vec<_> = judgement.transcript.iter().map(|line| texts.index(line)).collect();

@@ -7,12 +7,12 @@ const LIMIT: usize = 500 * 1024;
 
 /// A document that stays under the limit by leaving out whole blocks.
 #[derive(Default)]
-pub(super) struct Document {
+pub(super) struct MarkdownPage {
     text: String,
     cut: bool,
 }
 
-impl Document {
+impl MarkdownPage {
     pub fn add(&mut self, block: impl AsRef<str>) {
         let block = block.as_ref().trim_end();
         if self.text.len() + block.len() > LIMIT {

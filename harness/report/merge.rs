@@ -7,26 +7,26 @@ use std::path::{Path, PathBuf};
 
 use super::file::locate;
 use super::out_dir::inside;
-use super::subject::name;
 use super::text::list;
-use super::{Error, OutDir, Provenance, Report, Shard, plain};
+use super::totals::name;
+use super::{OutDir, Provenance, ReportError, RunReport, Shard, plain};
 
-struct Part {
+struct SavedShard {
     dir: PathBuf,
     shard: Shard,
-    report: Report,
+    report: RunReport,
 }
 
 /// Checks that `dirs` are exactly the shards of one run, and copies their histories and logs to the folder `out`.
 ///
 /// The report is not saved yet.
-pub fn merge(dirs: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<(Report, OutDir), Error> {
-    let mut parts = dirs.iter().map(|dir| Part::load(dir.as_ref())).collect::<Result<Vec<_>, _>>()?;
+pub fn merge(dirs: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<(RunReport, OutDir), ReportError> {
+    let mut parts = dirs.iter().map(|dir| SavedShard::load(dir.as_ref())).collect::<Result<Vec<_>, _>>()?;
     parts.sort_by_key(|part| part.shard.index);
-    check(&parts).map_err(|why| Error::Merge(plain(&why)))?;
+    check(&parts).map_err(|why| ReportError::Merge(plain(&why)))?;
     let out = out.as_ref();
     if let Some(part) = parts.iter().find(|part| fs::canonicalize(&part.dir).ok() == fs::canonicalize(out).ok()) {
-        return Err(Error::Merge(format!("--out would replace {}: name another folder", part.name())));
+        return Err(ReportError::Merge(format!("--out would replace {}: name another folder", part.name())));
     }
 
     let mut files = BTreeMap::new();
@@ -38,20 +38,20 @@ pub fn merge(dirs: &[impl AsRef<Path>], out: impl AsRef<Path>) -> Result<(Report
     }
     let out = OutDir::open(out)?;
     for (relative, path) in files {
-        let mut source = File::open(&path).map_err(|cause| Error::Unreadable { path, cause })?;
+        let mut source = File::open(&path).map_err(|cause| ReportError::Unreadable { path, cause })?;
         let mut copy = out.create(&relative)?;
-        io::copy(&mut source, &mut copy).map_err(|cause| Error::writing(out.path().join(relative), cause))?;
+        io::copy(&mut source, &mut copy).map_err(|cause| ReportError::writing(out.path().join(relative), cause))?;
     }
     Ok((join(parts), out))
 }
 
-impl Part {
-    fn load(path: &Path) -> Result<Part, Error> {
-        let report = Report::load(path)?;
-        let no_shard = || Error::Merge(format!("{} is not a shard: it was run without --shard", path.display()));
+impl SavedShard {
+    fn load(path: &Path) -> Result<SavedShard, ReportError> {
+        let report = RunReport::load(path)?;
+        let no_shard = || ReportError::Merge(format!("{} is not a shard: it was run without --shard", path.display()));
         let shard = report.shard.ok_or_else(no_shard)?;
         let dir = locate(path).parent().filter(|dir| dir.is_dir()).unwrap_or(Path::new(".")).to_owned();
-        Ok(Part { dir, shard, report })
+        Ok(SavedShard { dir, shard, report })
     }
 
     fn name(&self) -> String {
@@ -61,20 +61,20 @@ impl Part {
     /// Each history, and the files beside it that share its stem: `x.jsonl`, `x.host-1.log`.
     ///
     /// The manifest cannot serve as the list, since CI systems drop hidden files from artifacts.
-    fn evidence(&self) -> Result<BTreeSet<PathBuf>, Error> {
+    fn evidence(&self) -> Result<BTreeSet<PathBuf>, ReportError> {
         let mut files = BTreeSet::new();
         let mut stems = BTreeMap::<&Path, BTreeSet<_>>::new();
         for history in self.report.cases.iter().filter_map(|case| case.history.as_deref()).map(Path::new) {
             if !inside(&self.dir, history)?.is_file() {
                 let why = format!("{} lacks {}: copy its whole folder", self.name(), history.display());
-                return Err(Error::Merge(plain(&why)));
+                return Err(ReportError::Merge(plain(&why)));
             }
             stems.entry(history.parent().unwrap_or(history)).or_default().extend(stem(history));
         }
         for (folder, stems) in stems {
             let path = self.dir.join(folder);
             let entries = fs::read_dir(&path).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-            let entries = entries.map_err(|cause| Error::Unreadable { path, cause })?;
+            let entries = entries.map_err(|cause| ReportError::Unreadable { path, cause })?;
             let beside = entries.iter().filter(|entry| entry.path().is_file()).map(|e| folder.join(e.file_name()));
             files.extend(beside.filter(|file| stem(file).is_some_and(|stem| stems.contains(&stem))));
         }
@@ -87,12 +87,12 @@ fn stem(file: &Path) -> Option<&str> {
 }
 
 /// Says why the parts, in order, are not one whole run.
-fn check(parts: &[Part]) -> Result<(), String> {
+fn check(parts: &[SavedShard]) -> Result<(), String> {
     let first = parts.first().ok_or("no shard was named")?;
     let mut targets = BTreeMap::new();
     let mut cases = BTreeMap::new();
     for part in parts {
-        let clash = |other: &Part, what: String| Err(format!("{} and {} {what}", other.name(), part.name()));
+        let clash = |other: &SavedShard, what: String| Err(format!("{} and {} {what}", other.name(), part.name()));
         if !(1..=part.shard.count).contains(&part.shard.index) {
             return Err(format!("{} has an impossible number", part.name()));
         }
@@ -121,7 +121,7 @@ fn check(parts: &[Part]) -> Result<(), String> {
         for case in &part.report.cases {
             if let Some(owner) = cases.insert((&case.target, &case.client, &case.scenario), part) {
                 let case = format!("{} on {}", case.scenario, name(&case.target, &case.client));
-                return clash(owner, format!("both hold {case}: give every shard the same selection"));
+                return clash(owner, format!("both contain {case}: give every shard the same selection"));
             }
         }
     }
@@ -141,9 +141,9 @@ fn difference(a: &Provenance, b: &Provenance) -> Option<String> {
     package.or_else(|| (a.framework != b.framework).then(|| "target frameworks".to_owned()))
 }
 
-fn join(parts: Vec<Part>) -> Report {
+fn join(parts: Vec<SavedShard>) -> RunReport {
     let mut reports = parts.into_iter().map(|part| part.report);
-    let mut whole = Report { shard: None, selection: None, ..reports.next().unwrap_or_default() };
+    let mut whole = RunReport { shard: None, selection: None, ..reports.next().unwrap_or_default() };
     for part in reports {
         whole.started = whole.started.min(part.started);
         // Shards run side by side.
@@ -152,19 +152,12 @@ fn join(parts: Vec<Part>) -> Report {
         if !whole.os.contains(&part.os) {
             whole.os = list([whole.os, part.os]);
         }
-        add_new(&mut whole.problems, part.problems, |a, b| a == b);
-        add_new(&mut whole.targets, part.targets, |a, b| a.name == b.name);
+        whole.problems.extend(Vec::from_iter(part.problems.into_iter().filter(|it| !whole.problems.contains(it))));
+        let is_new = |target: &Provenance| whole.targets.iter().all(|known| known.name != target.name);
+        whole.targets.extend(Vec::from_iter(part.targets.into_iter().filter(is_new)));
         whole.cases.extend(part.cases);
     }
     let position = |name: &str| whole.targets.iter().position(|target| target.name == name);
     whole.cases.sort_by_cached_key(|c| (position(&c.target), c.target.clone(), c.client.clone(), c.scenario.clone()));
     whole
-}
-
-fn add_new<T>(known: &mut Vec<T>, more: Vec<T>, same: fn(&T, &T) -> bool) {
-    for item in more {
-        if !known.iter().any(|other| same(other, &item)) {
-            known.push(item);
-        }
-    }
 }

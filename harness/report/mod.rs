@@ -1,7 +1,6 @@
 //! `report.json`, and the reports that are made from it.
 
 mod compare;
-mod entry;
 mod error;
 mod file;
 mod html;
@@ -12,16 +11,17 @@ mod model;
 pub(crate) mod name;
 mod out_dir;
 mod readiness;
-mod subject;
 mod summary;
 pub mod terminal;
+mod test_list;
 mod text;
+mod totals;
 mod trx;
 
 pub use compare::{Comparison, compare};
-pub use error::Error;
+pub use error::ReportError;
 pub use merge::merge;
-pub use model::{BUILTIN, CaseReport, FORMAT, Package, Provenance, Report, Shard, Status};
+pub use model::{BUILTIN, CaseReport, CaseStatus, FORMAT, Package, Provenance, RunReport, Shard};
 pub use out_dir::OutDir;
 pub use readiness::readiness;
 pub use text::plain;

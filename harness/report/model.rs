@@ -13,7 +13,7 @@ pub const BUILTIN: &str = "builtin";
 
 /// One run of the suite, or several shards merged.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Report {
+pub struct RunReport {
     /// The version of the format.
     pub format: u32,
     /// The version of the harness.
@@ -26,7 +26,7 @@ pub struct Report {
     pub duration_ms: u64,
     /// Whether a signal ended the run, so that the report is partial.
     pub interrupted: bool,
-    /// The part of the suite that this report holds, if not all of it.
+    /// The part of the suite that this report covers, if not all of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
     /// For a shard: a digest of the cases that all the shards share out.
@@ -34,7 +34,7 @@ pub struct Report {
     pub selection: Option<String>,
     /// The capabilities that `--require` named.
     pub require: Vec<Capability>,
-    /// Why the gate is red, beyond the problems of single cases.
+    /// Why the run failed, beyond the problems of single cases.
     pub problems: Vec<String>,
     /// What was tested.
     pub targets: Vec<Provenance>,
@@ -88,9 +88,9 @@ pub struct CaseReport {
     pub client: String,
     /// `NAME/VARIANT`.
     pub scenario: String,
-    /// What the gate makes of the case.
-    pub status: Status,
-    /// Why the case is red or did not run.
+    /// Whether the case passed.
+    pub status: CaseStatus,
+    /// Why the case failed or did not run.
     pub problems: Vec<String>,
     /// How the case differs from its snapshot, as a unified diff.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -107,32 +107,34 @@ pub struct CaseReport {
     pub judgement: Judgement,
 }
 
-/// What the gate makes of a case.
+/// Whether a case passed.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Status {
-    /// It makes the gate red: see its problems.
-    Red,
-    /// It was selected and did not run, which is red too.
+pub enum CaseStatus {
+    /// It fails the run: see its problems.
+    #[serde(rename = "red")]
+    #[strum(serialize = "red")]
+    Failed,
+    /// It was selected and did not run, which fails the run too.
     NotRun,
     /// It breaks clauses, exactly as expected.
     KnownGap,
-    /// It keeps every clause that it exercises.
+    /// It meets every clause that it exercises.
     Conforms,
     /// The target lacks something that it needs.
     NotApplicable,
 }
 
-impl Report {
-    /// Whether the gate holds.
-    pub fn holds(&self) -> bool {
-        let red = |case: &CaseReport| matches!(case.status, Status::Red | Status::NotRun);
-        !self.interrupted && self.problems.is_empty() && !self.nothing_applies() && !self.cases.iter().any(red)
+impl RunReport {
+    /// Whether the run passed.
+    pub fn passed(&self) -> bool {
+        let failed = |case: &CaseReport| matches!(case.status, CaseStatus::Failed | CaseStatus::NotRun);
+        !self.interrupted && self.problems.is_empty() && !self.nothing_applies() && !self.cases.iter().any(failed)
     }
 
     /// Whether it has no case, or only cases that do not apply.
     pub fn nothing_applies(&self) -> bool {
-        self.cases.iter().all(|case| case.status == Status::NotApplicable)
+        self.cases.iter().all(|case| case.status == CaseStatus::NotApplicable)
     }
 }

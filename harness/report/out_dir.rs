@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::file::REPORT_JSON;
-use super::{Error, Report, html, junit, summary, trx};
+use super::{ReportError, RunReport, html, junit, summary, trx};
 
 /// One JSON string a line, so that a line which a kill cut short names no file. It is also the folder's lock.
 const MANIFEST: &str = ".mtp-conformance";
@@ -15,7 +15,7 @@ const MANIFEST: &str = ".mtp-conformance";
 /// Where a report is written before it takes its name.
 const DRAFT: &str = ".mtp-conformance.draft";
 
-type Render = fn(&Report) -> io::Result<String>;
+type Render = fn(&RunReport) -> io::Result<String>;
 
 /// `report.json` comes first: if the disk fills up, it is the one from which the others can be made.
 const FORMATS: [(&str, Render); 5] = [
@@ -44,10 +44,10 @@ struct Manifest {
 impl OutDir {
     /// Creates and locks the folder. What an earlier run wrote there stays until this one writes a file, so
     /// that a run which never starts loses nothing.
-    pub fn open(path: impl AsRef<Path>) -> Result<OutDir, Error> {
+    pub fn open(path: impl AsRef<Path>) -> Result<OutDir, ReportError> {
         let path = path.as_ref();
-        let unusable = |cause| match Error::writing(path, cause) {
-            Error::Unwritable { path, cause } => Error::Unusable { path, cause },
+        let unusable = |cause| match ReportError::writing(path, cause) {
+            ReportError::Unwritable { path, cause } => ReportError::Unusable { path, cause },
             full => full,
         };
         if path.is_file() {
@@ -58,11 +58,11 @@ impl OutDir {
         tempfile::tempfile_in(path).and_then(|mut probe| probe.write_all(b"\n")).map_err(unusable)?;
 
         if path.join(MANIFEST).is_symlink() {
-            return Err(Error::Foreign(path.join(MANIFEST)));
+            return Err(ReportError::Foreign(path.join(MANIFEST)));
         }
         let file = File::options().read(true).append(true).create(true).open(path.join(MANIFEST)).map_err(unusable)?;
         file.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::Busy(path.to_owned()),
+            TryLockError::WouldBlock => ReportError::Busy(path.to_owned()),
             TryLockError::Error(cause) => unusable(cause),
         })?;
         let earlier = listed(&file).map_err(unusable)?;
@@ -70,7 +70,7 @@ impl OutDir {
         let foreign = FORMATS.iter().map(|format| format.0).find(in_the_way);
         let manifest = Mutex::new(Manifest { file, written: BTreeSet::new(), earlier: Some(earlier) });
         let out = OutDir { path: path.to_owned(), manifest };
-        foreign.map_or(Ok(out), |name| Err(Error::Foreign(path.join(name))))
+        foreign.map_or(Ok(out), |name| Err(ReportError::Foreign(path.join(name))))
     }
 
     /// The folder, as it was named.
@@ -79,42 +79,44 @@ impl OutDir {
     }
 
     /// Creates a file and its folders. A file of this run is emptied; anybody else's is an error.
-    pub fn create(&self, relative: impl AsRef<Path>) -> Result<File, Error> {
+    pub fn create(&self, relative: impl AsRef<Path>) -> Result<File, ReportError> {
         let path = self.claim(relative.as_ref())?;
         let folder = path.parent().unwrap_or(&self.path);
-        fs::create_dir_all(folder).and_then(|()| File::create(&path)).map_err(|cause| Error::writing(&path, cause))
+        fs::create_dir_all(folder)
+            .and_then(|()| File::create(&path))
+            .map_err(|cause| ReportError::writing(&path, cause))
     }
 
     /// Writes the report in every format. Each file appears whole or not at all.
-    pub fn save(&self, report: &Report) -> Result<(), Error> {
+    pub fn save(&self, report: &RunReport) -> Result<(), ReportError> {
         for (name, render) in FORMATS {
             let (mut draft, draft_path) = (self.create(DRAFT)?, self.path.join(DRAFT));
             let path = self.claim(Path::new(name))?;
             let written = render(report).and_then(|text| draft.write_all(text.as_bytes()));
             if let Err(cause) = written.and_then(|()| fs::rename(&draft_path, &path)) {
                 let _ = fs::remove_file(&draft_path);
-                return Err(Error::writing(path, cause));
+                return Err(ReportError::writing(path, cause));
             }
         }
         Ok(())
     }
 
     /// Lists a file before it exists, so that no kill can leave one that the next run takes for the user's.
-    fn claim(&self, relative: &Path) -> Result<PathBuf, Error> {
+    fn claim(&self, relative: &Path) -> Result<PathBuf, ReportError> {
         let path = inside(&self.path, relative)?;
         let mut manifest = self.manifest();
         if let Some(earlier) = &manifest.earlier {
             let removed = earlier.iter().try_for_each(|stale| self.remove(stale));
-            removed.and_then(|()| manifest.file.set_len(0)).map_err(|cause| Error::writing(&self.path, cause))?;
+            removed.and_then(|()| manifest.file.set_len(0)).map_err(|cause| ReportError::writing(&self.path, cause))?;
             manifest.earlier = None;
         }
         if !manifest.written.contains(relative) {
             if path.symlink_metadata().is_ok() {
-                return Err(Error::Foreign(path));
+                return Err(ReportError::Foreign(path));
             }
             let line = serde_json::to_string(relative).map_err(io::Error::from);
             line.and_then(|line| manifest.file.write_all((line + "\n").as_bytes()))
-                .map_err(|cause| Error::writing(&path, cause))?;
+                .map_err(|cause| ReportError::writing(&path, cause))?;
             manifest.written.insert(relative.to_owned());
         }
         Ok(path)
@@ -142,12 +144,12 @@ impl Drop for OutDir {
 }
 
 /// `relative` under `root`, unless it could lead out: by `..`, as an absolute path or through a link.
-pub(super) fn inside(root: &Path, relative: &Path) -> Result<PathBuf, Error> {
+pub(super) fn inside(root: &Path, relative: &Path) -> Result<PathBuf, ReportError> {
     let mut path = root.to_owned();
     for component in relative.components() {
         path.push(component);
         if !matches!(component, Component::Normal(_)) || path.is_symlink() {
-            return Err(Error::Escapes(relative.to_owned()));
+            return Err(ReportError::Escapes(relative.to_owned()));
         }
     }
     Ok(path)

@@ -1,30 +1,30 @@
 //! `summary.md`, for a CI job's summary page.
 
-use super::markdown::{Document, bullets, code, fenced, folded, table};
-use super::subject::{Subject, shares, tally};
+use super::markdown::{MarkdownPage, bullets, code, fenced, folded, table};
 use super::terminal::{failure, uncoloured};
 use super::text::{count, list};
-use super::{Report, Status};
+use super::totals::{TargetCases, shares, tally};
+use super::{CaseStatus, RunReport};
 use crate::verdict::Verdict;
 
-pub(super) fn render(report: &Report) -> String {
-    let mut page = Document::default();
-    page.add(format!("## {} MTP conformance: {}", if report.holds() { "✅" } else { "❌" }, report.headline()));
+pub(super) fn render(report: &RunReport) -> String {
+    let mut page = MarkdownPage::default();
+    page.add(format!("## {} MTP conformance: {}", if report.passed() { "✅" } else { "❌" }, report.headline()));
     report.caveats().iter().for_each(|caveat| page.add(format!("> **{caveat}**")));
     page.add(tally(&report.cases));
     page.add(bullets(report.run_problems().iter().map(|problem| format!("❌ {}", code(problem)))));
 
-    let subjects = report.subjects();
-    let statuses = Status::ALL.map(|status| format!("{} {}", icon(status), status.words()));
+    let groups = report.by_target();
+    let statuses = CaseStatus::ALL.map(|status| format!("{} {}", icon(status), status.words().1));
     let head: Vec<_> = ["Target".to_owned()].into_iter().chain(statuses).collect();
     page.add(table(
         &head,
-        subjects.iter().map(|subject| {
-            let numbers = shares(subject.cases.iter().copied()).map(|(_, number)| number.to_string());
-            [code(&subject.title())].into_iter().chain(numbers).collect()
+        groups.iter().map(|group| {
+            let numbers = shares(group.cases.iter().copied()).map(|(_, number)| number.to_string());
+            [code(&group.title())].into_iter().chain(numbers).collect()
         }),
     ));
-    subjects.iter().for_each(|subject| findings(&mut page, subject));
+    groups.iter().for_each(|group| findings(&mut page, group));
 
     let built = report.targets.iter().flat_map(|target| {
         [target.title()].into_iter().chain(target.packages.iter().map(|package| format!("  {package}")))
@@ -33,7 +33,7 @@ pub(super) fn render(report: &Report) -> String {
     page.add(folded("What was tested", &fenced(&provenance.join("\n"))));
 
     // These come last, since they are what a long report must leave out.
-    for (status, title) in [(Status::Red, "Red cases"), (Status::NotRun, "Cases that did not run")] {
+    for (status, title) in [(CaseStatus::Failed, "Cases that failed"), (CaseStatus::NotRun, "Cases that did not run")] {
         let mut cases = report.cases.iter().filter(|case| case.status == status).peekable();
         if cases.peek().is_some() {
             page.add(format!("### {} {title}", icon(status)));
@@ -43,32 +43,32 @@ pub(super) fn render(report: &Report) -> String {
     page.finish()
 }
 
-fn findings(page: &mut Document, subject: &Subject) {
-    page.add(format!("### {}", code(&subject.title())));
-    page.add(format!("**Reuse after a stop:** {}", subject.reuse()));
-    let rows = subject.faults().into_iter().map(|standing| {
-        let (case, ruling) = standing.example();
-        let word = if standing.verdict == Verdict::Unknown { "unknown" } else { case.status.words() };
+fn findings(page: &mut MarkdownPage, group: &TargetCases) {
+    page.add(format!("### {}", code(&group.title())));
+    page.add(format!("**Reuse after a stop:** {}", group.reuse()));
+    let rows = group.unmet_clauses().into_iter().map(|total| {
+        let (case, ruling) = total.example();
+        let word = if total.verdict == Verdict::Unknown { "unknown" } else { case.status.words().0 };
         vec![
             format!("{} {word}", icon(case.status)),
-            code(standing.clause.id()),
-            count(standing.cases.len(), "case"),
+            code(total.clause.id()),
+            count(total.cases.len(), "case"),
             format!("{}: {}", code(&case.scenario), code(&ruling.reason)),
         ]
     });
     page.add(table(&["Status", "Clause", "In", "Example"], rows));
-    let unobservable = subject.unobservable();
+    let unobservable = group.unobservable();
     if !unobservable.is_empty() {
         page.add(format!("Not observable: {}.", list(unobservable.iter().map(|clause| code(clause.id())))));
     }
 }
 
-fn icon(status: Status) -> &'static str {
+fn icon(status: CaseStatus) -> &'static str {
     match status {
-        Status::Red => "❌",
-        Status::NotRun => "🚫",
-        Status::KnownGap => "⚠️",
-        Status::Conforms => "✅",
-        Status::NotApplicable => "➖",
+        CaseStatus::Failed => "❌",
+        CaseStatus::NotRun => "🚫",
+        CaseStatus::KnownGap => "⚠️",
+        CaseStatus::Conforms => "✅",
+        CaseStatus::NotApplicable => "➖",
     }
 }

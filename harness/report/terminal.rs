@@ -1,13 +1,13 @@
-//! Reports for a terminal. They hold colour codes: print them through `anstream`.
+//! Reports for a terminal. They contain colour codes: print them through `anstream`.
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
-use super::subject::{Subject, name, tally};
 use super::text::{count, list};
-use super::{CaseReport, Report, Status, plain};
+use super::totals::{TargetCases, name, tally};
+use super::{CaseReport, CaseStatus, RunReport, plain};
 use crate::verdict::{Lane, Line, Ruling, Verdict};
 
 const WIDTH: usize = 100;
@@ -30,23 +30,23 @@ pub(super) fn block(lines: Vec<String>) -> String {
 }
 
 /// The text without its colours.
-pub(super) fn uncoloured(text: &str) -> String {
+pub fn uncoloured(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
-fn colour(status: Status) -> Style {
+fn colour(status: CaseStatus) -> Style {
     match status {
-        Status::Red => RED,
-        Status::NotRun => MAGENTA,
-        Status::KnownGap => YELLOW,
-        Status::Conforms => GREEN,
-        Status::NotApplicable => DIM,
+        CaseStatus::Failed => RED,
+        CaseStatus::NotRun => MAGENTA,
+        CaseStatus::KnownGap => YELLOW,
+        CaseStatus::Conforms => GREEN,
+        CaseStatus::NotApplicable => DIM,
     }
 }
 
 /// What a case broke, where to look, and how to see it again. It ends with a line end.
 pub fn failure(case: &CaseReport, out_dir: impl AsRef<Path>) -> String {
-    let subject = paint(BOLD, &name(&case.target, &case.client));
+    let group = paint(BOLD, &name(&case.target, &case.client));
     let mut details: Vec<String> = case.problems.iter().flat_map(|problem| problem.lines()).map(plain).collect();
     details.extend(case.judgement.not_applicable.as_deref().map(plain));
     details.extend(case.snapshot_diff.iter().flat_map(|diff| diff.lines()).map(|line| {
@@ -59,7 +59,7 @@ pub fn failure(case: &CaseReport, out_dir: impl AsRef<Path>) -> String {
     }));
     // Lost evidence makes every clause unknown for one reason.
     let mut told = HashSet::new();
-    let faults = case.faults().filter(|ruling| ruling.verdict == Verdict::Fail || told.insert(&ruling.reason));
+    let faults = case.unmet_clauses().filter(|ruling| ruling.verdict == Verdict::Fail || told.insert(&ruling.reason));
     details.extend(faults.flat_map(|ruling| fault(case, ruling)));
     if let Some(history) = &case.history {
         let path = out_dir.as_ref().join(history);
@@ -67,7 +67,7 @@ pub fn failure(case: &CaseReport, out_dir: impl AsRef<Path>) -> String {
     }
     details.push(format!("{}    {}", paint(DIM, "rerun"), plain(&case.rerun)));
 
-    let head = format!("{}  {subject}  {}", paint(colour(case.status), case.status.label()), plain(&case.scenario));
+    let head = format!("{}  {group}  {}", paint(colour(case.status), case.status.label()), plain(&case.scenario));
     block([head].into_iter().chain(details.iter().map(|line| format!("      {line}"))).collect())
 }
 
@@ -92,18 +92,18 @@ fn describe(event: &Line, several_hosts: bool) -> String {
     let arrow = match event.lane {
         Lane::ToHost => "→ ",
         Lane::ToClient => "← ",
-        Lane::Client | Lane::Host | Lane::Code | Lane::Harness => "",
+        _ => "",
     };
     let host = if several_hosts && event.host > 0 { format!("  (host {})", event.host) } else { String::new() };
     format!("{arrow}{}{host}", plain(&event.text))
 }
 
-/// The findings for each target and client, and then the gate's result. It ends with a line end.
-pub fn summary(report: &Report, out_dir: impl AsRef<Path>) -> String {
-    let mut lines: Vec<String> = report.subjects().iter().flat_map(findings).collect();
+/// The findings for each target and client, and then whether the run passed. It ends with a line end.
+pub fn summary(report: &RunReport, out_dir: impl AsRef<Path>) -> String {
+    let mut lines: Vec<String> = report.by_target().iter().flat_map(findings).collect();
     lines.extend(report.caveats().iter().map(|caveat| paint(YELLOW, caveat)));
-    let headline = paint(if report.holds() { GREEN } else { RED }, report.headline());
-    lines.push(if report.cases.is_empty() { headline } else { format!("{headline}: {}", tally(&report.cases)) });
+    let headline = paint(if report.passed() { GREEN } else { RED }, report.headline());
+    lines.push(if report.cases.is_empty() { headline } else { format!("{headline}. {}", tally(&report.cases)) });
     let problems = report.run_problems();
     lines.extend(problems.iter().flat_map(|problem| problem.lines()).map(|line| format!("  {}", paint(RED, line))));
     let page = out_dir.as_ref().join("index.html");
@@ -111,22 +111,22 @@ pub fn summary(report: &Report, out_dir: impl AsRef<Path>) -> String {
     block(lines)
 }
 
-fn findings(subject: &Subject) -> Vec<String> {
-    let mut lines = vec![format!("{}: {}", paint(BOLD, &subject.title()), subject.tally())];
-    let (mut faults, mut told) = (subject.faults(), HashSet::new());
-    faults.retain(|standing| standing.verdict == Verdict::Fail || told.insert(&standing.example().1.reason));
-    let width = faults.iter().map(|standing| standing.clause.id().len()).max().unwrap_or(0);
-    for standing in faults {
-        let (example, _) = standing.example();
-        let word = if standing.verdict == Verdict::Fail { "breaks " } else { "unknown" };
-        let (word, cases) = (paint(colour(example.status), word), count(standing.cases.len(), "case"));
-        lines.push(format!("  {word} {:width$}  {cases:>8}, as in {}", standing.clause.id(), plain(&example.scenario)));
+fn findings(group: &TargetCases) -> Vec<String> {
+    let mut lines = vec![format!("{}: {}", paint(BOLD, &group.title()), group.tally())];
+    let (mut faults, mut told) = (group.unmet_clauses(), HashSet::new());
+    faults.retain(|total| total.verdict == Verdict::Fail || told.insert(&total.example().1.reason));
+    let width = faults.iter().map(|total| total.clause.id().len()).max().unwrap_or(0);
+    for total in faults {
+        let (example, _) = total.example();
+        let word = if total.verdict == Verdict::Fail { "breaks " } else { "unknown" };
+        let (word, cases) = (paint(colour(example.status), word), count(total.cases.len(), "case"));
+        lines.push(format!("  {word} {:width$}  {cases:>8}, as in {}", total.clause.id(), plain(&example.scenario)));
     }
-    let unobservable = subject.unobservable();
+    let unobservable = group.unobservable();
     if !unobservable.is_empty() {
         lines.extend(wrap(&format!("  Not observable: {}.", list(unobservable)), WIDTH));
     }
-    lines.extend(wrap(&format!("  Reuse after a stop: {}", subject.reuse()), WIDTH));
+    lines.extend(wrap(&format!("  Reuse after a stop: {}", group.reuse()), WIDTH));
     lines.push(String::new());
     lines
 }

@@ -32,3 +32,12 @@ pub(super) fn count(number: usize, noun: &str) -> String {
 pub(super) fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
+
+/// `a, b, and c.`, or nothing if there are no parts.
+pub(super) fn sentence(parts: impl IntoIterator<Item = String>) -> String {
+    match &parts.into_iter().collect::<Vec<_>>()[..] {
+        [] => String::new(),
+        [only] => format!("{only}."),
+        [first @ .., last] => format!("{}, and {last}.", first.join(", ")),
+    }
+}

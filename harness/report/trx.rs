@@ -8,8 +8,8 @@ use chrono::{DateTime, FixedOffset, SecondsFormat, TimeDelta};
 use sha2::{Digest, Sha256};
 use uuid::{Builder, Uuid};
 
-use super::entry::{self, Entry};
-use super::{Report, Status};
+use super::test_list::{self, ListedTest};
+use super::{CaseStatus, RunReport};
 
 #[derive(Template)]
 #[template(path = "results.trx", escape = "xml")]
@@ -19,38 +19,38 @@ struct Trx<'a> {
     name: String,
     start: String,
     finish: String,
-    tests: Vec<Test<'a>>,
+    tests: Vec<TrxTest<'a>>,
     properties: Vec<(String, String)>,
 }
 
-struct Test<'a> {
+struct TrxTest<'a> {
     id: Uuid,
     execution: Uuid,
     suite: &'a str,
-    entry: &'a Entry,
+    entry: &'a ListedTest,
     outcome: &'static str,
     duration: String,
     end: String,
 }
 
-pub(super) fn render(report: &Report) -> io::Result<String> {
-    let (start, suites) = (entry::started(report), entry::suites(report));
+pub(super) fn render(report: &RunReport) -> io::Result<String> {
+    let (start, suites) = (test_list::started(report), test_list::suites(report));
     let tests = suites.iter().flat_map(|suite| suite.entries.iter().map(move |entry| (suite, entry)));
-    let tests = tests.map(|(suite, entry)| Test {
+    let tests = tests.map(|(suite, entry)| TrxTest {
         // Readers follow a test from run to run by this ID.
         id: guid(&[&suite.name, &entry.name]),
         execution: guid(&[&report.started, &suite.name, &entry.name]),
         suite: &suite.name,
         entry,
         outcome: match entry.status {
-            Status::Conforms => "Passed",
-            Status::Red | Status::NotRun => "Failed",
-            Status::KnownGap | Status::NotApplicable => "NotExecuted",
+            CaseStatus::Conforms => "Passed",
+            CaseStatus::Failed | CaseStatus::NotRun => "Failed",
+            CaseStatus::KnownGap | CaseStatus::NotApplicable => "NotExecuted",
         },
         duration: time_span(entry.duration),
         end: after(start, entry.duration),
     });
-    let name = entry::title(report);
+    let name = test_list::title(report);
     let trx = Trx {
         id: guid(&[&report.started, &name, "run"]),
         settings: guid(&[&report.started, &name, "settings"]),
@@ -58,7 +58,7 @@ pub(super) fn render(report: &Report) -> io::Result<String> {
         start: after(start, Duration::ZERO),
         finish: after(start, Duration::from_millis(report.duration_ms)),
         tests: tests.collect(),
-        properties: entry::properties(report),
+        properties: test_list::properties(report),
     };
     trx.render().map_err(io::Error::other)
 }

@@ -15,7 +15,7 @@ use finding::Finding;
 
 use crate::clause::{Clause, Needs};
 use crate::history::{History, Wait};
-use crate::verdict::{NOT_OBSERVABLE, Ruling, Verdict};
+use crate::verdict::{Ruling, Verdict};
 
 /// Failures after which a scenario cannot be expected to get to what it set out to exercise.
 const BLOCKERS: [Clause; 13] = [
@@ -68,12 +68,17 @@ fn weigh(history: &History, id: Clause, finding: Finding, blocker: Option<Clause
 }
 
 fn find(clause: Clause, history: &History) -> Finding {
+    why_unobservable(clause, history).map_or_else(|| rule(clause)(history), |why| Finding::Skip(why.to_owned()))
+}
+
+/// Why a history has no means to show a clause, if it has none.
+pub(crate) fn why_unobservable(clause: Clause, history: &History) -> Option<&'static str> {
     let has_calls =
         history.hosts.iter().any(|host| host.launch_report.is_some() || host.expiry(Wait::Client).is_some());
     match clause.needs() {
-        Needs::Markers if !history.header.markers => Finding::Skip(format!("{NOT_OBSERVABLE} without fixtures")),
-        Needs::Calls if !history.header.markers && !has_calls => Finding::Skip(format!("{NOT_OBSERVABLE} on the wire")),
-        _ => rule(clause)(history),
+        Needs::Markers if !history.header.markers => Some("not observable without fixtures"),
+        Needs::Calls if !history.header.markers && !has_calls => Some("not observable on the wire"),
+        _ => None,
     }
 }
 

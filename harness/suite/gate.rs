@@ -1,22 +1,22 @@
-//! The gate: it decides from verdicts and expectations whether a case, and a whole run, is red.
+//! Decides whether a case, and a whole run, passes.
 
 use std::collections::BTreeMap;
 
 use super::snapshots::{Key, Snapshot, Snapshots};
 use crate::clause::{Capability, Class, Clause};
-use crate::report::{CaseReport, Report, Status};
+use crate::report::{CaseReport, CaseStatus, RunReport};
 use crate::verdict::{Judgement, Ruling, Verdict, client_asks_for};
 
 /// The case with a test that fails, which the default walk does not have.
 const PLAIN_RUN: &str = "normal-completion/pass-fail-skip";
 
-/// What a client that keeps the contract opts in to.
+/// What a client that meets the contract opts in to.
 const HOST_CAPABILITIES: [Capability; 2] = [Capability::Drain, Capability::Finality];
 
 /// Drain is about stopping, and only these are exercised by nothing but a stop that took effect in mid-run.
 const SHOW_THAT_A_STOP_LANDED: [Clause; 2] = [Clause::StopNoNewWork, Clause::StopSignalsRunning];
 
-/// What a case is held against, beyond what its host negotiated.
+/// What is expected of a case, beyond the capabilities that its host negotiated.
 #[derive(Clone, Copy, Debug)]
 pub enum Expectation<'a> {
     /// Its snapshot.
@@ -40,7 +40,7 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
     }
     let key = Key::of(&case.target, &case.client, &case.scenario);
     match expectation {
-        // Such a case is red already, and its difference from a snapshot would bury the cause.
+        // Such a case has failed already, and its difference from a snapshot would bury the cause.
         _ if judgement.clauses.iter().any(|ruling| ruling.verdict == Verdict::Unknown) => {}
         Expectation::Shipped => {
             let binds_today = |clause: Clause| clause.class() == Class::Shipped || clause == Clause::ClientWellFormed;
@@ -49,9 +49,11 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
         }
         Expectation::KnownGaps(snapshots) => {
             let keys = [key, Key::of(&case.target, &case.client, PLAIN_RUN)];
-            let known: String = keys.iter().filter_map(|key| snapshots.expected(key)).map(|it| it.summary).collect();
-            let new = failures(judgement, |clause| !known.contains(&format!("{} {clause}:", Verdict::Fail)));
-            case.problems.extend(new.map(|clauses| format!("no snapshot that stands for a walk breaks {clauses}")));
+            let known: Vec<_> =
+                keys.iter().filter_map(|key| snapshots.expected(key)).map(|it| it.judgement()).collect();
+            let new = failures(judgement, |clause| !known.iter().flat_map(Judgement::failures).any(|it| it == clause));
+            case.problems
+                .extend(new.map(|clauses| format!("this walk breaks {clauses}, and no snapshot has that gap")));
         }
         Expectation::Snapshot(snapshots) => {
             let expected = snapshots.expected(&key);
@@ -71,10 +73,10 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
         }
     }
     case.status = match judgement.not_applicable {
-        _ if !case.problems.is_empty() => Status::Red,
-        Some(_) => Status::NotApplicable,
-        None if failures(judgement, |_| true).is_some() => Status::KnownGap,
-        None => Status::Conforms,
+        _ if !case.problems.is_empty() => CaseStatus::Failed,
+        Some(_) => CaseStatus::NotApplicable,
+        None if failures(judgement, |_| true).is_some() => CaseStatus::KnownGap,
+        None => CaseStatus::Conforms,
     };
 }
 
@@ -92,11 +94,11 @@ pub fn fold_repeat(kept: Option<CaseReport>, mut next: CaseReport) -> CaseReport
 }
 
 /// Why `--require` is not met by a whole report: a capability that was not asked for, advertised or exercised.
-/// Single cases show whether it was kept.
-pub fn unmet_requirements(report: &Report) -> Vec<String> {
-    let mut subjects: BTreeMap<(&str, &str), Vec<&Judgement>> = BTreeMap::new();
+/// Single cases show whether it was met.
+pub fn unmet_requirements(report: &RunReport) -> Vec<String> {
+    let mut by_target: BTreeMap<(&str, &str), Vec<&Judgement>> = BTreeMap::new();
     for case in &report.cases {
-        subjects.entry((&case.target, &case.client)).or_default().push(&case.judgement);
+        by_target.entry((&case.target, &case.client)).or_default().push(&case.judgement);
     }
     let unmet = |(target, client): (&str, &str), cases: &[&Judgement], capability: Capability| {
         let mut bound =
@@ -115,8 +117,8 @@ pub fn unmet_requirements(report: &Report) -> Vec<String> {
         };
         Some(format!("--require {capability} is not met: {problem}"))
     };
-    let each = subjects.iter().flat_map(|(&subject, cases)| report.require.iter().map(move |&it| (subject, cases, it)));
-    each.filter_map(|(subject, cases, capability)| unmet(subject, cases, capability)).collect()
+    let each = by_target.iter().flat_map(|(&names, cases)| report.require.iter().map(move |&it| (names, cases, it)));
+    each.filter_map(|(names, cases, capability)| unmet(names, cases, capability)).collect()
 }
 
 /// The failed clauses that match, as a list, if there are any.

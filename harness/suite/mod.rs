@@ -39,7 +39,7 @@ pub enum Error {
     Target(#[from] targets::Error),
     /// A report could not be read or written.
     #[error(transparent)]
-    Report(#[from] report::Error),
+    Report(#[from] report::ReportError),
     /// A history could not be read.
     #[error("cannot read the history {}: {cause}", path.display())]
     History {

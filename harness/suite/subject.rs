@@ -10,7 +10,7 @@ use crate::case::{self, Case, Client, Pace, Setup, Walk};
 use crate::clause::Clause;
 use crate::history::{Header, History};
 use crate::judge::judge;
-use crate::report::{self, BUILTIN, CaseReport, OutDir, Status};
+use crate::report::{self, BUILTIN, CaseReport, CaseStatus, OutDir};
 use crate::scenarios::Scenario;
 use crate::targets::Built;
 use crate::verdict::Judgement;
@@ -42,7 +42,7 @@ impl Subject {
             target: self.target.clone(),
             client: self.client.clone(),
             scenario: scenario.to_owned(),
-            status: Status::NotRun,
+            status: CaseStatus::NotRun,
             problems: vec![],
             snapshot_diff: None,
             history: None,
@@ -88,7 +88,7 @@ impl Subject {
         let (began, path) = (Instant::now(), out.path().join(&history));
         let played = case::play(setup, scenario, header, files, interrupt);
         let mut case = CaseReport { history: Some(history), ..self.not_run(name) };
-        if played.map_err(|cause| report::Error::writing(&path, cause))? {
+        if played.map_err(|cause| report::ReportError::writing(&path, cause))? {
             case.judgement = judge(load(&path)?);
             case.duration_ms = began.elapsed().as_millis() as u64;
         }

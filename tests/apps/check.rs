@@ -3,7 +3,7 @@
 use std::fs;
 
 use mtp_conformance::clause::{Class, Clause, Needs};
-use mtp_conformance::report::Status;
+use mtp_conformance::report::CaseStatus;
 use mtp_conformance::verdict::Verdict;
 
 use crate::checked::with;
@@ -98,7 +98,7 @@ fn nothing_to_run_is_not_green() {
     let sandbox = Sandbox::new();
     assert_has(exits_with(4, &mut sandbox.check(Mode::Ordinary, &["--filter", "none"])), "--filter matches no");
     assert_has(sandbox.read("reports/check/junit.xml"), "FAIL: no selected case applies");
-    assert_has(sandbox.read("reports/check/summary.md"), "The gate is red");
+    assert_has(sandbox.read("reports/check/summary.md"), "Failed");
     assert_has(exits_with(4, sandbox.check(Mode::Ordinary, &[]).env(TESTS, "0")), "no tests");
 }
 
@@ -107,7 +107,7 @@ fn an_app_that_is_not_mtp_gets_advice() {
     let text = exits_with(2, &mut sandbox.check(Mode::ExitsAtOnce, &[]));
     assert_has(&text, "EnableMSTestRunner");
     assert_has(&text, "| Hello, \\u{1b}[2JWorld!");
-    assert_eq!(sandbox.case().status, Status::Red);
+    assert_eq!(sandbox.case().status, CaseStatus::Failed);
     sandbox.write("Library.DLL", "");
     assert_has(exits_with(2, &mut sandbox.harness("check Library.DLL")), "EnableNUnitRunner");
 }

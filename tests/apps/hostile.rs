@@ -8,7 +8,7 @@ use mtp_conformance::case::{Case, Pace, Setup};
 use mtp_conformance::check::{self, Plan};
 use mtp_conformance::clause::Clause::{self, *};
 use mtp_conformance::process::MAX_LOG_BYTES;
-use mtp_conformance::report::{CaseReport, OutDir, Status};
+use mtp_conformance::report::{CaseReport, CaseStatus, OutDir};
 use mtp_conformance::suite::Subject;
 use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::verdict::Verdict;
@@ -60,7 +60,7 @@ pub fn trials() -> Vec<Trial> {
                 let faults: Vec<_> = faults.filter(|it| it.id != FinalityExplicit && Some(it.id) != follows).collect();
                 assert_eq!(faults.iter().map(|it| (it.id, it.verdict)).collect::<Vec<_>>(), [(clause, Verdict::Fail)]);
                 assert_has(&faults[0].reason, reason);
-                assert_eq!(case.status, Status::Red);
+                assert_eq!(case.status, CaseStatus::Failed);
                 Ok(())
             })
         }));
@@ -92,17 +92,17 @@ fn play(sandbox: &Sandbox, mode: Mode, route: Route) -> CaseReport {
 
 fn a_flood_of_output_is_no_fault_and_only_its_start_is_kept() {
     let sandbox = Sandbox::new();
-    assert_eq!(play(&sandbox, Mode::FloodsOutput, Route::Client).status, Status::Conforms);
+    assert_eq!(play(&sandbox, Mode::FloodsOutput, Route::Client).status, CaseStatus::Conforms);
     assert_eq!(fs::metadata(sandbox.path("out/host/check.log")).unwrap().len() / MAX_LOG_BYTES, 2);
 }
 
 fn frames_may_come_one_byte_at_a_time() {
-    assert_eq!(play(&Sandbox::new(), Mode::WritesBytewise, Route::Client).status, Status::Conforms);
+    assert_eq!(play(&Sandbox::new(), Mode::WritesBytewise, Route::Client).status, CaseStatus::Conforms);
 }
 
 fn a_stranger_cannot_pose_as_a_fixture() {
     let case = play(&Sandbox::new(), Mode::ForgesMarker, Route::Client);
-    assert_eq!(case.status, Status::Conforms);
+    assert_eq!(case.status, CaseStatus::Conforms);
     assert!(case.judgement.events.iter().all(|event| !event.text.starts_with("marker")));
 }
 
@@ -110,7 +110,7 @@ fn a_stranger_at_the_hosts_port_is_noticed() {
     for route in [Route::Client, Route::Check] {
         let case = play(&Sandbox::new(), Mode::ConnectsTwice, route);
         assert_has(case.problems.concat(), "two programs connected");
-        assert_eq!((case.status, with(Verdict::Pass, &case)), (Status::Red, vec![]));
+        assert_eq!((case.status, with(Verdict::Pass, &case)), (CaseStatus::Failed, vec![]));
     }
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use mtp_conformance::case::{self, Case};
 use mtp_conformance::check::Plan;
 use mtp_conformance::history::Header;
-use mtp_conformance::report::Status;
+use mtp_conformance::report::CaseStatus;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tokio_util::sync::CancellationToken;
@@ -91,7 +91,7 @@ fn after_an_interrupt() {
     for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
         let sandbox = Sandbox::new();
         assert_eq!(signalled(&sandbox, signal).code(), Some(130));
-        assert_eq!((sandbox.report(OUT).interrupted, sandbox.case().status), (true, Status::NotRun));
+        assert_eq!((sandbox.report(OUT).interrupted, sandbox.case().status), (true, CaseStatus::NotRun));
     }
 }
 

@@ -10,7 +10,7 @@ use std::{fs, thread};
 
 use mtp_conformance::history::{Budget, Header, History, Link, Recorder};
 use mtp_conformance::process::Launch;
-use mtp_conformance::report::{Report, Status};
+use mtp_conformance::report::{CaseStatus, RunReport};
 use mtp_conformance::wire::proposed::Offer;
 use mtp_conformance::wire::{Frame, RequestId, Stream, encode, method};
 use nix::sys::signal::Signal::{self, *};
@@ -122,13 +122,13 @@ fn hosts_that_run_at_once_each_get_a_history_and_reports() {
         assert_eq!(tap.wait().unwrap().code(), Some(0));
     }
     let status = |folder: PathBuf| {
-        let report: Report = serde_json::from_slice(&fs::read(folder.join("report.json")).unwrap()).unwrap();
+        let report: RunReport = serde_json::from_slice(&fs::read(folder.join("report.json")).unwrap()).unwrap();
         assert!(folder.join(report.cases[0].history.as_ref().unwrap()).is_file());
         report.cases[0].status
     };
     let mut statuses: Vec<_> = folders(&sandbox).into_iter().map(status).collect();
     statuses.sort();
-    assert_eq!(statuses, [Status::Red, Status::Conforms, Status::Conforms]);
+    assert_eq!(statuses, [CaseStatus::Failed, CaseStatus::Conforms, CaseStatus::Conforms]);
 }
 
 fn a_killed_tap_takes_its_host_along_and_leaves_a_history_to_judge() {

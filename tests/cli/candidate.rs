@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Cursor, Read, Write};
 use std::path::PathBuf;
 
-use mtp_conformance::report::{Report, Status};
+use mtp_conformance::report::{CaseStatus, RunReport};
 use mtp_conformance::targets::{Builder, Options, Project};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
@@ -88,10 +88,10 @@ fn one_changed_behaviour_fails_the_run_and_the_comparison_for_that_reason_alone(
     run_both(&sandbox, cases, &[[-32601, -32000].map(load_constant)]);
 
     let (baseline, candidate) = (sandbox.report("baseline"), sandbox.report("candidate"));
-    let red = candidate.cases.iter().filter(|case| case.status == Status::Red);
+    let red = candidate.cases.iter().filter(|case| case.status == CaseStatus::Failed);
     assert_eq!(red.map(|case| &*case.scenario).collect::<Vec<_>>(), ["protocol/unknown-method"]);
     assert_eq!(candidate.problems, [""; 0]);
-    let packages = |report: &Report| report.targets[0].packages.clone();
+    let packages = |report: &RunReport| report.targets[0].packages.clone();
     let changed = packages(&baseline).into_iter().zip(packages(&candidate)).filter(|(old, new)| old != new);
     assert_eq!(changed.map(|(_, new)| (new.id, new.version)).collect::<Vec<_>>(), [(PLATFORM.into(), "2.5.3".into())]);
 

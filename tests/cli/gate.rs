@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
-use mtp_conformance::report::Status;
+use mtp_conformance::report::CaseStatus;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
@@ -23,7 +23,7 @@ fn the_reference_host_and_the_built_in_client_meet_the_whole_contract() {
 fn a_known_gap_is_green_until_its_capability_is_required() {
     let sandbox = Sandbox::new();
     let run = "run --target mstest@4.5.3 --scenario noncooperative-abort/timeout-attribute";
-    sandbox.expect(run, 0, &["1 known gap", "Reuse after a stop: no"]);
+    sandbox.expect(run, 0, &["1 case shows a known gap", "Reuse after a stop: no"]);
     sandbox.expect(&format!("{run} --require drain"), 1, &["drain.quiescent", "$/cancelRequest", "does not advertise"]);
 
     // A proposed clause binds no host that has not negotiated it.
@@ -71,7 +71,7 @@ fn another_walk_may_show_known_gaps_that_the_default_one_does_not() {
 fn the_prototype_meets_what_the_release_does_not() {
     let run = "run --target mstest-drain@4.5.1 --require drain,finality";
     let cases = "noncooperative-abort/timeout-attribute,stop-after-final-failure/unannotated";
-    Sandbox::new().expect(&format!("{run} --scenario {cases}"), 0, &["(prototype): 2 conforming"]);
+    Sandbox::new().expect(&format!("{run} --scenario {cases}"), 0, &["(prototype): 2 cases meet the contract"]);
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn a_saved_history_is_judged_by_its_events_alone() {
     sandbox.expect("run --target reference --scenario zero-results/no-tests --out out", 0, &[]);
     let history = sandbox.read(&format!("out/{}", sandbox.report("out").cases.remove(0).history.unwrap()));
     for (text, code, says) in [
-        (format!("\u{feff}{}", history.replace('\n', "\r\n\r\n")), 0, "The gate holds"),
+        (format!("\u{feff}{}", history.replace('\n', "\r\n\r\n")), 0, "Passed"),
         (history.replace(r#""changes":null"#, r#""changes":[]"#), 1, "today's protocol is broken: run.end-marker"),
         (history[..history.len() - 9].to_owned(), 1, "ends before its last event"),
     ] {
@@ -125,7 +125,7 @@ fn shards_merge_into_the_whole_and_none_may_be_missing() {
     sandbox.expect("merge two --out all", 2, &["1/2"]);
     sandbox.expect("run --target reference --scenario zero-results --shard 1/2 --out other", 0, &[]);
     sandbox.expect("merge other two --out all", 2, &["selected different cases"]);
-    sandbox.expect("merge two one --out all", 0, &["The gate holds: 6 conforming"]);
+    sandbox.expect("merge two one --out all", 0, &["Passed. 6 cases meet the contract"]);
     sandbox.expect("compare whole all", 0, &[]);
     sandbox.expect("compare whole one", 1, &["stop-racing-completion/in-last-test"]);
 }
@@ -141,7 +141,7 @@ fn an_interrupt_leaves_a_partial_report_that_is_never_green() {
 
     let report = sandbox.report("out");
     let has = |status| report.cases.iter().any(|case| case.status == status);
-    assert!(report.interrupted && has(Status::Conforms) && has(Status::NotRun) && !has(Status::Red));
+    assert!(report.interrupted && has(CaseStatus::Conforms) && has(CaseStatus::NotRun) && !has(CaseStatus::Failed));
     assert_has(sandbox.read("out/junit.xml"), "NOT RUN");
     exits_with(1, &mut sandbox.harness("compare out out"));
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use mtp_conformance::report::Report;
+use mtp_conformance::report::RunReport;
 use mtp_conformance::targets::{Builder, Options};
 use serde_json::Value;
 
@@ -24,7 +24,12 @@ fn a_history_is_judged() {
 fn a_report_opens_whole_and_is_no_baseline_for_the_wire() {
     let (sandbox, text) = (Sandbox::new(), sample("report.json"));
     sandbox.write("old/report.json", &text);
-    let reopened = serde_json::to_value(Report::load(sandbox.path("old")).unwrap()).unwrap();
+    let mut reopened = serde_json::to_value(RunReport::load(sandbox.path("old")).unwrap()).unwrap();
+    for case in reopened["cases"].as_array_mut().unwrap() {
+        let is_stopped = case["scenario"] == "protocol/stopped-run";
+        let derived = ["stop_requested", "ran_retries"].map(|field| case.as_object_mut().unwrap().remove(field));
+        assert_eq!(derived, [Some(is_stopped.into()), Some(false.into())]);
+    }
     assert_eq!(reopened, serde_json::from_str::<Value>(&text).unwrap());
 
     sandbox.expect("compare old old", 0, &["2 cases in both reports; no change"]);

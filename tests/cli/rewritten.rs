@@ -1,7 +1,7 @@
 //! A real host's history, rewritten as a proxy in front of that host would have made it.
 
 use mtp_conformance::judge::judge;
-use mtp_conformance::report::{CaseReport, Report, Status, compare};
+use mtp_conformance::report::{CaseReport, CaseStatus, RunReport, compare};
 use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::suite::snapshots::Snapshots;
 use mtp_conformance::{history::History, report::terminal};
@@ -38,12 +38,12 @@ fn fails_run_and_compare(scenario: &str, proxy: Proxy, shows: &str) {
     let judgement = judge(History::read(history.as_bytes()).unwrap());
     let mut case = CaseReport { judgement, ..baseline.cases[0].clone() };
     gate::decide(&mut case, Expectation::Snapshot(&Snapshots::bundled()), &[]);
-    assert_eq!(case.status, Status::Red);
+    assert_eq!(case.status, CaseStatus::Failed);
     assert_has(terminal::failure(&case, ""), shows);
 
-    let candidate = Report { cases: vec![case], ..baseline.clone() };
+    let candidate = RunReport { cases: vec![case], ..baseline.clone() };
     let comparison = compare(&baseline, &candidate).unwrap();
-    assert!(!comparison.holds());
+    assert!(!comparison.passed());
     assert_has(comparison.terminal(), shows);
 }
 

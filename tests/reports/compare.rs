@@ -1,7 +1,7 @@
 //! Comparing two reports.
 
 use mtp_conformance::clause::Clause::{DrainQuiescent, FinalityExplicit};
-use mtp_conformance::report::{CaseReport, Report, Status, compare};
+use mtp_conformance::report::{CaseReport, CaseStatus, RunReport, compare};
 use mtp_conformance::verdict::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
 
 use crate::sample::{MSTEST, case, draining, not_run, report, uncoloured, with};
@@ -12,17 +12,17 @@ fn judged(verdict: Verdict) -> CaseReport {
 }
 
 #[track_caller]
-fn check(before: &[CaseReport], after: &[CaseReport], holds: bool, says: &str) {
+fn check(before: &[CaseReport], after: &[CaseReport], passes: bool, says: &str) {
     let (before, after) = (report(before), report(after));
     let comparison = compare(&before, &after).unwrap();
     assert_has(uncoloured(&comparison.terminal()), says);
     assert_has(comparison.markdown(), says);
-    assert_eq!(comparison.holds(), holds);
+    assert_eq!(comparison.passed(), passes);
 }
 
 #[test]
 fn only_a_failure_that_became_a_pass_is_a_fix() {
-    for (before, after, holds, says) in [
+    for (before, after, passes, says) in [
         (Pass, Pass, true, "no change"),
         (Fail, Fail, true, "no change"),
         (Fail, Pass, true, "Fixes"),
@@ -34,13 +34,13 @@ fn only_a_failure_that_became_a_pass_is_a_fix() {
         (Fail, Unknown, false, "Regressions"),
         (Unknown, Unknown, false, "Regressions"),
     ] {
-        check(&[judged(before)], &[judged(after)], holds, says);
+        check(&[judged(before)], &[judged(after)], passes, says);
     }
 }
 
 #[test]
 fn a_fix_passes_though_it_differs_from_its_snapshot() {
-    check(&[judged(Fail)], &[with(judged(Pass), |case| case.status = Status::Red)], true, "1 improved");
+    check(&[judged(Fail)], &[with(judged(Pass), |case| case.status = CaseStatus::Failed)], true, "1 improved");
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn a_capability_may_not_be_lost_or_broken_even_if_the_baseline_broke_it() {
 }
 
 #[test]
-fn what_was_not_compared_is_red() {
+fn what_was_not_compared_fails_the_comparison() {
     let two = |target| [judged(Pass), case(target, "a/c", &[])];
     check(&two(MSTEST), &[judged(Pass)], false, "gone from the candidate");
     check(&two("xunit@4.0.3"), &[judged(Pass)], false, "xunit@4.0.3 → nothing");
@@ -78,8 +78,8 @@ fn what_was_not_compared_is_red() {
     check(&[], &[judged(Pass)], false, "the baseline has no cases");
 
     let whole = report([judged(Pass)]);
-    let partial = Report { interrupted: true, ..whole.clone() };
-    assert!(!compare(&whole, &partial).unwrap().holds() && !compare(&partial, &whole).unwrap().holds());
+    let partial = RunReport { interrupted: true, ..whole.clone() };
+    assert!(!compare(&whole, &partial).unwrap().passed() && !compare(&partial, &whole).unwrap().passed());
 }
 
 #[test]
@@ -120,6 +120,6 @@ fn a_regression_shows_both_transcripts() {
         mstest@4.5.3  a/b
 
     mstest@4.5.3 → mstest@4.5.3
-    The comparison is red: 1 case in both reports; 1 regressed
+    The comparison failed: 1 case in both reports; 1 regressed
     ");
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::symlink;
 use std::{fs, thread};
 
-use mtp_conformance::report::{Error, OutDir, Report};
+use mtp_conformance::report::{OutDir, ReportError, RunReport};
 use tempfile::tempdir;
 
 use crate::sample::{mixed, saved};
@@ -15,19 +15,19 @@ fn a_saved_report_loads_from_its_folder_or_its_file_even_with_a_bom() {
     let (dir, report) = (tempdir().unwrap(), mixed());
     let folder = dir.path().join("résumé of runs");
     OutDir::open(&folder).unwrap().save(&report).unwrap();
-    assert_eq!(Report::load(&folder).unwrap(), report);
+    assert_eq!(RunReport::load(&folder).unwrap(), report);
 
     let file = dir.path().join("edited.json");
     fs::write(&file, format!("\u{feff}{}\r\n", serde_json::to_string_pretty(&report).unwrap())).unwrap();
-    assert_eq!(Report::load(&file).unwrap(), report);
+    assert_eq!(RunReport::load(&file).unwrap(), report);
 }
 
 #[test]
 fn a_bad_report_is_a_usage_error_that_names_the_cause() {
     let dir = tempdir().unwrap();
-    assert_has(Report::load(&dir).unwrap_err(), "there is no report at");
+    assert_has(RunReport::load(&dir).unwrap_err(), "there is no report at");
     let whole = saved(&mixed(), "report.json");
-    let later = saved(&Report { harness: "99.0.0".to_owned(), ..mixed() }, "report.json");
+    let later = saved(&RunReport { harness: "99.0.0".to_owned(), ..mixed() }, "report.json");
     for (text, cause) in [
         (&whole[..whole.len() / 2], "is truncated"),
         ("", "is truncated"),
@@ -36,7 +36,7 @@ fn a_bad_report_is_a_usage_error_that_names_the_cause() {
         (&later.replace("drain.quiescent", "drain.later"), "is from version 99.0.0"),
     ] {
         fs::write(dir.path().join("report.json"), text).unwrap();
-        let error = Report::load(&dir).unwrap_err();
+        let error = RunReport::load(&dir).unwrap_err();
         assert!(error.is_usage());
         assert_has(error, cause);
     }
@@ -60,7 +60,7 @@ fn a_run_removes_the_files_of_an_unfinished_run_and_no_others() {
 
     let out = OutDir::open(&dir).unwrap();
     assert!(dir.path().join("shared/b.jsonl").exists());
-    assert!(matches!(out.create("shared/notes"), Err(Error::Foreign(_))));
+    assert!(matches!(out.create("shared/notes"), Err(ReportError::Foreign(_))));
     assert!(!dir.path().join("gone").exists() && !dir.path().join("shared/b.jsonl").exists());
     drop(out);
     OutDir::open(&dir).unwrap().create("new").unwrap();
@@ -82,7 +82,7 @@ fn a_second_run_is_refused_and_removes_nothing() {
     let dir = tempdir().unwrap();
     let first = OutDir::open(&dir).unwrap();
     first.save(&mixed()).unwrap();
-    assert!(matches!(OutDir::open(&dir), Err(Error::Busy(_))));
+    assert!(matches!(OutDir::open(&dir), Err(ReportError::Busy(_))));
     assert!(dir.path().join("report.json").exists());
     drop(first);
     OutDir::open(&dir).unwrap().create("new").unwrap();
@@ -101,14 +101,14 @@ fn no_path_leads_out_of_the_folder() {
 
     let out = OutDir::open(&folder).unwrap();
     for path in paths {
-        assert!(matches!(out.create(path), Err(Error::Escapes(_))), "{path}");
+        assert!(matches!(out.create(path), Err(ReportError::Escapes(_))), "{path}");
     }
     assert_eq!(fs::read_to_string(outside).unwrap(), "theirs");
 }
 
 #[test]
 fn a_full_disk_is_named_and_is_not_the_users_fault() {
-    let error = Error::writing("report.json", io::Error::from_raw_os_error(nix::libc::ENOSPC));
+    let error = ReportError::writing("report.json", io::Error::from_raw_os_error(nix::libc::ENOSPC));
     assert!(!error.is_usage());
     assert_has(error, "the disk is full");
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mtp_conformance::clause::Clause;
 use mtp_conformance::report::terminal::{failure, summary};
-use mtp_conformance::report::{Report, Shard, compare, readiness};
+use mtp_conformance::report::{RunReport, Shard, compare, readiness};
 use mtp_conformance::verdict::Verdict;
 use quick_xml::events::Event;
 
@@ -40,12 +40,12 @@ fn values<'a>(elements: &'a [Element], name: &str, attribute: &str) -> Vec<&'a s
 }
 
 /// A report such as `check` writes.
-fn checked() -> Report {
+fn checked() -> RunReport {
     let unseen = case("App.dll", "check", &[(Clause::DrainEndHooks, Verdict::NotApplicable)]);
-    report([with(unseen, |case| case.judgement.clauses[0].reason = "not observable: no fixtures".into())])
+    report([with(unseen, |case| case.judgement.unobservable = vec![Clause::DrainEndHooks])])
 }
 
-fn every_format(report: &Report) -> Vec<String> {
+fn every_format(report: &RunReport) -> Vec<String> {
     FILES.iter().map(|name| saved(report, name)).chain([uncoloured(&summary(report, ""))]).collect()
 }
 
@@ -106,8 +106,8 @@ fn trx_has_the_structure_of_the_real_extensions() {
 #[test]
 fn the_summary_and_the_page_tell_the_statuses_apart() {
     let (markdown, page) = (saved(&mixed(), "summary.md"), saved(&mixed(), "index.html"));
-    assert_has(&markdown, "| ⚠️ known gap | `drain.quiescent` |");
-    assert_has(&markdown, "| ❌ red | `drain.end-hooks` |");
+    assert_has(&markdown, "| ⚠️ shows a known gap | `drain.quiescent` |");
+    assert_has(&markdown, "| ❌ failed | `drain.end-hooks` |");
     assert_has(&markdown, "NOT RUN  mstest@4.5.3  a/not-run");
     assert_has(&page, r#"data-clause="drain.quiescent">▲ 1<"#);
     assert_has(&page, r#"data-clause="drain.end-hooks">✕ 1<"#);
@@ -115,16 +115,16 @@ fn the_summary_and_the_page_tell_the_statuses_apart() {
 }
 
 #[test]
-fn junit_and_trx_are_red_exactly_when_the_gate_is() {
+fn junit_and_trx_fail_exactly_when_the_run_does() {
     let green = report(&mixed().cases[..2]);
-    let required = Report { problems: vec!["drain is required".into()], ..green.clone() };
-    let interrupted = Report { interrupted: true, ..green.clone() };
-    for (report, failures) in [(green, "0"), (required, "1"), (interrupted, "1"), (Report::start(), "1")] {
-        assert_eq!(report.holds(), failures == "0");
+    let required = RunReport { problems: vec!["drain is required".into()], ..green.clone() };
+    let interrupted = RunReport { interrupted: true, ..green.clone() };
+    for (report, failures) in [(green, "0"), (required, "1"), (interrupted, "1"), (RunReport::start(), "1")] {
+        assert_eq!(report.passed(), failures == "0");
         assert_eq!(values(&elements(&saved(&report, "junit.xml")), "testsuites", "failures"), [failures]);
         let trx = elements(&saved(&report, "results.trx"));
         assert_eq!(values(&trx, "Counters", "failed"), [failures]);
-        assert_eq!(values(&trx, "ResultSummary", "outcome"), [if report.holds() { "Completed" } else { "Failed" }]);
+        assert_eq!(values(&trx, "ResultSummary", "outcome"), [if report.passed() { "Completed" } else { "Failed" }]);
     }
 }
 
@@ -155,7 +155,7 @@ fn markdown_fits_a_job_summary() {
     };
     let text = saved(&report((0..60).map(red).collect::<Vec<_>>()), "summary.md");
     assert!(text.len() < 512 * 1024);
-    assert_has(&text, "60 red");
+    assert_has(&text, "60 cases failed");
     assert_has(&text, "```\n\n**Some details are left out");
 }
 
@@ -206,7 +206,7 @@ fn hostile_text_stays_text() {
 }
 
 #[test]
-fn the_page_holds_a_repeated_text_once() {
+fn the_page_stores_a_repeated_text_once() {
     let cases = (0..50).map(|index| case(MSTEST, &format!("a/{index}"), &[]));
     let page = saved(&report(cases.collect::<Vec<_>>()), "index.html");
     assert_eq!(page.matches("IgnoresToken.ended").count(), 1);

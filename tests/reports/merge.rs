@@ -5,14 +5,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use mtp_conformance::clause::Capability;
-use mtp_conformance::report::{OutDir, Report, Shard, merge};
+use mtp_conformance::report::{OutDir, RunReport, Shard, merge};
 use tempfile::tempdir;
 
 use crate::sample::{MSTEST, case, report};
 use crate::support::assert_has;
 
 /// Saves a shard of two, with one case, its history and its log.
-fn shard(root: &Path, index: u32, change: fn(&mut Report)) -> PathBuf {
+fn shard(root: &Path, index: u32, change: fn(&mut RunReport)) -> PathBuf {
     let mut report = report([case(MSTEST, &format!("a/{index}"), &[])]);
     report.shard = Some(Shard { index, count: 2 });
     let out = OutDir::open(root.join(index.to_string())).unwrap();
@@ -44,7 +44,7 @@ fn shards_merge_in_any_order_with_their_evidence() {
 #[test]
 fn a_shard_that_does_not_belong_is_named() {
     #[track_caller]
-    fn check(change: fn(&mut Report), says: &str) {
+    fn check(change: fn(&mut RunReport), says: &str) {
         let dir = tempdir().unwrap();
         let shards = [shard(dir.path(), 1, |_| {}), shard(dir.path(), 2, change)];
         assert_has(merge(&shards, dir.path().join("all")).unwrap_err(), says);
@@ -57,7 +57,7 @@ fn a_shard_that_does_not_belong_is_named() {
     check(|report| report.harness = "9.0.0".into(), "different versions of the harness");
     check(|report| report.require = vec![Capability::Client], "the same --require");
     check(|report| report.targets[0].packages[0].sha512 = "other".into(), "the package MSTest.TestAdapter");
-    check(|report| report.cases[0].scenario = "a/1".into(), "both hold a/1 on mstest@4.5.3");
+    check(|report| report.cases[0].scenario = "a/1".into(), "both contain a/1 on mstest@4.5.3");
     check(|report| report.cases[0].history = Some("lost.jsonl".into()), "lacks lost.jsonl");
     check(|report| report.cases[0].history = Some("../1/report.json".into()), "leads out of the report's folder");
 }
@@ -73,5 +73,5 @@ fn merging_into_a_shard_loses_nothing() {
     let dir = tempdir().unwrap();
     let shards = [shard(dir.path(), 1, |_| {}), shard(dir.path(), 2, |_| {})];
     assert_has(merge(&shards, shards[1].join(".")).unwrap_err(), "--out would replace shard 2/2");
-    assert_eq!(Report::load(&shards[1]).unwrap().cases.len(), 1);
+    assert_eq!(RunReport::load(&shards[1]).unwrap().cases.len(), 1);
 }

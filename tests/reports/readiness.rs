@@ -1,13 +1,13 @@
 //! The readiness report.
 
 use mtp_conformance::clause::Clause::{ClientWaitIsNotStop, DrainEndHooks, DrainFixtureCleanup, StopIsolated};
-use mtp_conformance::report::{Report, readiness};
+use mtp_conformance::report::{RunReport, readiness};
 use mtp_conformance::verdict::Verdict::{Fail, Pass};
 
 use crate::sample::{MSTEST, case, draining, not_run, report, with};
 use crate::support::assert_has;
 
-fn full() -> Report {
+fn full() -> RunReport {
     report([
         case("mstest@4.5.1", "a/b", &[(StopIsolated, Pass), (DrainFixtureCleanup, Pass), (DrainEndHooks, Fail)]),
         case(MSTEST, "a/b", &[(StopIsolated, Pass), (DrainFixtureCleanup, Fail), (DrainEndHooks, Fail)]),
@@ -17,13 +17,13 @@ fn full() -> Report {
     ])
 }
 
-fn section(report: &Report, title: &str) -> String {
+fn section(report: &RunReport, title: &str) -> String {
     readiness(report).split("\n## ").find(|section| section.starts_with(title)).unwrap().to_owned()
 }
 
 #[test]
 fn it_is_the_same_on_any_machine_and_in_any_order() {
-    let mut other = Report { os: "other".into(), started: "then".into(), duration_ms: 7, ..full() };
+    let mut other = RunReport { os: "other".into(), started: "then".into(), duration_ms: 7, ..full() };
     other.targets.iter_mut().for_each(|target| target.sdk = Some("10.0.999".into()));
     other.cases.reverse();
     other.targets.reverse();
@@ -33,7 +33,7 @@ fn it_is_the_same_on_any_machine_and_in_any_order() {
 #[test]
 fn each_section_follows_the_verdicts() {
     for (title, says) in [
-        ("Verdict", "`mstest@4.5.3` (1 known gap). **Reuse after a stop:** no."),
+        ("Verdict", "`mstest@4.5.3` (1 case shows a known gap). **Reuse after a stop:** no."),
         ("What a consumer", "end hooks after a stop | **No** | Breaks `drain.fixture-cleanup` in `a/b`"),
         ("What a consumer", "and stop one | Yes |"),
         ("What a consumer", "taking it for final | Not known |"),

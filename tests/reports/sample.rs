@@ -3,7 +3,8 @@
 use std::fs;
 
 use mtp_conformance::clause::{Capability, Clause};
-use mtp_conformance::report::{CaseReport, OutDir, Package, Provenance, Report, Status};
+pub use mtp_conformance::report::terminal::uncoloured;
+use mtp_conformance::report::{CaseReport, CaseStatus, OutDir, Package, Provenance, RunReport};
 use mtp_conformance::verdict::{Judgement, Lane, Line, Ruling, Verdict};
 
 pub const MSTEST: &str = "mstest@4.5.3";
@@ -20,7 +21,7 @@ pub fn case(target: &str, scenario: &str, verdicts: &[(Clause, Verdict)]) -> Cas
         target: target.into(),
         client: "builtin".into(),
         scenario: scenario.into(),
-        status: if fails { Status::KnownGap } else { Status::Conforms },
+        status: if fails { CaseStatus::KnownGap } else { CaseStatus::Conforms },
         problems: vec![],
         snapshot_diff: None,
         history: Some(format!("{target}/{scenario}.jsonl")),
@@ -29,6 +30,7 @@ pub fn case(target: &str, scenario: &str, verdicts: &[(Clause, Verdict)]) -> Cas
         judgement: Judgement {
             clauses: verdicts.iter().map(ruling).collect(),
             offered: vec![Capability::Drain],
+            stop_requested: true,
             transcript: vec!["run".into(), "stop".into(), "error -32800".into()],
             events: vec![
                 line(9, Lane::ToHost, "$/cancelRequest id=3"),
@@ -52,10 +54,10 @@ pub fn draining(case: CaseReport) -> CaseReport {
 
 pub fn not_run(case: CaseReport) -> CaseReport {
     let problems = vec!["it did not start".into()];
-    CaseReport { status: Status::NotRun, problems, history: None, judgement: Judgement::default(), ..case }
+    CaseReport { status: CaseStatus::NotRun, problems, history: None, judgement: Judgement::default(), ..case }
 }
 
-pub fn report(cases: impl Into<Vec<CaseReport>>) -> Report {
+pub fn report(cases: impl Into<Vec<CaseReport>>) -> RunReport {
     let cases = cases.into();
     let mut names: Vec<_> = cases.iter().map(|case| case.target.clone()).collect();
     names.dedup();
@@ -66,34 +68,30 @@ pub fn report(cases: impl Into<Vec<CaseReport>>) -> Report {
         packages: vec![Package { id: "MSTest.TestAdapter".into(), version: "4.5.3".into(), sha512: "aGFzaA==".into() }],
         name,
     };
-    Report { targets: names.into_iter().map(built).collect(), cases, ..Report::start() }
+    RunReport { targets: names.into_iter().map(built).collect(), cases, ..RunReport::start() }
 }
 
 /// One case of each status.
-pub fn mixed() -> Report {
+pub fn mixed() -> RunReport {
     report([
         case(MSTEST, "a/conforms", &[(Clause::RunIdExact, Verdict::Pass)]),
         case(MSTEST, "a/gap", &[(Clause::DrainQuiescent, Verdict::Fail)]),
         with(case(MSTEST, "a/red", &[(Clause::DrainEndHooks, Verdict::Fail)]), |case| {
-            case.status = Status::Red;
+            case.status = CaseStatus::Failed;
             case.problems = vec!["it differs from its snapshot".into()];
             case.snapshot_diff = Some("-drain.end-hooks pass\n+drain.end-hooks fail\n".into());
         }),
         not_run(case(MSTEST, "a/not-run", &[])),
         with(case(MSTEST, "a/no-role", &[]), |case| {
-            case.status = Status::NotApplicable;
+            case.status = CaseStatus::NotApplicable;
             case.judgement.not_applicable = Some("the framework has no retries".into());
         }),
     ])
 }
 
 /// One of the files that saving a report writes.
-pub fn saved(report: &Report, name: &str) -> String {
+pub fn saved(report: &RunReport, name: &str) -> String {
     let dir = tempfile::tempdir().unwrap();
     OutDir::open(&dir).unwrap().save(report).unwrap();
     fs::read_to_string(dir.path().join(name)).unwrap()
-}
-
-pub fn uncoloured(text: &str) -> String {
-    anstream::adapter::strip_str(text).to_string()
 }

@@ -26,15 +26,15 @@ fn a_failure_says_what_broke_where_to_look_and_how_to_see_it_again() {
 }
 
 #[test]
-fn the_summary_ends_with_the_gate() {
+fn the_summary_ends_with_the_result() {
     insta::assert_snapshot!(uncoloured(&summary(&mixed(), "out")), @"
-    mstest@4.5.3: 1 conforming, 1 known gap, 1 not applicable, 1 not run, 1 red
+    mstest@4.5.3: 1 case meets the contract, 1 shows a known gap, 1 does not apply, 1 did not run, and 1 failed.
       breaks  drain.quiescent    1 case, as in a/gap
       breaks  drain.end-hooks    1 case, as in a/red
       Reuse after a stop: no. The host does not advertise drain. The host breaks drain.quiescent,
         drain.end-hooks.
 
-    The gate is red: 1 conforming, 1 known gap, 1 not applicable, 1 not run, 1 red
+    Failed. 1 case meets the contract, 1 shows a known gap, 1 does not apply, 1 did not run, and 1 failed.
     report  out/index.html
     ");
 }
@@ -47,13 +47,14 @@ fn a_known_gap_does_not_hide_an_unknown_verdict() {
 }
 
 #[test]
-fn a_host_is_reusable_only_if_it_negotiated_drain_was_stopped_and_kept_it() {
+fn a_host_is_reusable_only_if_it_negotiated_drain_was_stopped_and_met_it() {
     #[track_caller]
     fn check(cases: &[CaseReport], answer: &str) {
         assert_has(uncoloured(&summary(&report(cases), "")), &format!("Reuse after a stop: {answer}"));
     }
     let stopped = || case(MSTEST, "a/stop", &[(StopSignalsRunning, Pass), (DrainQuiescent, Pass)]);
-    let unstopped = || with(case(MSTEST, "a/run", &[(DrainQuiescent, Pass)]), |case| case.judgement.events.clear());
+    let unstopped =
+        || with(case(MSTEST, "a/run", &[(DrainQuiescent, Pass)]), |case| case.judgement.stop_requested = false);
     let broken = || case(MSTEST, "a/broken", &[(DrainEndHooks, Fail)]);
     let opted_out = |case| with(case, |case| case.judgement.offered.clear());
 
@@ -61,7 +62,7 @@ fn a_host_is_reusable_only_if_it_negotiated_drain_was_stopped_and_kept_it() {
     check(&[draining(stopped()), opted_out(broken())], "yes");
     check(&[stopped()], "no. The host does not advertise drain.");
     check(&[opted_out(stopped())], "no. The client does not ask for drain.");
-    check(&[draining(stopped()), draining(broken())], "no. The host negotiates drain, and does not keep it.");
+    check(&[draining(stopped()), draining(broken())], "no. The host negotiates drain, but does not meet it.");
     check(&[draining(unstopped())], "not tested");
     check(&[draining(unstopped()), opted_out(stopped())], "not tested");
     check(&[draining(case(MSTEST, "check", &[(StopLateIsNormal, Pass)]))], "not known");

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use assert_cmd::assert::OutputAssertExt;
-use mtp_conformance::report::Report;
+use mtp_conformance::report::RunReport;
 use tempfile::TempDir;
 
 /// Lists a file's tests, in a test program that has its own `main`.
@@ -59,8 +59,8 @@ impl Sandbox {
         text
     }
 
-    pub fn report(&self, folder: &str) -> Report {
-        Report::load(self.path(folder)).unwrap()
+    pub fn report(&self, folder: &str) -> RunReport {
+        RunReport::load(self.path(folder)).unwrap()
     }
 }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anstyle::Style;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::{Change, Changed, Comparison, Kind};
-use crate::report::markdown::{Document, bullets, code, fenced, table};
+use super::{CaseChange, ChangeKind, ChangedCase, Comparison};
+use crate::report::markdown::{MarkdownPage, bullets, code, fenced, table};
 use crate::report::terminal::{BOLD, GREEN, RED, YELLOW, block, paint, uncoloured, wrap};
 use crate::report::text::{count, list};
 use crate::report::{CaseReport, plain};
@@ -14,28 +14,24 @@ use crate::report::{CaseReport, plain};
 /// The width at which a line of a transcript folds.
 const COLUMN: usize = 56;
 
-const SECTIONS: [(Kind, &str, Style); 4] = [
-    (Kind::Regression, "Regressions", RED),
-    (Kind::Missing, "Not compared", RED),
-    (Kind::Other, "Other changes", YELLOW),
-    (Kind::Fix, "Fixes", GREEN),
+const SECTIONS: [(ChangeKind, &str, &str, Style); 4] = [
+    (ChangeKind::Regression, "Regressions", "regressed", RED),
+    (ChangeKind::Missing, "Not compared", "missing or not run", RED),
+    (ChangeKind::Other, "Other changes", "changed otherwise", YELLOW),
+    (ChangeKind::Fix, "Fixes", "improved", GREEN),
 ];
 
 impl Comparison<'_> {
     /// The comparison with colour codes, for `anstream`. The result comes last, where a reader of a log looks.
     pub fn terminal(&self) -> String {
         let mut lines: Vec<_> = self.details().into_iter().rev().flat_map(|case| [case, String::new()]).collect();
-        for (kind, title, style) in SECTIONS {
+        for (kind, title, _, style) in SECTIONS {
             let changes = self.by_change(kind);
             if !changes.is_empty() {
                 lines.push(paint(style, title));
                 for (change, cases) in changes {
-                    lines.push(format!(
-                        "  {}: {}, in {}",
-                        paint(BOLD, &change.about),
-                        change.how,
-                        count(cases.len(), "case")
-                    ));
+                    let number = count(cases.len(), "case");
+                    lines.push(format!("  {}: {}, in {number}", paint(BOLD, &change.about), change.how));
                     lines.extend(cases.iter().map(|case| format!("    {}", plain(&case.title()))));
                 }
                 lines.push(String::new());
@@ -43,18 +39,18 @@ impl Comparison<'_> {
         }
         lines.extend(self.notes.iter().map(|note| plain(note)));
         lines.extend(self.problems.iter().map(|problem| paint(RED, problem)));
-        lines.push(format!("{}: {}", paint(if self.holds() { GREEN } else { RED }, self.headline()), self.tally()));
+        lines.push(format!("{}: {}", paint(if self.passed() { GREEN } else { RED }, self.headline()), self.tally()));
         block(lines)
     }
 
     /// The comparison for a job summary, and small enough for one.
     pub fn markdown(&self) -> String {
-        let mut page = Document::default();
-        page.add(format!("## {} {}", if self.holds() { "✅" } else { "❌" }, self.headline()));
+        let mut page = MarkdownPage::default();
+        page.add(format!("## {} {}", if self.passed() { "✅" } else { "❌" }, self.headline()));
         page.add(self.tally());
         page.add(bullets(self.problems.iter().map(|problem| format!("❌ **{problem}**"))));
         page.add(bullets(self.notes.iter().map(|note| code(note))));
-        for (kind, title, _) in SECTIONS {
+        for (kind, title, ..) in SECTIONS {
             let changes = self.by_change(kind);
             if !changes.is_empty() {
                 page.add(format!("### {title}"));
@@ -73,28 +69,19 @@ impl Comparison<'_> {
     }
 
     fn headline(&self) -> &'static str {
-        if self.holds() { "The comparison holds" } else { "The comparison is red" }
+        if self.passed() { "The comparison passed" } else { "The comparison failed" }
     }
 
     fn tally(&self) -> String {
-        let kinds = [
-            (Kind::Regression, "regressed"),
-            (Kind::Missing, "missing or not run"),
-            (Kind::Other, "changed otherwise"),
-            (Kind::Fix, "improved"),
-        ];
-        let changed = list(kinds.into_iter().filter_map(|(kind, words)| {
+        let changed = list(SECTIONS.into_iter().filter_map(|(kind, _, words, _)| {
             let number = self.cases.iter().filter(|case| case.kind() == kind).count();
             (number > 0).then(|| format!("{number} {words}"))
         }));
-        format!(
-            "{} in both reports; {}",
-            count(self.compared, "case"),
-            if changed.is_empty() { "no change" } else { &changed }
-        )
+        let changed = if changed.is_empty() { "no change" } else { &changed };
+        format!("{} in both reports; {changed}", count(self.compared, "case"))
     }
 
-    fn by_change(&self, kind: Kind) -> BTreeMap<&Change, Vec<&Changed<'_>>> {
+    fn by_change(&self, kind: ChangeKind) -> BTreeMap<&CaseChange, Vec<&ChangedCase<'_>>> {
         let mut changes = BTreeMap::<_, Vec<_>>::new();
         for case in &self.cases {
             let of_kind = case.changes.iter().filter(|change| change.kind == kind);
@@ -105,17 +92,17 @@ impl Comparison<'_> {
 
     /// A block for each changed case that ran on both sides, the worst first.
     fn details(&self) -> Vec<String> {
-        let mut cases: Vec<_> = self.cases.iter().filter(|case| case.kind() != Kind::Missing).collect();
+        let mut cases: Vec<_> = self.cases.iter().filter(|case| case.kind() != ChangeKind::Missing).collect();
         cases.sort_by_key(|case| case.kind());
         cases.iter().filter_map(|case| Some(detail(case, case.before?, case.after?))).collect()
     }
 }
 
-fn detail(case: &Changed, before: &CaseReport, after: &CaseReport) -> String {
+fn detail(case: &ChangedCase, before: &CaseReport, after: &CaseReport) -> String {
     let label = match case.kind() {
-        Kind::Regression | Kind::Missing => paint(RED, "REGRESSION"),
-        Kind::Fix => paint(GREEN, "FIX"),
-        Kind::Other => paint(YELLOW, "CHANGE"),
+        ChangeKind::Regression | ChangeKind::Missing => paint(RED, "REGRESSION"),
+        ChangeKind::Fix => paint(GREEN, "FIX"),
+        ChangeKind::Other => paint(YELLOW, "CHANGE"),
     };
     let mut lines = vec![format!("{label}  {}", paint(BOLD, &case.title()))];
     for change in &case.changes {

@@ -5,11 +5,11 @@ mod advice;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::compare::changed;
-use super::markdown::{Document, bullets, code, table};
+use super::markdown::{MarkdownPage, bullets, code, table};
 use super::name::{family, version};
-use super::subject::{Reuse, Standing, Subject, standings};
 use super::text::{count, list};
-use super::{BUILTIN, CaseReport, Report, Status};
+use super::totals::{ClauseTotal, HostReuse, TargetCases, clause_totals};
+use super::{BUILTIN, CaseReport, CaseStatus, RunReport};
 use crate::clause::{Class, Clause};
 use crate::verdict::Verdict;
 use advice::{ACTIONS, Action};
@@ -19,21 +19,23 @@ const RELEASE: &str = "mstest@4.5.";
 const PLATFORM: &str = "custom";
 
 /// The text of `reports/readiness.md`.
-pub fn readiness(report: &Report) -> String {
-    let mut subjects = report.subjects();
+pub fn readiness(report: &RunReport) -> String {
+    let mut subjects = report.by_target();
     subjects.sort_by_cached_key(|s| (family(s.target), version(s.target), s.target, s.client));
     let hosts: Vec<_> = subjects.iter().filter(|s| s.client == BUILTIN && !s.prototype).collect();
     let release: Vec<_> = hosts.iter().copied().filter(|s| s.target.starts_with(RELEASE)).collect();
     let cases: Vec<_> = release.iter().flat_map(|subject| subject.cases.iter().copied()).collect();
     let platform = hosts.iter().filter(|s| family(s.target) == PLATFORM);
     // That framework leaves its retries unannotated on purpose, and the platform is not to blame for what follows.
-    let platform = standings(platform.flat_map(|subject| subject.cases.iter().copied()).filter(|it| !it.has_retry()));
+    let platform = clause_totals(
+        platform.flat_map(|subject| subject.cases.iter().copied()).filter(|it| !it.judgement.ran_retries),
+    );
 
-    let mut page = Document::default();
+    let mut page = MarkdownPage::default();
     page.add("# Readiness of rel/4.5");
     page.add("This file is generated from a run of the suite, and every verdict in it was measured. Do not edit it.");
     report.caveats().iter().for_each(|caveat| page.add(format!("> **{caveat}**")));
-    if !report.holds() {
+    if !report.passed() {
         page.add("> **The gate of that run was red, so these findings are not the reviewed ones.**");
     }
     let no_release = release.is_empty().then_some("MSTest 4.5");
@@ -65,7 +67,7 @@ fn binds_host(clause: Clause) -> bool {
     matches!(clause.class(), Class::Shipped | Class::Proposed)
 }
 
-fn verdict_of(standings: &[Standing], clause: Clause) -> Verdict {
+fn verdict_of(standings: &[ClauseTotal], clause: Clause) -> Verdict {
     standings.iter().find(|standing| standing.clause == clause).map_or(Verdict::NotApplicable, |s| s.verdict)
 }
 
@@ -73,16 +75,18 @@ fn clauses(clauses: impl IntoIterator<Item = Clause>) -> String {
     list(clauses.into_iter().map(|clause| code(clause.id())))
 }
 
-fn verdict(subjects: &[&Subject]) -> Vec<String> {
-    let of = |s: &&Subject| format!("{} ({}). **Reuse after a stop:** {}", code(&s.title()), s.tally(), s.reuse());
+fn verdict(subjects: &[&TargetCases]) -> Vec<String> {
+    let of = |s: &&TargetCases| {
+        format!("{} ({}). **Reuse after a stop:** {}", code(&s.title()), s.tally().trim_end_matches('.'), s.reuse())
+    };
     vec![bullets(subjects.iter().map(of))]
 }
 
-fn consumer(release: &[&Subject], cases: &[&CaseReport]) -> Vec<String> {
+fn consumer(release: &[&TargetCases], cases: &[&CaseReport]) -> Vec<String> {
     let reuse: Vec<_> = release.iter().map(|subject| subject.reuse()).collect();
-    let safe = if reuse.iter().any(|reuse| matches!(reuse, Reuse::No { .. })) {
+    let safe = if reuse.iter().any(|reuse| matches!(reuse, HostReuse::No { .. })) {
         "**No**"
-    } else if reuse.iter().all(|reuse| matches!(reuse, Reuse::Yes { .. })) {
+    } else if reuse.iter().all(|reuse| matches!(reuse, HostReuse::Yes { .. })) {
         "Yes"
     } else {
         "Not known"
@@ -95,7 +99,8 @@ fn consumer(release: &[&Subject], cases: &[&CaseReport]) -> Vec<String> {
 }
 
 fn safety(action: &Action, cases: &[&CaseReport]) -> Vec<String> {
-    let standings = standings(cases.iter().copied().filter(|case| !(action.unstopped && case.has_stop())));
+    let standings =
+        clause_totals(cases.iter().copied().filter(|case| !(action.unstopped && case.judgement.stop_requested)));
     let needed = standings.iter().filter(|standing| action.needs.contains(&standing.clause));
     let broken = needed.filter(|standing| standing.verdict == Verdict::Fail);
     let broken = list(broken.map(|s| format!("{} in {}", code(s.clause.id()), code(&s.example().0.scenario))));
@@ -104,7 +109,7 @@ fn safety(action: &Action, cases: &[&CaseReport]) -> Vec<String> {
         ("**No**", format!("Breaks {broken}"))
     } else if !unproven.is_empty() {
         ("Not known", format!("No verdict on {unproven}"))
-    } else if cases.iter().any(|case| case.status == Status::NotRun) {
+    } else if cases.iter().any(|case| case.status == CaseStatus::NotRun) {
         ("Not known", "Some cases did not run".to_owned())
     } else {
         ("Yes", format!("Keeps {}", clauses(action.needs.iter().copied())))
@@ -113,7 +118,7 @@ fn safety(action: &Action, cases: &[&CaseReport]) -> Vec<String> {
 }
 
 fn holds(cases: &[&CaseReport]) -> Vec<String> {
-    let standings = standings(cases.iter().copied());
+    let standings = clause_totals(cases.iter().copied());
     let kept = standings.iter().filter(|standing| binds_host(standing.clause) && standing.verdict == Verdict::Pass);
     let rows = kept.map(|s| vec![code(s.clause.id()), s.clause.says().to_owned(), s.cases.len().to_string()]);
     let idle = Clause::all().filter(|&c| binds_host(c) && verdict_of(&standings, c) == Verdict::NotApplicable);
@@ -126,7 +131,7 @@ fn holds(cases: &[&CaseReport]) -> Vec<String> {
 }
 
 fn gaps(cases: &[&CaseReport], wanted: fn(Clause) -> bool) -> String {
-    let standings = standings(cases.iter().copied());
+    let standings = clause_totals(cases.iter().copied());
     let faults = standings.iter().filter(|standing| wanted(standing.clause) && standing.verdict < Verdict::Pass);
     let rows = faults.map(|standing| {
         let ((case, ruling), clause) = (standing.example(), standing.clause);
@@ -142,10 +147,10 @@ fn gaps(cases: &[&CaseReport], wanted: fn(Clause) -> bool) -> String {
     if table.is_empty() { "No clause was broken.".to_owned() } else { table }
 }
 
-fn servicing(cases: &[&CaseReport], platform: &[Standing]) -> Vec<String> {
-    let standings = standings(cases.iter().copied());
+fn servicing(cases: &[&CaseReport], platform: &[ClauseTotal]) -> Vec<String> {
+    let standings = clause_totals(cases.iter().copied());
     let broken = standings.iter().filter(|standing| binds_host(standing.clause) && standing.verdict == Verdict::Fail);
-    let items = bullets(broken.map(|&Standing { clause, .. }| {
+    let items = bullets(broken.map(|&ClauseTotal { clause, .. }| {
         let whose = match verdict_of(platform, clause) {
             Verdict::Fail => " (the platform alone shows it too)",
             Verdict::Pass => " (the platform alone does not show it)",
@@ -162,8 +167,8 @@ fn servicing(cases: &[&CaseReport], platform: &[Standing]) -> Vec<String> {
     vec![basis.to_owned(), items]
 }
 
-fn between(release: &[&Subject]) -> Vec<String> {
-    let step = |pair: &[&Subject]| {
+fn between(release: &[&TargetCases]) -> Vec<String> {
+    let step = |pair: &[&TargetCases]| {
         let mut changes = BTreeMap::<_, Vec<_>>::new();
         for case in changed(Some(pair[0]), Some(pair[1])) {
             let scenario = &case.case().scenario;
@@ -184,11 +189,14 @@ fn between(release: &[&Subject]) -> Vec<String> {
     release.windows(2).map(step).collect()
 }
 
-fn client(official: &[&Subject]) -> Vec<String> {
+fn client(official: &[&TargetCases]) -> Vec<String> {
     let cases: Vec<_> = official.iter().flat_map(|subject| subject.cases.iter().copied()).collect();
-    let standings = standings(cases.iter().copied());
+    let standings = clause_totals(cases.iter().copied());
     let mut blocks = vec![
-        format!("Measured as {}.", list(official.iter().map(|s| format!("{} ({})", code(&s.title()), s.tally())))),
+        format!(
+            "Measured as {}.",
+            list(official.iter().map(|s| format!("{} ({})", code(&s.title()), s.tally().trim_end_matches('.'))))
+        ),
         gaps(&cases, |clause| clause.class() == Class::Client),
     ];
     for (verdict, words) in [(Verdict::Pass, "It keeps"), (Verdict::NotApplicable, "No case exercised")] {
@@ -199,14 +207,14 @@ fn client(official: &[&Subject]) -> Vec<String> {
     blocks
 }
 
-fn matrix(frameworks: &[&Subject], platform: &[Standing]) -> Vec<String> {
-    let columns: Vec<_> = frameworks.iter().map(|subject| subject.standings()).collect();
+fn matrix(frameworks: &[&TargetCases], platform: &[ClauseTotal]) -> Vec<String> {
+    let columns: Vec<_> = frameworks.iter().map(|subject| subject.clause_totals()).collect();
     let head: Vec<_> = ["Clause".to_owned()].into_iter().chain(frameworks.iter().map(|s| code(s.target))).collect();
     let rows = Clause::all().filter(|&clause| binds_host(clause)).map(|clause| {
         let cells = columns.iter().map(|column| match column.iter().find(|standing| standing.clause == clause) {
-            Some(Standing { verdict: Verdict::Fail, cases, .. }) => format!("**breaks** ({})", cases.len()),
-            Some(Standing { verdict: Verdict::Unknown, .. }) => "**unknown**".to_owned(),
-            Some(Standing { verdict: Verdict::Pass, .. }) => "holds".to_owned(),
+            Some(ClauseTotal { verdict: Verdict::Fail, cases, .. }) => format!("**breaks** ({})", cases.len()),
+            Some(ClauseTotal { verdict: Verdict::Unknown, .. }) => "**unknown**".to_owned(),
+            Some(ClauseTotal { verdict: Verdict::Pass, .. }) => "holds".to_owned(),
             Some(_) => "–".to_owned(),
             None => "not run".to_owned(),
         });
@@ -225,13 +233,13 @@ fn matrix(frameworks: &[&Subject], platform: &[Standing]) -> Vec<String> {
     ]
 }
 
-fn prototype(prototypes: &[&Subject]) -> Vec<String> {
+fn prototype(prototypes: &[&TargetCases]) -> Vec<String> {
     let warning = "A prototype shows what a change could achieve. It is not a release, and no other section counts it.";
     let each = prototypes.iter().flat_map(|s| verdict(&[s]).into_iter().chain([gaps(&s.cases, binds_host)]));
     [warning.to_owned()].into_iter().chain(each).collect()
 }
 
-fn tested(report: &Report, release: &[&Subject]) -> Vec<String> {
+fn tested(report: &RunReport, release: &[&TargetCases]) -> Vec<String> {
     let built: Vec<_> = release.iter().filter_map(|s| report.targets.iter().find(|t| t.name == s.target)).collect();
     let frameworks: BTreeSet<&str> = built.iter().filter_map(|target| target.framework.as_deref()).collect();
     let mut coverage = match list(frameworks.iter().map(|framework| code(framework))) {

@@ -2,7 +2,7 @@
 
 use crate::messages::{self, MessageChange, SentMessage};
 use crate::report::plain;
-use crate::verdict::{Judgement, Verdict};
+use crate::verdict::{Judgement, Ruling, Verdict};
 
 /// All that a case shows and that is the same on every run.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +27,18 @@ impl Snapshot {
         Snapshot { summary: format!("{}\n", lines.join("\n").trim()), messages: judgement.messages.clone() }
     }
 
+    /// The verdicts, transcript and messages that [`Snapshot::of`] stored.
+    pub fn judgement(&self) -> Judgement {
+        let mut judgement = Judgement { messages: self.messages.clone(), ..Judgement::default() };
+        for line in normalised(&self.summary).lines() {
+            match parse_verdicts(line) {
+                Some(verdicts) => judgement.clauses.extend(verdicts),
+                None => judgement.transcript.push(line.to_owned()),
+            }
+        }
+        judgement
+    }
+
     /// How `actual` differs from this one, as a unified diff, if it does.
     pub fn diff(&self, actual: &Snapshot, names: (&str, &str)) -> Option<String> {
         let summary = text_diff(&self.summary, &actual.summary);
@@ -40,6 +52,16 @@ impl Snapshot {
         let (before, after) = names;
         (!summary.is_empty() || !messages.is_empty()).then(|| format!("--- {before}\n+++ {after}\n{messages}{summary}"))
     }
+}
+
+/// Reads `pass CLAUSE CLAUSE`, `fail CLAUSE: REASON` or `unknown CLAUSE: REASON`.
+fn parse_verdicts(line: &str) -> Option<Vec<Ruling>> {
+    let (head, reason) = line.split_once(": ").unwrap_or((line, ""));
+    let (word, clauses) = head.split_once(' ')?;
+    let verdict = [Verdict::Pass, Verdict::Fail, Verdict::Unknown].into_iter().find(|it| it.to_string() == word)?;
+    let ruling = |id: &str| Some(Ruling { id: id.parse().ok()?, verdict, reason: reason.to_owned(), events: vec![] });
+    // A clause that this version does not have is left out, and the text of the snapshot still differs.
+    Some(clauses.split(' ').filter_map(ruling).collect())
 }
 
 /// The hunks in which two texts differ, but for line ends, blank lines and trailing spaces.

@@ -6,16 +6,16 @@ use chrono::{DateTime, FixedOffset};
 
 use super::terminal::{failure, uncoloured};
 use super::text::list;
-use super::{CaseReport, Report, Status, plain};
+use super::{CaseReport, CaseStatus, RunReport, plain};
 
-pub(super) struct Suite {
+pub(super) struct ListedSuite {
     pub name: String,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ListedTest>,
 }
 
-pub(super) struct Entry {
+pub(super) struct ListedTest {
     pub name: String,
-    pub status: Status,
+    pub status: CaseStatus,
     /// One line, which starts with the status: these formats have fewer outcomes than we have statuses.
     pub message: String,
     pub details: String,
@@ -25,40 +25,38 @@ pub(super) struct Entry {
 }
 
 /// One suite for each target and client, and one for the problems of the whole run.
-pub(super) fn suites(report: &Report) -> Vec<Suite> {
-    let of_subject = |subject: super::subject::Subject| {
-        let unobservable = subject.unobservable();
+pub(super) fn suites(report: &RunReport) -> Vec<ListedSuite> {
+    let of_group = |group: super::totals::TargetCases| {
+        let unobservable = group.unobservable();
         let output =
             if unobservable.is_empty() { String::new() } else { format!("Not observable: {}", list(unobservable)) };
-        Suite {
-            name: plain(&subject.title()),
-            entries: subject.cases.iter().map(|case| entry(case, &output)).collect(),
-        }
+        let entries = group.cases.iter().map(|case| entry(case, &output)).collect();
+        ListedSuite { name: plain(&group.title()), entries }
     };
-    let mut suites: Vec<_> = report.subjects().into_iter().map(of_subject).collect();
+    let mut suites: Vec<_> = report.by_target().into_iter().map(of_group).collect();
     let mut problems = report.run_problems();
     problems.extend(report.interrupted.then_some("the run was interrupted"));
     if !problems.is_empty() {
-        let gate = Entry {
+        let whole_run = ListedTest {
             name: "gate".to_owned(),
-            status: Status::Red,
-            message: format!("{}: {}", Status::Red.label(), plain(&problems.join("; "))),
+            status: CaseStatus::Failed,
+            message: format!("{}: {}", CaseStatus::Failed.label(), plain(&problems.join("; "))),
             details: problems.iter().flat_map(|problem| problem.lines()).map(|line| plain(line) + "\n").collect(),
             output: String::new(),
             duration: Duration::ZERO,
         };
-        suites.push(Suite { name: "mtp-conformance".to_owned(), entries: vec![gate] });
+        suites.push(ListedSuite { name: "mtp-conformance".to_owned(), entries: vec![whole_run] });
     }
     suites
 }
 
-fn entry(case: &CaseReport, output: &str) -> Entry {
+fn entry(case: &CaseReport, output: &str) -> ListedTest {
     let why = match (case.problems.is_empty(), &case.judgement.not_applicable) {
         (false, _) => case.problems.join("; "),
         (true, Some(reason)) => reason.clone(),
-        (true, None) => list(case.faults().map(|ruling| ruling.id)),
+        (true, None) => list(case.unmet_clauses().map(|ruling| ruling.id)),
     };
-    Entry {
+    ListedTest {
         name: plain(&case.scenario),
         status: case.status,
         message: format!("{}: {}", case.status.label(), plain(&why)),
@@ -69,17 +67,14 @@ fn entry(case: &CaseReport, output: &str) -> Entry {
 }
 
 /// The run's name, which says so if the report is partial.
-pub(super) fn title(report: &Report) -> String {
+pub(super) fn title(report: &RunReport) -> String {
     let shard = report.shard.map(|shard| format!("shard {} of {}", shard.index, shard.count));
-    list(
-        [Some("mtp-conformance".to_owned()), shard, report.interrupted.then(|| "interrupted".to_owned())]
-            .into_iter()
-            .flatten(),
-    )
+    let interrupted = report.interrupted.then(|| "interrupted".to_owned());
+    list([Some("mtp-conformance".to_owned()), shard, interrupted].into_iter().flatten())
 }
 
 /// What was tested, as names and values.
-pub(super) fn properties(report: &Report) -> Vec<(String, String)> {
+pub(super) fn properties(report: &RunReport) -> Vec<(String, String)> {
     let mut properties = vec![("run".to_owned(), report.origin())];
     properties.extend(report.caveats().into_iter().map(|caveat| ("partial".to_owned(), caveat)));
     for target in &report.targets {
@@ -91,6 +86,6 @@ pub(super) fn properties(report: &Report) -> Vec<(String, String)> {
 }
 
 /// Both formats need a time, so a report that has none gets the epoch.
-pub(super) fn started(report: &Report) -> DateTime<FixedOffset> {
+pub(super) fn started(report: &RunReport) -> DateTime<FixedOffset> {
     DateTime::parse_from_rfc3339(&report.started).unwrap_or_default()
 }
