@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use mtp_conformance::process::Group;
-use mtp_conformance::report::{CaseReport, Report};
+use mtp_conformance::report::{CaseReport, RunReport};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -108,7 +108,7 @@ impl Suite {
         };
         Ok(Finished {
             passed,
-            cases: Report::load(out)?.cases,
+            cases: RunReport::load(out)?.cases,
             printed: String::from_utf8_lossy(&output.stdout).into(),
         })
     }

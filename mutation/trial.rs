@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fs;
 use std::path::Path;
 
-use mtp_conformance::report::Status;
+use mtp_conformance::report::CaseStatus;
 
 use crate::Result;
 use crate::sites::{Assemblies, Site, TARGETS};
@@ -63,7 +63,7 @@ impl Trial<'_> {
             if run.passed {
                 break;
             }
-            let failed: Vec<_> = run.cases.iter().filter(|case| case.status == Status::Red).collect();
+            let failed: Vec<_> = run.cases.iter().filter(|case| case.status == CaseStatus::Failed).collect();
             if failed.is_empty() {
                 return Err(format!("the run failed, but no case did:\n{}", run.printed).into());
             }
@@ -73,8 +73,9 @@ impl Trial<'_> {
                 }
                 eprintln!("note: with {}, {target} {} failed, but not again alone", self.site.id(), case.scenario);
             }
-            pending
-                .retain(|case| run.cases.iter().any(|it| it.scenario == case.scenario && it.status == Status::NotRun));
+            pending.retain(|case| {
+                run.cases.iter().any(|it| it.scenario == case.scenario && it.status == CaseStatus::NotRun)
+            });
         }
         Ok(None)
     }
@@ -87,6 +88,6 @@ impl Trial<'_> {
                 return Err("the mutant is not valid IL".into());
             }
         }
-        Ok(!run.passed && run.cases.iter().any(|case| case.status == Status::Red))
+        Ok(!run.passed && run.cases.iter().any(|case| case.status == CaseStatus::Failed))
     }
 }

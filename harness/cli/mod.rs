@@ -59,7 +59,7 @@ enum Command {
     Judge(reports::JudgeArgs),
     /// List what changed between two reports, and be red on a regression
     Compare(reports::CompareArgs),
-    /// Print, as Markdown, what holds on rel/4.5 and what a consumer may safely do
+    /// Print, as Markdown, which clauses a release meets, and what a tool may safely do with it
     Readiness(reports::ReadinessArgs),
     /// Join the reports of shards into one
     Merge(reports::MergeArgs),

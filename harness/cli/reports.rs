@@ -35,6 +35,9 @@ pub(super) struct ReadinessArgs {
     /// The output folder of a run
     #[arg(value_name = "DIR")]
     report: PathBuf,
+    /// The MSTest release to assess, such as 4.4 [default: the newest in the report]
+    #[arg(long, value_name = "MAJOR.MINOR")]
+    release: Option<report::ReleaseLine>,
 }
 
 #[derive(clap::Args)]
@@ -100,7 +103,8 @@ pub(super) fn compare(args: &CompareArgs) -> Result<Outcome, Error> {
 
 pub(super) fn readiness(args: &ReadinessArgs) -> Result<Outcome, Error> {
     let report = RunReport::load(&args.report)?;
-    print(&report::readiness(&report));
+    let scenarios: Vec<&str> = mtp_conformance::scenarios::all().iter().map(|scenario| &*scenario.name).collect();
+    print(&report::readiness(&report, args.release, &scenarios)?);
     Ok(Outcome::green_if(report.passed()))
 }
 

@@ -111,7 +111,7 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
         for (case, played) in report.cases.iter_mut().zip(played) {
             *case = played.map_or_else(|| case.clone(), |played| args.gated(played, &snapshots));
         }
-        let not_run = report.cases.iter().filter(|case| case.status == Status::NotRun).count();
+        let not_run = report.cases.iter().filter(|case| case.status == CaseStatus::NotRun).count();
         stopped_early = args.fail_fast && not_run > 0 && !interrupt.is_cancelled();
         if stopped_early {
             let all = report.cases.len();
@@ -278,7 +278,7 @@ impl Args {
                 let (repeats, kept) = &mut played[order[number % order.len()]];
                 *repeats += 1;
                 let folded = gate::fold_repeat(kept.take(), case);
-                if self.fail_fast && self.gated(folded.clone(), snapshots).status == Status::Red {
+                if self.fail_fast && self.gated(folded.clone(), snapshots).status == CaseStatus::Failed {
                     // Further repeats could not make it pass.
                     *repeats = self.repeat;
                     abandon.cancel();

@@ -38,6 +38,8 @@ pub enum ReportError {
     Merge(String),
     #[error("cannot compare: {0}")]
     Compare(String),
+    #[error("cannot assess that release: {0}")]
+    Readiness(String),
 }
 
 impl ReportError {

@@ -23,5 +23,5 @@ pub use error::ReportError;
 pub use merge::merge;
 pub use model::{BUILTIN, CaseReport, CaseStatus, FORMAT, Package, Provenance, RunReport, Shard};
 pub use out_dir::OutDir;
-pub use readiness::readiness;
+pub use readiness::{ReleaseLine, readiness};
 pub use text::plain;

@@ -40,7 +40,7 @@ use crate::report::Provenance;
 /// The target that is part of the harness, and needs no SDK.
 const REFERENCE: &str = "reference";
 /// The package of the platform itself.
-const PLATFORM: &str = "Microsoft.Testing.Platform";
+pub(crate) const PLATFORM: &str = "Microsoft.Testing.Platform";
 /// Where this binary was built. An installed binary may find nothing there.
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 

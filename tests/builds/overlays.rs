@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use mtp_conformance::report::Status;
+use mtp_conformance::report::CaseStatus;
 use mtp_conformance::targets::{Builder, Options};
 
 use crate::support::{Sandbox, assert_has};
@@ -71,7 +71,9 @@ pub fn fail_fast_stops_at_the_first_failure_only() {
     sandbox.expect(&format!("{run} --snapshots none"), 1, &["--fail-fast stopped at the first failure"]);
     let report = sandbox.report("out");
     let count = |status| report.cases.iter().filter(|case| case.status == status).count();
-    assert!(count(Status::Red) >= 1 && count(Status::NotRun) > report.cases.len() / 2 && !report.interrupted);
+    assert!(
+        count(CaseStatus::Failed) >= 1 && count(CaseStatus::NotRun) > report.cases.len() / 2 && !report.interrupted
+    );
 
     sandbox.expect(&format!("{run} --scenario normal-completion"), 0, &[]);
 }

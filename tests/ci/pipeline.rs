@@ -1,7 +1,7 @@
 //! Stands in for a CI service: it runs each job in a new folder, and keeps the artifacts that they publish.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -177,8 +177,15 @@ pub fn files_in(root: &Path) -> Vec<String> {
 /// As with an artifact, a copy loses the permission to execute.
 fn copy(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) {
     for file in files_in(from).iter().filter(|file| is_wanted(file)) {
-        let copy = to.join(file);
-        fs::create_dir_all(copy.parent().unwrap()).and_then(|()| fs::copy(from.join(file), &copy)).unwrap();
-        fs::set_permissions(copy, fs::Permissions::from_mode(0o644)).unwrap();
+        let (original, copy) = (from.join(file), to.join(file));
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        if file.ends_with(".nupkg") {
+            // With a new file, every job would restore the packages again.
+            symlink(original, copy).unwrap();
+        } else {
+            fs::copy(original, &copy)
+                .and_then(|_| fs::set_permissions(copy, fs::Permissions::from_mode(0o644)))
+                .unwrap();
+        }
     }
 }

@@ -144,7 +144,9 @@ impl CiService {
             Some("PublishTestResults") => StepAction::PublishTestResults { pattern: value(&with["testResultsFiles"]) },
             Some(unknown) => panic!("unknown action or task: {unknown}"),
             None if step["checkout"] == "self" => StepAction::Checkout,
-            None if step["checkout"] == "none" || step.get("${{ each step in parameters.setupSteps }}").is_some() => StepAction::Nothing,
+            None if step["checkout"] == "none" || step.get("${{ each step in parameters.setupSteps }}").is_some() => {
+                StepAction::Nothing
+            }
             None if step["publish"].is_string() => StepAction::Publish {
                 name: value(&step["artifact"]),
                 from: value(&step["publish"]),

@@ -187,7 +187,7 @@ fn hostile_text_stays_text() {
     let comparison = compare(&baseline, &hostile).unwrap();
 
     let [junit, trx, markdown, page] = FILES.map(|name| saved(&hostile, name));
-    let markdown = [markdown, comparison.markdown(), readiness(&hostile)];
+    let markdown = [markdown, comparison.markdown(), readiness(&hostile, None, &[]).unwrap()];
     let terminal = [failure(&hostile.cases[0], evil), summary(&hostile, evil), comparison.terminal()];
     for text in terminal.iter().chain(&markdown).chain([&junit, &trx, &page]) {
         assert_has(text, "EVIL");

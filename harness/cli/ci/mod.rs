@@ -8,7 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::Path;
 
-use mtp_conformance::report::OutDir;
+use mtp_conformance::report::{OutDir, ReportError};
 use mtp_conformance::suite::Error;
 use serde::{Deserialize, Serialize};
 
@@ -70,5 +70,5 @@ fn arguments_of<T: clap::Args>(command: &'static str, words: Vec<OsString>) -> R
 
 fn write(out: &OutDir, file: impl AsRef<Path>, text: &str) -> Result<(), Error> {
     let written = out.create(&file)?.write_all(text.as_bytes());
-    Ok(written.map_err(|cause| mtp_conformance::report::Error::writing(out.path().join(file), cause))?)
+    Ok(written.map_err(|cause| ReportError::writing(out.path().join(file), cause))?)
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mtp_conformance::report::{OutDir, Report, plain};
+use mtp_conformance::report::{OutDir, RunReport, plain};
 use mtp_conformance::suite::Error;
 
 use super::patch::{self, PATCH_FILE};
@@ -39,7 +39,7 @@ pub(super) fn run(args: &CiReportArgs) -> Result<Outcome, Error> {
         let merged = args.out.join(side.to_string());
         let words = [option("out", &merged), "--".into()].into_iter().chain(folders.iter().map(Into::into));
         passed &= matches!(reports::merge(&arguments_of("merge", words.collect())?)?, Outcome::Green);
-        cases.extend(Report::load(&merged)?.cases);
+        cases.extend(RunReport::load(&merged)?.cases);
     }
 
     let mut decision = if passed {

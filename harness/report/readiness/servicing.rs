@@ -1,45 +1,73 @@
-//! What a consumer may want to do, and what would close each gap. Neither says whether a gap exists: the report does.
+//! What would close each gap. The report says whether a gap exists, and the notes here never do.
 
+use super::context::{PLATFORM, without_retries};
+use super::coverage::{repeats_failing_cases, worst};
+use super::{ReleaseLine, binds_host};
 use crate::clause::Clause::{self, *};
+use crate::report::RunReport;
+use crate::report::markdown::{bullets, code};
+use crate::report::name::{family, version};
+use crate::report::totals::TargetCases;
+use crate::targets::{self, NuGetVersion};
+use crate::verdict::Verdict;
 
-/// Something that a consumer may want to do, and the clauses that it rests on.
-pub(super) struct Action {
-    pub words: &'static str,
-    pub needs: &'static [Clause],
-    /// Whether only the cases with no stop in them bear on it.
-    pub unstopped: bool,
+/// The release whose code the notes describe.
+const NOTES_ARE_FOR: ReleaseLine = ReleaseLine { major: 4, minor: 5 };
+
+/// A servicing change starts from the newest of the release's `versions`.
+pub(super) fn advice(report: &RunReport, versions: &[&TargetCases], hosts: &[&TargetCases]) -> Vec<String> {
+    let Some(newest) = versions.last() else { return vec![] };
+    let notes_apply = ReleaseLine::of(newest.target) == Some(NOTES_ARE_FOR);
+    let platform = platform_under(newest, report, hosts);
+    let gaps = Clause::all().filter(|&clause| binds_host(clause) && worst(&newest.cases, clause) == Verdict::Fail);
+    let items = bullets(gaps.map(|clause| {
+        let whose = platform.as_ref().map_or("", |platform| whose_gap(clause, newest, platform));
+        let advice = note(clause).filter(|_| notes_apply);
+        let advice = advice.map_or_else(|| format!("The contract says: {}.", clause.says()), str::to_owned);
+        format!("**{}**{whose}. {advice}", code(clause.id()))
+    }));
+
+    let newest = code(newest.target);
+    if items.is_empty() {
+        return vec![format!("No case that ran shows a gap in {newest}.")];
+    }
+    let basis = if notes_apply {
+        format!(
+            "The advice was not measured: it comes from building the prototype, and from reading testfx's main branch \
+             of August 2026, where names may differ from those on rel/{NOTES_ARE_FOR}."
+        )
+    } else {
+        format!(
+            "Their causes were studied only for rel/{NOTES_ARE_FOR}, so this list does not say which code to change."
+        )
+    };
+    vec![format!("These gaps were measured on {newest}. {basis}"), items]
 }
 
-const fn action(words: &'static str, needs: &'static [Clause]) -> Action {
-    Action { words, needs, unstopped: false }
+/// The minimal framework's cases, on the very version of MTP that the target loads.
+fn platform_under<'a>(target: &TargetCases, report: &RunReport, hosts: &[&TargetCases<'a>]) -> Option<TargetCases<'a>> {
+    let packages = &report.targets.iter().find(|built| built.name == target.target)?.packages;
+    let mtp: NuGetVersion = packages.iter().find(|package| package.id == targets::PLATFORM)?.version.parse().ok()?;
+    let is_same_mtp =
+        |host: &TargetCases| family(host.target) == PLATFORM && version(host.target).as_ref() == Some(&mtp);
+    hosts.iter().find(|host| is_same_mtp(host)).map(|host| without_retries(host))
 }
 
-pub(super) const ACTIONS: [Action; 10] = [
-    action("Run a selection, and match updates to it by run ID", &[RunIdExact, RunSelectionExact]),
-    action("Take the response as the end of a run's updates", &[RunEndMarker, RunNothingAfterTerminal]),
-    action(
-        "Send a stop to signal the running tests, even if it may come too late",
-        &[StopSignalsRunning, StopLateIsNormal],
-    ),
-    action("After a stop, kill the host, see it gone, and start another", &[ClientAbortVerifiesExit, ProcessConnects]),
-    Action {
-        words: "Change shared state once a run that was not stopped has answered",
-        needs: &[DrainQuiescent],
-        unstopped: true,
-    },
-    action("After a stop, wait for the response with no deadline", &[FrameWellFormed, RpcOneResponse]),
-    action("Count on cleanups and end hooks after a stop", &[DrainFixtureCleanup, DrainEndHooks]),
-    action("Take a stopped run's results and artifacts for all that finished", &[DrainResultsKept, DrainArtifactsKept]),
-    action("Stop at the first failure, taking it for final", &[FinalityExplicit, FinalityNeverRevised]),
-    action("Have two requests active on one host, and stop one", &[StopIsolated]),
-];
+fn whose_gap(clause: Clause, target: &TargetCases, platform: &TargetCases) -> &'static str {
+    let was_repeated = || repeats_failing_cases(platform, &without_retries(target), clause);
+    match worst(&platform.cases, clause) {
+        Verdict::Fail => " (the platform alone shows it too)",
+        Verdict::Pass if was_repeated() => " (the platform alone does not show it)",
+        _ => "",
+    }
+}
 
-/// What a servicing change would have to do. The names are those of testfx's main branch in August 2026.
-pub(super) fn servicing(clause: Clause) -> Option<&'static str> {
+/// What a change would have to do. The names are those of testfx's main branch in August 2026.
+fn note(clause: Clause) -> Option<&'static str> {
     Some(match clause {
         FrameWellFormed | RpcOneResponse => {
             "`TcpMessageHandler` writes an update with the request's token. A stop during the write leaves the frame \
-             short, and the client then takes the response for the rest of it. Never cancel a frame that has begun."
+             short, and the client then reads the response as the rest of it. Never cancel a frame that has begun."
         }
         RpcStringId => {
             "MTP reads a request's ID as an `int`, and drops the connection for a string that is not one in decimal. \
@@ -80,7 +108,7 @@ pub(super) fn servicing(clause: Clause) -> Option<&'static str> {
         DrainFixtureCleanup => {
             "A stop throws out of `TestExecutionManager`'s loop, past the class and assembly cleanups. Pass the \
              remaining tests to `UnitTestRunner.FinishTestThatDidNotRunAsync`, as a test filter does: each cleanup \
-             that is owed then runs once. The graceful stop's `ForceCleanup` will not do as it is: it can repeat the \
+             that is due then runs once. The graceful stop's `ForceCleanup` will not do as it is: it can repeat the \
              assembly's cleanup, and loses results when a cleanup throws. Keep the stop from a `TestCleanup`'s token \
              too, or the base class's cleanup is skipped."
         }
@@ -102,7 +130,7 @@ pub(super) fn servicing(clause: Clause) -> Option<&'static str> {
         DrainConsumersFinish => {
             "A stop skips the drains of the message bus in `NotifyTestSessionEndAsync`, and leaves only \
              `EnsureMessageBusDisabledAsync`, which swallows failures. Drain as for any run, and answer not reusable \
-             if a consumer is still running."
+             if a data consumer is still running."
         }
         DrainNoFabricatedOutcome => {
             "`TestMethodInfo` gives a cancelled test the outcome of a timeout, which is sent as failed. Give it an \
@@ -112,7 +140,7 @@ pub(super) fn servicing(clause: Clause) -> Option<&'static str> {
         }
         FinalityExplicit => {
             "MSTest 4.5 publishes a test's attempts once the last has ended, and marks all the others as superseded, \
-             so it already keeps `unless-superseded`. It only has to say so: add a framework capability, and have \
+             so it already meets `unless-superseded`. It only has to say so: add a framework capability, and have \
              `ServerTestHost` advertise it. MTP cannot promise this for every framework."
         }
         _ => return None,
