@@ -187,7 +187,10 @@ fn hostile_text_stays_text() {
     let comparison = compare(&baseline, &hostile).unwrap();
 
     let [junit, trx, markdown, page] = FILES.map(|name| saved(&hostile, name));
-    let markdown = [markdown, comparison.markdown(), readiness(&hostile, None, &[]).unwrap()];
+    // Only a target that has a real version belongs to a release.
+    let mut release = hostile.clone();
+    (release.cases[0].target, release.targets[0].name) = (MSTEST.into(), MSTEST.into());
+    let markdown = [markdown, comparison.markdown(), readiness(&release, None, &[]).unwrap()];
     let terminal = [failure(&hostile.cases[0], evil), summary(&hostile, evil), comparison.terminal()];
     for text in terminal.iter().chain(&markdown).chain([&junit, &trx, &page]) {
         assert_has(text, "EVIL");
