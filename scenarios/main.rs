@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use mtp_conformance::case::Walk;
-use mtp_conformance::report::{OutDir, Status, terminal};
+use mtp_conformance::report::{CaseStatus, OutDir, terminal};
 use mtp_conformance::scenarios;
 use mtp_conformance::suite::snapshots::Snapshots;
 use mtp_conformance::suite::{self, ClientChoice, Pairing, SelectedCase, Selection, Session};
@@ -46,7 +46,7 @@ fn main() -> Result<std::process::ExitCode, Box<dyn std::error::Error>> {
     if let Some(Ok(out)) = OUT.get() {
         let mut report = SESSION.report(Some(&SNAPSHOTS));
         // The filter left these out.
-        report.cases.retain(|case| case.status != Status::NotRun);
+        report.cases.retain(|case| case.status != CaseStatus::NotRun);
         out.save(&report)?;
         offer_for_review()?;
     }
@@ -74,7 +74,7 @@ fn test(case: &SelectedCase, name: &str) -> Result<(), Failed> {
     let out = OUT.get_or_init(open).as_ref()?;
     let played = SESSION.play(case, (out, 1), &CancellationToken::new())?.ok_or("the case did not run")?;
     match SESSION.decided(played, Some(&SNAPSHOTS)) {
-        case if case.status == Status::Red => {
+        case if case.status == CaseStatus::Failed => {
             Err(anstream::adapter::strip_str(&terminal::failure(&case, out.path())).into())
         }
         _ => Ok(()),

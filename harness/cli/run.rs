@@ -6,19 +6,19 @@ use std::sync::Arc;
 
 use crate::case::{Diagnosis, Walk};
 use crate::contract::clause::Capability;
-use crate::report::{BUILTIN, CaseReport, OutDir, Report, Shard, Status};
+use crate::report::{BUILTIN, CaseReport, CaseStatus, OutDir, RunReport, Shard};
 use crate::scenarios::RANDOM_WALK;
 use crate::suite::gate;
 use crate::suite::snapshots::Snapshots;
 use crate::suite::{self, ClientChoice, Error, Pairing, Selection, Session};
-use crate::targets::{self, Builder, Overlay, Target};
+use crate::targets::{self, Builder, NuGetVersion, Overlay, Target};
 use crate::text::suggestion;
 use clap::builder::RangedU64ValueParser;
-use semver::Version;
+
 use tokio_util::sync::CancellationToken;
 
 use super::accept::accept;
-use super::console::{Progress, status};
+use super::console::{CaseProgress, status};
 use super::{Outcome, interrupt, own_path, reports};
 
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub(super) struct Args {
     feed: Vec<String>,
     /// Use this version of Microsoft.Testing.Platform under the framework
     #[arg(long, value_name = "V")]
-    mtp: Option<Version>,
+    mtp: Option<NuGetVersion>,
     /// Replace the host's assemblies with those of the same name in this folder, such as a local build's
     #[arg(long, value_name = "DIR")]
     overlay: Option<PathBuf>,
@@ -123,8 +123,9 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
         }
     }
 
-    let mut report = Report { interrupted: interrupt.is_cancelled(), ..session.report(snapshots.as_ref()) };
-    let (not_run, all) = (report.cases.iter().filter(|case| case.status == Status::NotRun).count(), report.cases.len());
+    let mut report = RunReport { interrupted: interrupt.is_cancelled(), ..session.report(snapshots.as_ref()) };
+    let (not_run, all) =
+        (report.cases.iter().filter(|case| case.status == CaseStatus::NotRun).count(), report.cases.len());
     if not_run > 0 && !report.interrupted {
         report.problems.push(format!("--fail-fast stopped at the first failure: {not_run} of {all} cases did not run"));
     } else if args.shard.is_none_or(|shard| shard.count == 1) && !report.interrupted {
@@ -169,7 +170,7 @@ impl Args {
             },
         );
         self.feed.iter().for_each(|feed| add("feed", Some(if feed.contains("://") { "URL" } else { feed }.to_owned())));
-        add("mtp", self.mtp.as_ref().map(Version::to_string));
+        add("mtp", self.mtp.as_ref().map(NuGetVersion::to_string));
         add("overlay", self.overlay.as_ref().map(|folder| folder.to_string_lossy().into_owned()));
         add("framework", self.framework.clone());
         add("snapshots", self.snapshots.as_ref().map(|folder| folder.to_string_lossy().into_owned()));
@@ -238,17 +239,21 @@ impl Args {
             status(&format!("{RANDOM_WALK} has --seed {} --steps {}", self.walk().seed, self.walk().steps));
         }
         let (count, abandon) = (cases.len() * self.repeat as usize, interrupt.child_token());
-        let (progress, mut first_error) = (Progress::new(count), None);
+        let (progress, mut first_error) = (CaseProgress::new(count), None);
         let play = |at: usize| session.play(cases[at % cases.len()], (out, (at / cases.len()) as u32 + 1), &abandon);
         suite::in_parallel(jobs, count, play, |_, played| match played {
             Ok(None) => {}
             Ok(Some(case)) => {
                 let case = session.decided(case, snapshots);
-                if self.fail_fast && case.status == Status::Red {
+                if self.fail_fast && case.status == CaseStatus::Failed {
                     abandon.cancel();
                 }
                 let is_to_be_accepted = self.accept && case.snapshot_diff.is_some();
-                progress.done(&if is_to_be_accepted { CaseReport { status: Status::KnownGap, ..case } } else { case });
+                progress.done(&if is_to_be_accepted {
+                    CaseReport { status: CaseStatus::KnownGap, ..case }
+                } else {
+                    case
+                });
             }
             Err(error) => {
                 first_error.get_or_insert(error);

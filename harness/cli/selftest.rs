@@ -6,7 +6,7 @@ use crate::case::{Client, Pace, Setup, Walk};
 use crate::contract::clause::Clause;
 use crate::contract::verdict::Verdict;
 use crate::process::Launch;
-use crate::report::{BUILTIN, CaseReport, OutDir, Status, terminal};
+use crate::report::{BUILTIN, CaseReport, CaseStatus, OutDir, terminal};
 use crate::scenarios::{self, Scenario};
 use crate::selftest::{NAIVE_CONSUMER, SEEDS, Seeded};
 use crate::suite::{self, Error, Subject};
@@ -130,8 +130,11 @@ fn show_table(cases: &[CaseReport]) -> usize {
 fn show_accusations(cases: &[CaseReport], out: &Path) -> usize {
     let accused = cases.iter().filter(|case| case.judgement.clauses.iter().any(|it| it.verdict < Verdict::Pass));
     let show = |case: &CaseReport| {
-        let case =
-            CaseReport { status: Status::Red, problems: vec!["a faultless case was accused".into()], ..case.clone() };
+        let case = CaseReport {
+            status: CaseStatus::Failed,
+            problems: vec!["a faultless case was accused".into()],
+            ..case.clone()
+        };
         print(&format!("\n{}", terminal::failure(&case, out)));
     };
     accused.map(show).count()

@@ -14,7 +14,7 @@ use super::snapshots::Snapshots;
 use super::{ClientChoice, Error, Subject};
 use crate::case::{Diagnosis, Pace, Setup, Walk};
 use crate::contract::clause::Capability;
-use crate::report::{CaseReport, OutDir, Provenance, Report, Shard};
+use crate::report::{CaseReport, OutDir, Provenance, RunReport, Shard};
 use crate::scenarios::{RANDOM_WALK, Scenario};
 use crate::targets::{Builder, Overlay, Target};
 
@@ -56,7 +56,7 @@ pub struct Session {
     subjects: Vec<(Subject, OnceLock<Setup>)>,
     cases: Vec<SelectedCase>,
     provenance: Mutex<Vec<Provenance>>,
-    report: Report,
+    report: RunReport,
     began: Instant,
 }
 
@@ -86,7 +86,7 @@ impl Session {
         let names = all.map(|(at, it)| format!("{} {} {}\n", subjects[at].0.target, subjects[at].0.client, it.name));
         let digest = selection.shard.map(|_| HEXLOWER.encode(&Sha256::digest(names.collect::<String>())[..8]));
         let (shard, require) = (selection.shard, selection.require.clone());
-        let report = Report { shard, selection: digest, require, ..Report::start() };
+        let report = RunReport { shard, selection: digest, require, ..RunReport::start() };
         let cases = cases.collect();
         Session { selection, builder, subjects, cases, provenance: Mutex::default(), report, began: Instant::now() }
     }
@@ -159,7 +159,7 @@ impl Session {
     }
 
     /// The report of every selected case. One that lacks a repeat has not run, unless it has failed already.
-    pub fn report(&self, snapshots: Option<&Snapshots>) -> Report {
+    pub fn report(&self, snapshots: Option<&Snapshots>) -> RunReport {
         let decided = |case: &SelectedCase| {
             let (repeats, kept) = locked(&case.played).clone();
             let kept = kept.map(|kept| self.decided(kept, snapshots));
@@ -172,7 +172,13 @@ impl Session {
         targets.dedup();
         let (cases, problems) =
             (self.cases.iter().map(decided).collect(), snapshots.map(Snapshots::problems).unwrap_or_default());
-        Report { targets, cases, problems, duration_ms: self.began.elapsed().as_millis() as u64, ..self.report.clone() }
+        RunReport {
+            targets,
+            cases,
+            problems,
+            duration_ms: self.began.elapsed().as_millis() as u64,
+            ..self.report.clone()
+        }
     }
 
     /// A host's arguments may hold credentials, so they are not repeated.

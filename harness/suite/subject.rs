@@ -13,7 +13,7 @@ use crate::contract::messages::SentMessage;
 use crate::contract::verdict::Judgement;
 use crate::history::{Header, History};
 use crate::judge::judge;
-use crate::report::{self, BUILTIN, CaseReport, OutDir, Status};
+use crate::report::{self, BUILTIN, CaseReport, CaseStatus, OutDir};
 use crate::scenarios::Scenario;
 use crate::targets::Built;
 
@@ -52,7 +52,7 @@ impl Subject {
             target: self.target.clone(),
             client: self.client.clone(),
             scenario: scenario.to_owned(),
-            status: Status::NotRun,
+            status: CaseStatus::NotRun,
             problems: vec![],
             snapshot_diff: None,
             history: None,
@@ -99,7 +99,7 @@ impl Subject {
         let (began, path) = (Instant::now(), out.path().join(&history));
         let played = case::play(setup, scenario, header, files, interrupt);
         let mut case = CaseReport { history: Some(history), ..self.not_run(name) };
-        if played.map_err(|cause| report::Error::writing(&path, cause))? {
+        if played.map_err(|cause| report::ReportError::writing(&path, cause))? {
             case.judgement = judge(load(&path)?);
             if setup.diagnosis.keeps_log {
                 case.judgement.messages.iter_mut().flatten().for_each(without_the_logs_path);
