@@ -102,6 +102,11 @@ pub struct Judgement {
 }
 
 impl Judgement {
+    /// The verdict on a clause, with its reason.
+    pub fn ruling(&self, clause: Clause) -> Option<&Ruling> {
+        self.clauses.iter().find(|ruling| ruling.id == clause)
+    }
+
     /// The clauses that failed.
     pub fn failures(&self) -> impl Iterator<Item = Clause> {
         self.clauses.iter().filter(|ruling| ruling.verdict == Verdict::Fail).map(|ruling| ruling.id)

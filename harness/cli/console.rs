@@ -25,7 +25,7 @@ impl CaseProgress {
 
     pub(super) fn done(&self, case: &CaseReport) {
         self.0.inc(1);
-        let line = format!("{:<14} {}  {}", case.status.to_string(), case.target, case.scenario);
+        let line = format!("{:<14} {}  {}", case.result_name(), case.target, case.scenario);
         if self.0.is_hidden() {
             status(&format!("[{}/{}] {line}", self.0.position(), self.0.length().unwrap_or_default()));
         } else if case.status == CaseStatus::Failed {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mtp_conformance::judge::judge as judge_history;
 use mtp_conformance::report::{self, CaseReport, CaseStatus, OutDir, RunReport, terminal};
+use mtp_conformance::suggest::suggestion;
 use mtp_conformance::suite::gate::{self, Expectation};
 use mtp_conformance::suite::{self, Error, Subject};
 use mtp_conformance::verdict::Verdict;
@@ -25,6 +26,9 @@ pub(super) struct CompareArgs {
     /// The output folder of the run under review
     #[arg(value_name = "CANDIDATE_DIR")]
     candidate: PathBuf,
+    /// Compare only what matches: a scenario, `NAME/VARIANT`, or a glob
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    scenario: Vec<String>,
     /// Also write the comparison to this file, for a job summary
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
@@ -89,13 +93,28 @@ pub(super) fn show_single(case: &CaseReport, out: &Path) -> Outcome {
 }
 
 pub(super) fn compare(args: &CompareArgs) -> Result<Outcome, Error> {
-    let (baseline, candidate) = (RunReport::load(&args.baseline)?, RunReport::load(&args.candidate)?);
+    let mut reports = [RunReport::load(&args.baseline)?, RunReport::load(&args.candidate)?];
+    keep_matching(&mut reports, &args.scenario)?;
+    let [baseline, candidate] = reports;
     let comparison = report::compare(&baseline, &candidate)?;
-    print(&comparison.terminal());
+    print(&comparison.terminal(report::folder_of(&args.candidate)));
     if let Some(file) = &args.markdown {
         std::fs::write(file, comparison.markdown()).map_err(|cause| report::ReportError::writing(file, cause))?;
     }
     Ok(Outcome::green_if(comparison.passed()))
+}
+
+/// The names come from the reports, which may have scenarios that this version lacks.
+fn keep_matching(reports: &mut [RunReport], globs: &[String]) -> Result<(), Error> {
+    let names = || reports.iter().flat_map(|report| &report.cases).map(|case| case.scenario.as_str());
+    if let Some(glob) = globs.iter().find(|glob| !names().any(|name| suite::matches(glob, name))) {
+        let close = suggestion(glob, names().flat_map(|name| [name.split('/').next().unwrap_or(name), name]));
+        return Err(Error::NothingSelected(format!("no scenario in either report matches `{glob}`{close}")));
+    }
+    for report in reports.iter_mut().filter(|_| !globs.is_empty()) {
+        report.cases.retain(|case| globs.iter().any(|glob| suite::matches(glob, &case.scenario)));
+    }
+    Ok(())
 }
 
 pub(super) fn readiness(args: &ReadinessArgs) -> Result<Outcome, Error> {
@@ -113,12 +132,9 @@ pub(super) fn merge(args: &MergeArgs) -> Result<Outcome, Error> {
     conclude(&report, &out)
 }
 
-/// Saves a report, and prints its failed cases and its summary.
+/// Saves a report, and prints its summary.
 pub(super) fn conclude(report: &RunReport, out: &OutDir) -> Result<Outcome, Error> {
     out.save(report)?;
-    for case in report.cases.iter().filter(|case| case.status == CaseStatus::Failed) {
-        print(&format!("{}\n", terminal::failure(case, out.path())));
-    }
     print(&terminal::summary(report, out.path()));
     Ok(match report {
         RunReport { interrupted: true, .. } => Outcome::Interrupted,

@@ -104,6 +104,8 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
         }
     }
 
+    report.accepted = args.accept;
+    report.accept_commands = subjects.iter().filter_map(|it| args.accept_command(it, &report.cases)).collect();
     report.interrupted = interrupt.is_cancelled();
     let stale = snapshots
         .stale()
@@ -183,6 +185,16 @@ impl Args {
         add("steps", self.steps.map(|steps| steps.to_string()));
         self.require.iter().for_each(|capability| add("require", Some(capability.to_string())));
         Subject { target: target.to_string(), client: client.name(), rerun }
+    }
+
+    /// The command that accepts the changes of one target, if it has any.
+    fn accept_command(&self, subject: &Subject, cases: &[CaseReport]) -> Option<String> {
+        let has_changes = cases.iter().any(|case| case.target == subject.target && gate::has_changes_to_accept(case));
+        let scenarios: String = self.scenario.iter().map(|glob| format!(" --scenario {}", quoted(glob))).collect();
+        let bundled = " --snapshots scenarios/snapshots  # in a checkout of mtp-conformance";
+        let folder = if self.snapshots.is_none() { bundled } else { "" };
+        let can_accept = has_changes && self.seed.is_none() && self.steps.is_none();
+        can_accept.then(|| format!("{}{scenarios} --accept{folder}", subject.rerun))
     }
 
     fn walk(&self) -> Walk {

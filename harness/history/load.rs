@@ -92,6 +92,7 @@ impl History {
         self.lines.push(describe::line(record, parsed.as_ref()));
         self.push(record, parsed.as_ref());
         if self.header.markers && self.host(record.host).is_some_and(|host| host.excused.is_none()) {
+            self.messages.event = Some(record.seq);
             self.collect_message(record);
         }
         Ok(())

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::discovery::{Discovered, name_of, stem};
 use super::{ABSENT, Members, SentMessage, mask, members_beyond};
 use crate::marker::Test;
+use crate::verdict::Seq;
 use crate::wire::method;
 
 /// The kind of an update's own members. How many updates there are depends on a timer, so they are not counted.
@@ -14,14 +15,16 @@ const UPDATE: &str = "test update";
 /// The kind of headers that are not the usual ones. They are not counted either.
 const HEADERS: &str = "frame headers";
 
-/// A message that has been masked, and its kind.
-type Masked = (String, Members);
+/// A message that has been masked, with its kind and its event.
+type Masked = (String, Members, Option<Seq>);
 
 /// Takes the frames of a history, in order.
 #[derive(Debug, Default)]
 pub struct Collector {
     hosts: HashMap<u32, Conversation>,
     discovered: Discovered,
+    /// The event that is being read.
+    pub(crate) event: Option<Seq>,
     /// By kind and by the text of the members.
     counted: BTreeMap<(String, String), SentMessage>,
 }
@@ -74,19 +77,19 @@ impl Collector {
         let (kind, mut members) = conversation.masked(message, elapsed_ms);
         if is_response {
             self.confirm(host);
-            self.count((kind, members));
+            self.count((kind, members, self.event));
         } else if changes.is_empty() {
-            conversation.unconfirmed.push((kind, members));
+            conversation.unconfirmed.push((kind, members, self.event));
         } else {
             members.insert("params/changes".to_owned(), "<nodes>".into());
-            self.count((UPDATE.to_owned(), members));
+            self.count((UPDATE.to_owned(), members, self.event));
             changes.into_iter().for_each(|change| self.node(host, &run_id, change, elapsed_ms));
         }
     }
 
     /// Notes the headers of a frame that does not have the usual ones.
     pub fn headers(&mut self, headers: &str) {
-        self.count((HEADERS.to_owned(), Members::from([("text".to_owned(), headers.into())])));
+        self.count((HEADERS.to_owned(), Members::from([("text".to_owned(), headers.into())]), self.event));
     }
 
     /// Notes that a host has had the time to send all of its notifications so far.
@@ -99,7 +102,7 @@ impl Collector {
     pub fn finish(mut self) -> Vec<SentMessage> {
         let discovered = self.discovered.summary();
         if !discovered.is_empty() {
-            self.count(("discovered tests".to_owned(), discovered));
+            self.count(("discovered tests".to_owned(), discovered, None));
         }
         self.counted.into_values().collect()
     }
@@ -130,23 +133,23 @@ impl Collector {
         }
         let in_progress = self.hosts.entry(host).or_default().in_progress.entry(run_id.clone()).or_default();
         if state == Some("in-progress") {
-            in_progress.insert(uid, (kind, members));
+            in_progress.insert(uid, (kind, members, self.event));
         } else {
             in_progress.remove(&uid);
-            self.count((kind, members));
+            self.count((kind, members, self.event));
         }
     }
 
-    fn count(&mut self, (kind, members): Masked) {
+    fn count(&mut self, (kind, members, event): Masked) {
         let is_counted = kind != UPDATE && kind != HEADERS;
         let key = (kind.clone(), Value::from_iter(members.clone()).to_string());
-        let message = self.counted.entry(key).or_insert(SentMessage { kind, count: 0, members });
+        let message = self.counted.entry(key).or_insert(SentMessage { kind, count: 0, members, event });
         message.count = if is_counted { message.count + 1 } else { 1 };
     }
 }
 
 impl Conversation {
-    fn masked(&self, message: Value, elapsed_ms: f64) -> Masked {
+    fn masked(&self, message: Value, elapsed_ms: f64) -> (String, Members) {
         let request = self.requests.get(&message["id"].to_string()).filter(|_| message.get("method").is_none());
         let kind = kind(&words_for(&message, request.map(|(method, _)| method.as_str())));
         let mut members = mask::flattened(message);

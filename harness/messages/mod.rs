@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::collect::Collector;
+use crate::verdict::Seq;
 
 /// Stands for a member that a node lacks, and that the test's discovered node has.
 const ABSENT: &str = "<absent>";
@@ -21,7 +22,7 @@ const ABSENT: &str = "<absent>";
 pub type Members = BTreeMap<String, Value>;
 
 /// A message, or a test node, and how often the host sent it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SentMessage {
     /// What it is, such as `runTests response` or `Retried failed`. Several messages may be of one kind.
     pub kind: String,
@@ -29,6 +30,15 @@ pub struct SentMessage {
     pub count: usize,
     /// Its members. A result has only those that differ from the test's discovered node.
     pub members: Members,
+    /// The first event that has it. This varies between runs, so no comparison reads it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub event: Option<Seq>,
+}
+
+impl PartialEq for SentMessage {
+    fn eq(&self, other: &SentMessage) -> bool {
+        (&self.kind, self.count, &self.members) == (&other.kind, other.count, &other.members)
+    }
 }
 
 /// How one kind of message differs between two runs of a case.
@@ -40,6 +50,10 @@ pub struct MessageChange {
     pub before: Vec<String>,
     /// What only the second run had.
     pub after: Vec<String>,
+    /// The names of the members that differ, if both runs sent the message equally often.
+    pub members: Vec<String>,
+    /// The first event of the second run that has the message.
+    pub event: Option<Seq>,
 }
 
 /// A member as JSON spells it: `"name": value`.
@@ -67,12 +81,18 @@ pub fn changes(before: &[SentMessage], after: &[SentMessage]) -> Vec<MessageChan
             kind: old.kind.clone(),
             before: only_in(Some(old), new),
             after: only_in(new, Some(old)),
+            members: new
+                .filter(|new| new.count == old.count)
+                .map_or(vec![], |new| members_beyond(&old.members, &new.members, ABSENT).into_keys().collect()),
+            event: new.and_then(|new| new.event),
         });
     }
     changes.extend(unmatched.into_iter().map(|new| MessageChange {
         kind: new.kind.clone(),
         before: only_in(None, Some(new)),
         after: only_in(Some(new), None),
+        members: vec![],
+        event: new.event,
     }));
     changes
 }

@@ -73,7 +73,12 @@ fn migrate(mut report: RunReport) -> RunReport {
     report
 }
 
+/// The folder of a report, given the file or that folder.
+pub fn folder_of(dir_or_file: &Path) -> PathBuf {
+    locate(dir_or_file).parent().filter(|dir| dir.is_dir()).unwrap_or(Path::new(".")).to_owned()
+}
+
 /// The report file that a path stands for.
-pub(super) fn locate(dir_or_file: &Path) -> PathBuf {
+fn locate(dir_or_file: &Path) -> PathBuf {
     if dir_or_file.is_dir() { dir_or_file.join(REPORT_JSON) } else { dir_or_file.to_owned() }
 }

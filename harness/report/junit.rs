@@ -29,7 +29,7 @@ fn test_case(suite: &str, entry: &ListedTest) -> TestCase {
         CaseStatus::NotRun => TestCaseStatus::non_success(NonSuccessKind::Error),
         CaseStatus::KnownGap | CaseStatus::NotApplicable => TestCaseStatus::skipped(),
     };
-    status.set_type(entry.status.to_string()).set_message(&entry.message).set_description(&entry.details);
+    status.set_type(entry.result.to_string()).set_message(&entry.message).set_description(&entry.details);
     let mut test = TestCase::new(&entry.name, status);
     test.set_classname(suite).set_time(entry.duration);
     if !entry.output.is_empty() {

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::file::locate;
+use super::file::folder_of;
 use super::out_dir::inside;
 use super::text::list;
 use super::totals::name;
@@ -50,8 +50,7 @@ impl SavedShard {
         let report = RunReport::load(path)?;
         let no_shard = || ReportError::Merge(format!("{} is not a shard: it was run without --shard", path.display()));
         let shard = report.shard.ok_or_else(no_shard)?;
-        let dir = locate(path).parent().filter(|dir| dir.is_dir()).unwrap_or(Path::new(".")).to_owned();
-        Ok(SavedShard { dir, shard, report })
+        Ok(SavedShard { dir: folder_of(path), shard, report })
     }
 
     fn name(&self) -> String {
@@ -149,6 +148,8 @@ fn join(parts: Vec<SavedShard>) -> RunReport {
         // Shards run side by side.
         whole.duration_ms = whole.duration_ms.max(part.duration_ms);
         whole.interrupted |= part.interrupted;
+        whole.accepted |= part.accepted;
+        whole.accept_commands.extend(part.accept_commands);
         if !whole.os.contains(&part.os) {
             whole.os = list([whole.os, part.os]);
         }
@@ -157,6 +158,8 @@ fn join(parts: Vec<SavedShard>) -> RunReport {
         whole.targets.extend(Vec::from_iter(part.targets.into_iter().filter(is_new)));
         whole.cases.extend(part.cases);
     }
+    whole.accept_commands.sort();
+    whole.accept_commands.dedup();
     let position = |name: &str| whole.targets.iter().position(|target| target.name == name);
     whole.cases.sort_by_cached_key(|c| (position(&c.target), c.target.clone(), c.client.clone(), c.scenario.clone()));
     whole

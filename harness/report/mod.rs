@@ -1,9 +1,13 @@
 //! `report.json`, and the reports that are made from it.
 
+mod cause;
+mod change;
 mod compare;
 mod error;
+mod failure;
 mod file;
 mod html;
+mod json;
 mod junit;
 mod markdown;
 mod merge;
@@ -11,6 +15,8 @@ mod model;
 pub(crate) mod name;
 mod out_dir;
 mod readiness;
+mod result;
+mod reuse;
 mod summary;
 pub mod terminal;
 mod test_list;
@@ -18,8 +24,10 @@ mod text;
 mod totals;
 mod trx;
 
+pub use change::{CaseChange, ChangeKind, ChangedPart, changes_between, rank_changes};
 pub use compare::{Comparison, compare};
 pub use error::ReportError;
+pub use file::folder_of;
 pub use merge::merge;
 pub use model::{BUILTIN, CaseReport, CaseStatus, FORMAT, Package, Provenance, RunReport, Shard};
 pub use out_dir::OutDir;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use super::CaseChange;
 use crate::clause::Capability;
 use crate::verdict::Judgement;
 
@@ -36,6 +37,12 @@ pub struct RunReport {
     pub require: Vec<Capability>,
     /// Why the run failed, beyond the problems of single cases.
     pub problems: Vec<String>,
+    /// Whether `--accept` wrote the snapshots that the cases were compared with.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub accepted: bool,
+    /// The shell commands that accept the changes, one for each target that has some.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accept_commands: Vec<String>,
     /// What was tested.
     pub targets: Vec<Provenance>,
     /// Every selected case, run or not.
@@ -92,12 +99,21 @@ pub struct CaseReport {
     pub status: CaseStatus,
     /// Why the case failed or did not run.
     pub problems: Vec<String>,
+    /// Each way in which the case is not as expected, with new failures first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<CaseChange>,
+    /// The snapshot that the case was compared with, as a path within the folder of snapshots.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<String>,
     /// How the case differs from its snapshot, as a unified diff.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot_diff: Option<String>,
     /// The history's path, from the report's folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub history: Option<String>,
+    /// The path of what the hosts printed, from the report's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
     /// The shell command that runs this case again.
     pub rerun: String,
     /// The wall time of the case.

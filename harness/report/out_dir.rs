@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::file::REPORT_JSON;
-use super::{ReportError, RunReport, html, junit, summary, trx};
+use super::{ReportError, RunReport, html, json, junit, summary, trx};
 
 /// One JSON string a line, so that a line which a kill cut short names no file. It is also the folder's lock.
 const MANIFEST: &str = ".mtp-conformance";
@@ -15,14 +15,15 @@ const MANIFEST: &str = ".mtp-conformance";
 /// Where a report is written before it takes its name.
 const DRAFT: &str = ".mtp-conformance.draft";
 
-type Render = fn(&RunReport) -> io::Result<String>;
+/// Makes one format, given the report and its folder.
+type Render = fn(&RunReport, &Path) -> io::Result<String>;
 
 /// `report.json` comes first: if the disk fills up, it is the one from which the others can be made.
 const FORMATS: [(&str, Render); 5] = [
-    (REPORT_JSON, |report| Ok(serde_json::to_string(report)? + "\n")),
-    ("junit.xml", junit::render),
-    ("results.trx", trx::render),
-    ("summary.md", |report| Ok(summary::render(report))),
+    (REPORT_JSON, |report, _| json::render(report)),
+    ("junit.xml", |report, _| junit::render(report)),
+    ("results.trx", |report, _| trx::render(report)),
+    ("summary.md", |report, _| Ok(summary::render(report))),
     ("index.html", html::render),
 ];
 
@@ -92,7 +93,7 @@ impl OutDir {
         for (name, render) in FORMATS {
             let (mut draft, draft_path) = (self.create(DRAFT)?, self.path.join(DRAFT));
             let path = self.claim(Path::new(name))?;
-            let written = render(report).and_then(|text| draft.write_all(text.as_bytes()));
+            let written = render(report, &self.path).and_then(|text| draft.write_all(text.as_bytes()));
             if let Err(cause) = written.and_then(|()| fs::rename(&draft_path, &path)) {
                 let _ = fs::remove_file(&draft_path);
                 return Err(ReportError::writing(path, cause));

@@ -5,19 +5,22 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
+pub use super::failure::failure;
+use super::failure::failures;
+use super::result::{CaseResult, tally};
 use super::text::{count, list};
-use super::totals::{TargetCases, name, tally};
-use super::{CaseReport, CaseStatus, RunReport, plain};
-use crate::verdict::{Lane, Line, Ruling, Verdict};
+use super::totals::TargetCases;
+use super::{RunReport, plain};
+use crate::verdict::Verdict;
 
-const WIDTH: usize = 100;
+pub(super) const WIDTH: usize = 100;
 
 pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
 pub(super) const GREEN: Style = AnsiColor::Green.on_default().bold();
-pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub(super) const BOLD: Style = Style::new().bold();
 const MAGENTA: Style = AnsiColor::Magenta.on_default().bold();
-const DIM: Style = Style::new().dimmed();
+pub(super) const DIM: Style = Style::new().dimmed();
 
 /// Text from anywhere, made safe and coloured.
 pub(super) fn paint(style: Style, text: &str) -> String {
@@ -34,99 +37,58 @@ pub fn uncoloured(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
-fn colour(status: CaseStatus) -> Style {
-    match status {
-        CaseStatus::Failed => RED,
-        CaseStatus::NotRun => MAGENTA,
-        CaseStatus::KnownGap => YELLOW,
-        CaseStatus::Conforms => GREEN,
-        CaseStatus::NotApplicable => DIM,
+pub(super) fn colour(result: CaseResult) -> Style {
+    match result {
+        CaseResult::NewFailure | CaseResult::Failed | CaseResult::RequiredGap => RED,
+        CaseResult::NotRun | CaseResult::NotCompared | CaseResult::OtherChange => MAGENTA,
+        CaseResult::Fix | CaseResult::FixAndOtherChange | CaseResult::Conforms => GREEN,
+        CaseResult::KnownGap => YELLOW,
+        CaseResult::NotApplicable => DIM,
     }
 }
 
-/// What a case broke, where to look, and how to see it again. It ends with a line end.
-pub fn failure(case: &CaseReport, out_dir: impl AsRef<Path>) -> String {
-    let group = paint(BOLD, &name(&case.target, &case.client));
-    let mut details: Vec<String> = case.problems.iter().flat_map(|problem| problem.lines()).map(plain).collect();
-    details.extend(case.judgement.not_applicable.as_deref().map(plain));
-    details.extend(case.snapshot_diff.iter().flat_map(|diff| diff.lines()).map(|line| {
-        let style = match line.chars().next() {
-            Some('+') => AnsiColor::Green.on_default(),
-            Some('-') => AnsiColor::Red.on_default(),
-            _ => DIM,
-        };
-        format!("  {}", paint(style, line))
-    }));
-    // Lost evidence makes every clause unknown for one reason.
-    let mut told = HashSet::new();
-    let faults = case.unmet_clauses().filter(|ruling| ruling.verdict == Verdict::Fail || told.insert(&ruling.reason));
-    details.extend(faults.flat_map(|ruling| fault(case, ruling)));
-    if let Some(history) = &case.history {
-        let path = out_dir.as_ref().join(history);
-        details.push(format!("{}  {}", paint(DIM, "history"), plain(&path.to_string_lossy())));
-    }
-    details.push(format!("{}    {}", paint(DIM, "rerun"), plain(&case.rerun)));
-
-    let head = format!("{}  {group}  {}", paint(colour(case.status), case.status.label()), plain(&case.scenario));
-    block([head].into_iter().chain(details.iter().map(|line| format!("      {line}"))).collect())
-}
-
-fn fault(case: &CaseReport, ruling: &Ruling) -> Vec<String> {
-    let (clause, says) = (ruling.id, ruling.id.says());
-    let mut lines = vec![format!("{}: {}{}", paint(BOLD, clause.id()), says[..1].to_lowercase(), &says[1..])];
-    let word = if ruling.verdict == Verdict::Fail { "broken" } else { "unknown" };
-    lines.push(format!("  {word}: {}", plain(&ruling.reason)));
-
-    let events = &case.judgement.events;
-    let several_hosts = events.iter().any(|event| event.host > 1);
-    let width = ruling.events.iter().map(|seq| seq.to_string().len()).max().unwrap_or(0);
-    lines.extend(ruling.events.iter().map(|&seq| {
-        let event = events.binary_search_by_key(&seq, |event| event.seq).ok().map(|index| &events[index]);
-        let words = event.map_or("(see the history)".to_owned(), |event| describe(event, several_hosts));
-        format!("  {}  {words}", paint(DIM, &format!("#{seq:<width$}")))
-    }));
-    lines
-}
-
-fn describe(event: &Line, several_hosts: bool) -> String {
-    let arrow = match event.lane {
-        Lane::ToHost => "→ ",
-        Lane::ToClient => "← ",
-        _ => "",
-    };
-    let host = if several_hosts && event.host > 0 { format!("  (host {})", event.host) } else { String::new() };
-    format!("{arrow}{}{host}", plain(&event.text))
-}
-
-/// The findings for each target and client, and then whether the run passed. It ends with a line end.
+/// Each cause of failure once, the findings for each target, the result, and what to do next. It ends with a line end.
 pub fn summary(report: &RunReport, out_dir: impl AsRef<Path>) -> String {
-    let mut lines: Vec<String> = report.by_target().iter().flat_map(findings).collect();
+    let failures = failures(&report.cases, out_dir.as_ref());
+    let lists_known_gaps = failures.is_empty();
+    let mut lines: Vec<String> = failures.into_iter().flat_map(|text| [text, String::new()]).collect();
+    lines.extend(report.by_target().iter().flat_map(|target| findings(target, lists_known_gaps)));
     lines.extend(report.caveats().iter().map(|caveat| paint(YELLOW, caveat)));
     let headline = paint(if report.passed() { GREEN } else { RED }, report.headline());
-    lines.push(if report.cases.is_empty() { headline } else { format!("{headline}. {}", tally(&report.cases)) });
+    lines.push(format!("{headline} {}", tally(&report.cases)));
     let problems = report.run_problems();
     lines.extend(problems.iter().flat_map(|problem| problem.lines()).map(|line| format!("  {}", paint(RED, line))));
+    for step in report.next_steps() {
+        lines.push(format!("  {}", step.words));
+        lines.extend(step.commands.iter().map(|command| format!("    {}", plain(command))));
+    }
     let page = out_dir.as_ref().join("index.html");
     lines.push(format!("{}  {}", paint(DIM, "report"), plain(&page.to_string_lossy())));
     block(lines)
 }
 
-fn findings(group: &TargetCases) -> Vec<String> {
-    let mut lines = vec![format!("{}: {}", paint(BOLD, &group.title()), group.tally())];
-    let (mut faults, mut told) = (group.unmet_clauses(), HashSet::new());
-    faults.retain(|total| total.verdict == Verdict::Fail || told.insert(&total.example().1.reason));
-    let width = faults.iter().map(|total| total.clause.id().len()).max().unwrap_or(0);
-    for total in faults {
-        let (example, _) = total.example();
-        let word = if total.verdict == Verdict::Fail { "breaks " } else { "unknown" };
-        let (word, cases) = (paint(colour(example.status), word), count(total.cases.len(), "case"));
-        lines.push(format!("  {word} {:width$}  {cases:>8}, as in {}", total.clause.id(), plain(&example.scenario)));
+fn findings(target: &TargetCases, lists_known_gaps: bool) -> Vec<String> {
+    let mut lines = vec![format!("{}: {}", paint(BOLD, &target.title()), target.tally())];
+    lines.extend(wrap(&format!("  Reuse after a stop: {}", target.reuse()), WIDTH));
+    // Lost evidence makes every clause unknown for one reason.
+    let (mut clauses, mut told) = (target.clause_results(), HashSet::new());
+    clauses.retain(|_, cases| cases[0].1.verdict != Verdict::Unknown || told.insert(&cases[0].1.reason));
+    let known_gaps = clauses.keys().filter(|(result, _)| *result == CaseResult::KnownGap).count();
+    clauses.retain(|&(result, _), _| !result.is_as_expected() || (lists_known_gaps && result == CaseResult::KnownGap));
+    let width = clauses.keys().map(|(_, clause)| clause.id().len()).max().unwrap_or(0);
+    for ((result, clause), cases) in clauses {
+        let (example, ruling) = cases[0];
+        let word = if ruling.verdict == Verdict::Unknown { "unknown" } else { result.name() };
+        let (word, cases) = (paint(colour(result), &format!("{word:12}")), count(cases.len(), "case"));
+        lines.push(format!("  {word} {:width$}  {cases:>8}, as in {}", clause.id(), plain(&example.scenario)));
     }
-    let unobservable = group.unobservable();
+    if !lists_known_gaps && known_gaps > 0 {
+        lines.push(format!("  Known gaps remain in {}, which the report lists.", count(known_gaps, "clause")));
+    }
+    let unobservable = target.unobservable();
     if !unobservable.is_empty() {
         lines.extend(wrap(&format!("  Not observable: {}.", list(unobservable)), WIDTH));
     }
-    lines.extend(wrap(&format!("  Reuse after a stop: {}", group.reuse()), WIDTH));
     lines.push(String::new());
     lines
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::text::{count, list, sentence};
-use super::{BUILTIN, CaseReport, CaseStatus, Package, Provenance, RunReport};
-use crate::clause::{Capability, Clause};
-use crate::verdict::{Ruling, Verdict, client_asks_for};
+use super::result::{CaseResult, tally};
+use super::text::list;
+use super::{BUILTIN, CaseReport, Package, Provenance, RunReport};
+use crate::clause::Clause;
+use crate::verdict::{Ruling, Verdict};
 
 /// One target, through one client.
 pub(super) struct TargetCases<'a> {
@@ -23,16 +24,6 @@ pub(super) struct ClauseTotal<'a> {
     pub verdict: Verdict,
     /// The cases that have that verdict.
     pub cases: Vec<(&'a CaseReport, &'a Ruling)>,
-}
-
-/// Whether a host may be given another run after a stop.
-#[derive(Debug, PartialEq)]
-pub(super) enum HostReuse {
-    NotTested,
-    No { offered: bool, negotiated: bool, broken: Vec<Clause> },
-    Undecided,
-    Unseen,
-    Yes { unexercised: Vec<Clause> },
 }
 
 impl RunReport {
@@ -72,39 +63,6 @@ impl RunReport {
         let seconds = self.duration_ms as f64 / 1000.0;
         format!("mtp-conformance {} on {}, started {}, took {seconds:.1} s", self.harness, self.os, self.started)
     }
-
-    /// Whether the run passed, in one word.
-    pub(super) fn headline(&self) -> &'static str {
-        if self.passed() { "Passed" } else { "Failed" }
-    }
-}
-
-impl CaseStatus {
-    /// Every status, the best first.
-    pub(super) const ALL: [CaseStatus; 5] =
-        [CaseStatus::Conforms, CaseStatus::KnownGap, CaseStatus::NotApplicable, CaseStatus::NotRun, CaseStatus::Failed];
-
-    /// What marks a case.
-    pub(super) fn label(self) -> &'static str {
-        match self {
-            CaseStatus::Failed => "FAIL",
-            CaseStatus::NotRun => "NOT RUN",
-            CaseStatus::KnownGap => "KNOWN GAP",
-            CaseStatus::Conforms => "PASS",
-            CaseStatus::NotApplicable => "N/A",
-        }
-    }
-
-    /// What is said of one case that has the status, and of several.
-    pub(super) fn words(self) -> (&'static str, &'static str) {
-        match self {
-            CaseStatus::Failed => ("failed", "failed"),
-            CaseStatus::NotRun => ("did not run", "did not run"),
-            CaseStatus::KnownGap => ("shows a known gap", "show known gaps"),
-            CaseStatus::Conforms => ("meets the contract", "meet the contract"),
-            CaseStatus::NotApplicable => ("does not apply", "do not apply"),
-        }
-    }
 }
 
 impl Provenance {
@@ -131,29 +89,13 @@ impl CaseReport {
 
     /// The verdict on a clause. One that the case does not list was not exercised.
     pub(super) fn verdict(&self, clause: Clause) -> Verdict {
-        let ruling = self.judgement.clauses.iter().find(|ruling| ruling.id == clause);
-        ruling.map_or(Verdict::NotApplicable, |ruling| ruling.verdict)
+        self.judgement.ruling(clause).map_or(Verdict::NotApplicable, |ruling| ruling.verdict)
     }
 }
 
 /// A target's name, and its client's unless that is the usual one.
 pub(super) fn name(target: &str, client: &str) -> String {
     if client == BUILTIN { target.to_owned() } else { format!("{target} via {client}") }
-}
-
-/// Every status, with its number of cases.
-pub(super) fn shares<'a>(cases: impl IntoIterator<Item = &'a CaseReport> + Clone) -> [(CaseStatus, usize); 5] {
-    CaseStatus::ALL.map(|status| (status, cases.clone().into_iter().filter(|case| case.status == status).count()))
-}
-
-/// `3 cases meet the contract, and 2 show known gaps.`
-pub(super) fn tally<'a>(cases: impl IntoIterator<Item = &'a CaseReport> + Clone) -> String {
-    let shares = shares(cases).into_iter().filter(|&(_, number)| number > 0);
-    sentence(shares.enumerate().map(|(position, (status, number))| {
-        let (one, many) = status.words();
-        let cases = if position == 0 { count(number, "case") } else { number.to_string() };
-        format!("{cases} {}", if number == 1 { one } else { many })
-    }))
 }
 
 /// The worst verdict on each clause over some cases, in the contract's order.
@@ -188,50 +130,20 @@ impl<'a> TargetCases<'a> {
         clause_totals(self.cases.iter().copied())
     }
 
-    /// The clauses that failed or are unknown. One that is both is there twice: a known gap must not hide lost evidence.
-    pub fn unmet_clauses(&self) -> Vec<ClauseTotal<'a>> {
-        let mut faults = BTreeMap::<_, Vec<_>>::new();
+    /// The cases in which each clause had each result, with new failures first.
+    pub fn clause_results(&self) -> BTreeMap<(CaseResult, Clause), Vec<(&'a CaseReport, &'a Ruling)>> {
+        let mut results = BTreeMap::<_, Vec<_>>::new();
         for &case in &self.cases {
-            case.unmet_clauses()
-                .for_each(|ruling| faults.entry((ruling.id, ruling.verdict)).or_default().push((case, ruling)));
+            for ruling in &case.judgement.clauses {
+                results.entry((case.result_of(ruling), ruling.id)).or_default().push((case, ruling));
+            }
         }
-        faults.into_iter().map(|((clause, verdict), cases)| ClauseTotal { clause, verdict, cases }).collect()
+        results
     }
 
     /// The clauses that no case could judge, because it had no fixtures or could not see the client's calls.
     pub fn unobservable(&self) -> Vec<Clause> {
         self.clause_totals().iter().filter(|total| total.is_unobservable()).map(|total| total.clause).collect()
-    }
-
-    pub fn reuse(&self) -> HostReuse {
-        let offers = |case: &&CaseReport| case.judgement.offered.contains(&Capability::Drain);
-        let agrees = |case: &&CaseReport| case.judgement.negotiated.contains(&Capability::Drain);
-        let offered = client_asks_for(self.cases.iter().map(|case| &case.judgement), Capability::Drain);
-        let negotiated = offered && self.cases.iter().any(agrees);
-        // A host need not drain for a client that did not ask for it.
-        let bound: Vec<_> = self.cases.iter().copied().filter(|case| !negotiated || offers(case)).collect();
-        if !bound.iter().any(|case| case.judgement.stop_requested && agrees(case) == negotiated) {
-            return HostReuse::NotTested;
-        }
-        let totals = clause_totals(bound);
-        let with = |verdict| -> Vec<Clause> {
-            let of = |clause| totals.iter().find(|total| total.clause == clause);
-            Clause::all()
-                .filter(|clause| clause.capability() == Some(Capability::Drain))
-                .filter(|&clause| of(clause).map_or(Verdict::NotApplicable, |total| total.verdict) == verdict)
-                .collect()
-        };
-        let broken = with(Verdict::Fail);
-        if !negotiated || !broken.is_empty() {
-            HostReuse::No { offered, negotiated, broken }
-        } else if !with(Verdict::Unknown).is_empty() || self.cases.iter().any(|case| case.status == CaseStatus::NotRun)
-        {
-            HostReuse::Undecided
-        } else if !with(Verdict::Pass).contains(&Clause::DrainQuiescent) {
-            HostReuse::Unseen
-        } else {
-            HostReuse::Yes { unexercised: with(Verdict::NotApplicable) }
-        }
     }
 }
 
@@ -245,42 +157,5 @@ impl<'a> ClauseTotal<'a> {
     pub fn is_unobservable(&self) -> bool {
         self.verdict == Verdict::NotApplicable
             && self.cases.iter().any(|(case, _)| case.judgement.unobservable.contains(&self.clause))
-    }
-}
-
-impl HostReuse {
-    /// The answer in a word or two.
-    pub fn answer(&self) -> &'static str {
-        match self {
-            HostReuse::NotTested => "not tested",
-            HostReuse::Undecided | HostReuse::Unseen => "not known",
-            HostReuse::Yes { unexercised } if unexercised.is_empty() => "yes",
-            HostReuse::Yes { .. } => "yes, as far as tested",
-            HostReuse::No { .. } => "no",
-        }
-    }
-
-    /// The reason for the answer, in sentences.
-    pub fn reason(&self) -> String {
-        let reason = match self {
-            HostReuse::NotTested => "No case stopped a run.",
-            HostReuse::Undecided => "Some cases did not run, or could not be judged.",
-            HostReuse::Unseen => "The host negotiates drain, but no case could see whether its code ends.",
-            HostReuse::Yes { .. } => "The host negotiates drain, and meets it.",
-            HostReuse::No { negotiated: true, .. } => "The host negotiates drain, but does not meet it.",
-            HostReuse::No { offered: true, .. } => "The host does not advertise drain.",
-            HostReuse::No { .. } => "The client does not ask for drain.",
-        };
-        match self {
-            HostReuse::Yes { unexercised: it } if !it.is_empty() => format!("{reason} Not exercised: {}.", list(it)),
-            HostReuse::No { broken, .. } if !broken.is_empty() => format!("{reason} The host breaks {}.", list(broken)),
-            _ => reason.to_owned(),
-        }
-    }
-}
-
-impl fmt::Display for HostReuse {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}. {}", self.answer(), self.reason())
     }
 }

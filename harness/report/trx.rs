@@ -35,8 +35,9 @@ struct TrxTest<'a> {
 
 pub(super) fn render(report: &RunReport) -> io::Result<String> {
     let (start, suites) = (test_list::started(report), test_list::suites(report));
-    let tests = suites.iter().flat_map(|suite| suite.entries.iter().map(move |entry| (suite, entry)));
-    let tests = tests.map(|(suite, entry)| TrxTest {
+    let mut tests = Vec::from_iter(suites.iter().flat_map(|suite| suite.entries.iter().map(move |it| (suite, it))));
+    tests.sort_by_key(|(_, entry)| entry.result);
+    let tests = tests.into_iter().map(|(suite, entry)| TrxTest {
         // Readers follow a test from run to run by this ID.
         id: guid(&[&suite.name, &entry.name]),
         execution: guid(&[&report.started, &suite.name, &entry.name]),

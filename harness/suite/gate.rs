@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 
 use super::snapshots::{Key, Snapshot, Snapshots};
 use crate::clause::{Capability, Class, Clause};
+use crate::report::{CaseChange, ChangeKind, ChangedPart, changes_between, rank_changes};
 use crate::report::{CaseReport, CaseStatus, RunReport};
 use crate::verdict::{Judgement, Ruling, Verdict, client_asks_for};
 
 /// The case with a test that fails, which the default walk does not have.
 const PLAIN_RUN: &str = "normal-completion/pass-fail-skip";
+
+/// The problem of a case whose repeats differ.
+const VARIES: &str = "it did not come out the same in every repeat";
 
 /// What a client that meets the contract opts in to.
 const HOST_CAPABILITIES: [Capability; 2] = [Capability::Drain, Capability::Finality];
@@ -28,56 +32,121 @@ pub enum Expectation<'a> {
     Shipped,
 }
 
-/// Sets a judged case's status and problems.
+/// Sets a judged case's status, problems and changes.
 pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Capability]) {
-    let judgement = &case.judgement;
-    case.problems.extend(judgement.unacceptable());
-    for &capability in require.iter().filter(|&it| *it == Capability::Client || judgement.offered.contains(it)) {
-        if !judgement.negotiated.contains(&capability) {
-            let broken = failures(judgement, |clause| clause.capability() == Some(capability));
-            case.problems.extend(broken.map(|clauses| format!("--require {capability} is not met: {clauses}")));
-        }
-    }
     let key = Key::of(&case.target, &case.client, &case.scenario);
+    let is_unknown = case.judgement.clauses.iter().any(|ruling| ruling.verdict == Verdict::Unknown);
     match expectation {
         // Such a case has failed already, and its difference from a snapshot would bury the cause.
-        _ if judgement.clauses.iter().any(|ruling| ruling.verdict == Verdict::Unknown) => {}
+        Expectation::Snapshot(snapshots) if is_unknown => {
+            let changes = changes_from(&snapshots.expected(&key).unwrap_or_default(), &case.judgement);
+            case.changes.extend(changes.into_iter().filter(|change| change.kind == ChangeKind::NewFailure));
+        }
+        Expectation::Snapshot(snapshots) => compare_with_snapshot(case, snapshots, &key),
+        _ if is_unknown => {}
         Expectation::Shipped => {
             let binds_today = |clause: Clause| clause.class() == Class::Shipped || clause == Clause::ClientWellFormed;
-            case.problems
-                .extend(failures(judgement, binds_today).map(|it| format!("today's protocol is broken: {it}")));
+            forbid(case, ChangeKind::NewFailure, "today's protocol is broken", binds_today);
         }
         Expectation::KnownGaps(snapshots) => {
             let keys = [key, Key::of(&case.target, &case.client, PLAIN_RUN)];
             let known: Vec<_> =
                 keys.iter().filter_map(|key| snapshots.expected(key)).map(|it| it.judgement()).collect();
-            let new = failures(judgement, |clause| !known.iter().flat_map(Judgement::failures).any(|it| it == clause));
-            case.problems
-                .extend(new.map(|clauses| format!("this walk breaks {clauses}, and no snapshot has that gap")));
-        }
-        Expectation::Snapshot(snapshots) => {
-            let expected = snapshots.expected(&key);
-            let problem = match &expected {
-                None => "it has no snapshot",
-                Some(Snapshot { messages: None, .. }) => {
-                    "its snapshot does not say what the host sends, as none of version 0.1 does: add that with --accept"
-                }
-                Some(_) => "it differs from its snapshot",
-            };
-            let name = snapshots.file_of(&key).unwrap_or_default();
-            let names = (&*name.to_string_lossy(), "this run");
-            if let Some(diff) = expected.unwrap_or_default().diff(&Snapshot::of(judgement), names) {
-                case.snapshot_diff.get_or_insert(diff);
-                case.problems.push(problem.to_owned());
-            }
+            let is_new = |clause| !known.iter().flat_map(Judgement::failures).any(|it| it == clause);
+            forbid(case, ChangeKind::NewFailure, "this walk shows a gap that no snapshot has", is_new);
         }
     }
-    case.status = match judgement.not_applicable {
+    let negotiated = case.judgement.negotiated.clone();
+    for problem in case.judgement.unacceptable() {
+        fail(case, CaseChange::new(ChangeKind::NewFailure, ChangedPart::Requirement(problem.clone())), problem);
+    }
+    show_failures(case, ChangeKind::NewFailure, |clause| {
+        clause.capability().is_some_and(|it| negotiated.contains(&it))
+    });
+    for &capability in require.iter().filter(|capability| !negotiated.contains(capability)) {
+        if capability == Capability::Client || case.judgement.offered.contains(&capability) {
+            let why = format!("--require {capability} is not met");
+            forbid(case, ChangeKind::RequiredGap, &why, |clause| clause.capability() == Some(capability));
+        }
+    }
+    rank_changes(&mut case.changes);
+    case.status = match case.judgement.not_applicable {
         _ if !case.problems.is_empty() => CaseStatus::Failed,
         Some(_) => CaseStatus::NotApplicable,
-        None if failures(judgement, |_| true).is_some() => CaseStatus::KnownGap,
+        None if case.judgement.failures().next().is_some() => CaseStatus::KnownGap,
         None => CaseStatus::Conforms,
     };
+}
+
+/// Whether `--accept` would make a snapshot of what this case showed.
+pub fn has_changes_to_accept(case: &CaseReport) -> bool {
+    let varies = case.changes.iter().any(|change| change.about == ChangedPart::Case(VARIES.to_owned()));
+    case.snapshot_diff.is_some() && !varies && case.judgement.unacceptable().is_empty()
+}
+
+fn fail(case: &mut CaseReport, change: CaseChange, problem: String) {
+    case.changes.push(change);
+    case.problems.push(problem);
+}
+
+/// Fails the case if it breaks a clause that `is_forbidden` picks.
+fn forbid(case: &mut CaseReport, kind: ChangeKind, why: &str, is_forbidden: impl Fn(Clause) -> bool) {
+    let broken: Vec<_> = case.judgement.failures().filter(|&clause| is_forbidden(clause)).map(Clause::id).collect();
+    if !broken.is_empty() {
+        let problem = format!("{why}: {}", broken.join(", "));
+        fail(case, CaseChange::new(kind, ChangedPart::Requirement(problem.clone())), problem);
+        show_failures(case, kind, is_forbidden);
+    }
+}
+
+/// Lists these failed clauses among the case's changes, unless they are there already as something as bad.
+fn show_failures(case: &mut CaseReport, kind: ChangeKind, is_shown: impl Fn(Clause) -> bool) {
+    for ruling in case.judgement.clauses.iter().filter(|it| it.verdict == Verdict::Fail && is_shown(it.id)) {
+        match case.changes.iter_mut().find(|change| change.about == ChangedPart::Clause(ruling.id)) {
+            Some(change) => change.kind = change.kind.min(kind),
+            None => case.changes.push(CaseChange::unmet(kind, ruling)),
+        }
+    }
+}
+
+fn compare_with_snapshot(case: &mut CaseReport, snapshots: &Snapshots, key: &Key) {
+    let (expected, actual) = (snapshots.expected(key), Snapshot::of(&case.judgement));
+    case.snapshot = snapshots.file_of(key).map(|file| file.to_string_lossy().into_owned());
+    let names = (case.snapshot.as_deref().unwrap_or_default(), "this run");
+    let Some(diff) = expected.clone().unwrap_or_default().diff(&actual, names) else { return };
+    let not_compared = |case: &mut CaseReport, problem: &str| {
+        fail(case, CaseChange::new(ChangeKind::NotCompared, ChangedPart::Case(problem.into())), problem.into());
+    };
+    match &expected {
+        None => not_compared(case, "it has no snapshot"),
+        Some(Snapshot { messages: None, .. }) if actual.messages.is_some() => not_compared(
+            case,
+            "its snapshot does not say what the host sends, as none of version 0.1 does: add that with --accept",
+        ),
+        Some(_) => case.problems.push("it differs from its snapshot".to_owned()),
+    }
+    // A case that varied between its repeats already shows how it varied.
+    if case.snapshot_diff.is_none() {
+        case.snapshot_diff = Some(diff);
+        case.changes.extend(expected.iter().flat_map(|expected| changes_from(expected, &case.judgement)));
+    }
+}
+
+/// How a case differs from a snapshot.
+fn changes_from(snapshot: &Snapshot, judgement: &Judgement) -> Vec<CaseChange> {
+    // A snapshot has its transcript escaped, and has the capabilities only as a line of that.
+    let expected = Judgement { negotiated: judgement.negotiated.clone(), ..snapshot.judgement() };
+    let stored = Snapshot::of(judgement);
+    let actual = Judgement { transcript: stored.judgement().transcript, ..judgement.clone() };
+    let mut changes = changes_between(&expected, &actual);
+    if changes.is_empty() {
+        let lines =
+            |text: &str| text.lines().filter(|it| !it.trim().is_empty()).map(|it| it.trim().to_owned()).collect();
+        let [before, after]: [Vec<String>; 2] = [lines(&snapshot.summary), lines(&stored.summary)];
+        let about = ChangedPart::Case("its snapshot is not written as this version would write it".to_owned());
+        changes.extend(CaseChange::of_lines(about, &before, &after));
+    }
+    changes
 }
 
 /// Keeps the first repeat of a case, or the first that differs from it.
@@ -89,7 +158,8 @@ pub fn fold_repeat(kept: Option<CaseReport>, mut next: CaseReport) -> CaseReport
         return kept;
     }
     next.snapshot_diff = diff;
-    next.problems.push("it did not come out the same in every repeat".to_owned());
+    next.changes = changes_between(&kept.judgement, &next.judgement);
+    fail(&mut next, CaseChange::new(ChangeKind::NewFailure, ChangedPart::Case(VARIES.into())), VARIES.into());
     next
 }
 
@@ -119,10 +189,4 @@ pub fn unmet_requirements(report: &RunReport) -> Vec<String> {
     };
     let each = by_target.iter().flat_map(|(&names, cases)| report.require.iter().map(move |&it| (names, cases, it)));
     each.filter_map(|(names, cases, capability)| unmet(names, cases, capability)).collect()
-}
-
-/// The failed clauses that match, as a list, if there are any.
-fn failures(judgement: &Judgement, matches: impl Fn(Clause) -> bool) -> Option<String> {
-    let failed = judgement.failures().filter(|&clause| matches(clause));
-    Some(failed.map(Clause::id).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
 }

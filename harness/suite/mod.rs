@@ -53,19 +53,24 @@ pub enum Error {
 /// The scenarios that any of the globs matches, or all of them. A scenario's name stands for its variants.
 pub fn select(globs: &[String]) -> Result<Vec<&'static Scenario>, Error> {
     let group = |scenario: &'static Scenario| scenario.name.split('/').next().unwrap_or_default();
-    let matches = |glob: &str, scenario: &'static Scenario| {
-        let glob = WildMatch::new_case_insensitive(glob.trim().trim_end_matches('/'));
-        glob.matches(&scenario.name) || glob.matches(group(scenario))
-    };
     let all = scenarios::all();
-    if let Some(glob) = globs.iter().find(|glob| !all.iter().any(|scenario| matches(glob, scenario))) {
+    if let Some(glob) = globs.iter().find(|glob| !all.iter().any(|scenario| matches(glob, &scenario.name))) {
         let names = all.iter().flat_map(|scenario| [group(scenario), &scenario.name]);
         let close = suggestion(glob, names);
         return Err(Error::NothingSelected(format!(
             "no scenario matches `{glob}`: `mtp-conformance list` shows them{close}"
         )));
     }
-    Ok(all.iter().filter(|scenario| globs.is_empty() || globs.iter().any(|glob| matches(glob, scenario))).collect())
+    Ok(all
+        .iter()
+        .filter(|scenario| globs.is_empty() || globs.iter().any(|glob| matches(glob, &scenario.name)))
+        .collect())
+}
+
+/// Whether a glob matches `NAME/VARIANT`, or `NAME` alone.
+pub fn matches(glob: &str, scenario: &str) -> bool {
+    let glob = WildMatch::new_case_insensitive(glob.trim().trim_end_matches('/'));
+    glob.matches(scenario) || glob.matches(scenario.split('/').next().unwrap_or_default())
 }
 
 /// Names a selection, so that `merge` can tell the shards of different ones apart.

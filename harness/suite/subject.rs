@@ -44,6 +44,9 @@ impl Subject {
             scenario: scenario.to_owned(),
             status: CaseStatus::NotRun,
             problems: vec![],
+            changes: vec![],
+            snapshot: None,
+            log: None,
             snapshot_diff: None,
             history: None,
             rerun: format!("{} --scenario {scenario}", self.rerun),
@@ -87,7 +90,7 @@ impl Subject {
         };
         let (began, path) = (Instant::now(), out.path().join(&history));
         let played = case::play(setup, scenario, header, files, interrupt);
-        let mut case = CaseReport { history: Some(history), ..self.not_run(name) };
+        let mut case = CaseReport { history: Some(history), log: Some(format!("{stem}.log")), ..self.not_run(name) };
         if played.map_err(|cause| report::ReportError::writing(&path, cause))? {
             case.judgement = judge(load(&path)?);
             case.duration_ms = began.elapsed().as_millis() as u64;

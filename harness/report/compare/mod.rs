@@ -3,54 +3,29 @@
 
 mod render;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::name::family;
 use super::text::list;
-use super::totals::{TargetCases, name};
+use super::totals::TargetCases;
+use super::{CaseChange, ChangeKind, ChangedPart, changes_between, rank_changes};
 use super::{CaseReport, CaseStatus, ReportError, RunReport, plain};
-use crate::clause::{Capability, Clause};
-use crate::messages::{self, MessageChange};
-use crate::verdict::Verdict;
 
 /// The differences between a baseline and a candidate.
 #[derive(Debug, Default)]
-pub struct Comparison<'a> {
+pub struct Comparison {
     /// What was compared with what, and why that is not the whole suite.
     notes: Vec<String>,
     /// Why the reports as a whole cannot pass.
     problems: Vec<String>,
+    /// How many cases both reports have.
     compared: usize,
-    cases: Vec<ChangedCase<'a>>,
-}
-
-/// A case that is not the same on both sides. At least one side is there.
-#[derive(Debug)]
-pub(super) struct ChangedCase<'a> {
-    pub before: Option<&'a CaseReport>,
-    pub after: Option<&'a CaseReport>,
-    pub changes: Vec<CaseChange>,
-}
-
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct CaseChange {
-    pub kind: ChangeKind,
-    /// A clause, a capability, or another part of the case.
-    pub about: String,
-    pub how: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum ChangeKind {
-    Regression,
-    /// The case could not be compared, which fails the comparison too.
-    Missing,
-    Other,
-    Fix,
+    /// Each case as it is now, or else as it was, with its changes from the baseline and none from a snapshot.
+    cases: Vec<CaseReport>,
 }
 
 /// Compares the cases that have the same scenario, target and client; or, failing that, the same families.
-pub fn compare<'a>(baseline: &'a RunReport, candidate: &'a RunReport) -> Result<Comparison<'a>, ReportError> {
+pub fn compare(baseline: &RunReport, candidate: &RunReport) -> Result<Comparison, ReportError> {
     let mut comparison = Comparison::default();
     for (side, report) in [("baseline", baseline), ("candidate", candidate)] {
         comparison.notes.extend(report.shard.map(|s| format!("the {side} is only shard {} of {}", s.index, s.count)));
@@ -68,7 +43,7 @@ pub fn compare<'a>(baseline: &'a RunReport, candidate: &'a RunReport) -> Result<
             }
         }
         comparison.notes.push(note);
-        comparison.cases.extend(changed(before, after));
+        comparison.cases.extend(compared(before, after));
     }
     Ok(comparison)
 }
@@ -77,25 +52,10 @@ fn packages<'a>(report: &'a RunReport, cases: &TargetCases) -> Option<&'a Vec<su
     report.targets.iter().find(|built| built.name == cases.target).map(|built| &built.packages)
 }
 
-impl Comparison<'_> {
+impl Comparison {
     /// Whether every case was compared, and nothing changed but for fixes.
     pub fn passed(&self) -> bool {
-        self.problems.is_empty() && self.cases.iter().all(|case| case.kind() == ChangeKind::Fix)
-    }
-}
-
-impl<'a> ChangedCase<'a> {
-    fn kind(&self) -> ChangeKind {
-        self.changes.iter().map(|change| change.kind).min().unwrap_or(ChangeKind::Other)
-    }
-
-    /// The case as it is now, or else as it was.
-    pub fn case(&self) -> &'a CaseReport {
-        self.after.or(self.before).expect("a changed case has a side")
-    }
-
-    fn title(&self) -> String {
-        format!("{}  {}", name(&self.case().target, &self.case().client), self.case().scenario)
+        self.problems.is_empty() && self.cases.iter().all(|case| case.status != CaseStatus::Failed)
     }
 }
 
@@ -143,81 +103,46 @@ fn pair<'s, 'a>(before: &'s [TargetCases<'a>], after: &'s [TargetCases<'a>]) -> 
     Ok(pairs)
 }
 
-/// The cases that differ between two targets, by scenario.
-pub(super) fn changed<'a>(before: Option<&TargetCases<'a>>, after: Option<&TargetCases<'a>>) -> Vec<ChangedCase<'a>> {
-    let all = before.into_iter().chain(after).flat_map(|side| &side.cases);
-    let cases = BTreeSet::from_iter(all.map(|case| &case.scenario)).into_iter().map(|scenario| {
-        let [before, after] = [before, after].map(|side| side?.case(scenario));
-        ChangedCase { before, after, changes: changes(before, after) }
-    });
-    cases.filter(|case| !case.changes.is_empty()).collect()
-}
-
-fn change(kind: ChangeKind, about: impl ToString, how: impl ToString) -> CaseChange {
-    CaseChange { kind, about: about.to_string(), how: how.to_string() }
+/// The cases of two targets, by scenario, each with its changes from the first to the second.
+pub(super) fn compared(before: Option<&TargetCases>, after: Option<&TargetCases>) -> Vec<CaseReport> {
+    let all = after.into_iter().chain(before).flat_map(|side| &side.cases);
+    let mut latest = BTreeMap::new();
+    all.for_each(|&case| _ = latest.entry(&case.scenario).or_insert(case));
+    let with_changes = |case: &CaseReport| {
+        let [before, after] = [before, after].map(|side| side?.case(&case.scenario));
+        let changes = changes(before, after);
+        let status = match case.judgement.not_applicable {
+            _ if changes.iter().any(|change| change.kind != ChangeKind::Fix) => CaseStatus::Failed,
+            Some(_) => CaseStatus::NotApplicable,
+            None if case.judgement.failures().next().is_some() => CaseStatus::KnownGap,
+            None => CaseStatus::Conforms,
+        };
+        // The paths are shown within the candidate's folder.
+        let (history, log) = after.map(|case| (case.history.clone(), case.log.clone())).unwrap_or_default();
+        let (snapshot, snapshot_diff) = (None, None);
+        CaseReport { status, changes, history, log, problems: vec![], snapshot, snapshot_diff, ..case.clone() }
+    };
+    latest.into_values().map(with_changes).collect()
 }
 
 fn changes(before: Option<&CaseReport>, after: Option<&CaseReport>) -> Vec<CaseChange> {
     let not_run = |case: &CaseReport| case.status == CaseStatus::NotRun;
-    let Some(after) = after else { return vec![change(ChangeKind::Missing, "case", "gone from the candidate")] };
+    let not_compared = |why: &str| vec![CaseChange::new(ChangeKind::NotCompared, ChangedPart::Case(why.to_owned()))];
+    let Some(after) = after else { return not_compared("the case is gone from the candidate") };
     let mut changes = match before {
-        _ if not_run(after) => vec![change(ChangeKind::Missing, "case", "not run in the candidate")],
-        Some(before) if not_run(before) => vec![change(ChangeKind::Missing, "case", "not run in the baseline")],
-        Some(before) => differences(before, after),
-        None => vec![change(ChangeKind::Other, "case", "new in the candidate")],
+        _ if not_run(after) => not_compared("the case was not run in the candidate"),
+        Some(before) if not_run(before) => not_compared("the case was not run in the baseline"),
+        None => not_compared("the case is new in the candidate"),
+        Some(before) => {
+            let mut changes = changes_between(&before.judgement, &after.judgement);
+            if before.judgement.messages.is_some() != after.judgement.messages.is_some() {
+                changes.extend(not_compared("messages were recorded on one side only: run both with one version"));
+            }
+            changes
+        }
     };
-    changes.extend(after.judgement.unacceptable().iter().map(|why| change(ChangeKind::Regression, "case", plain(why))));
-    // What broke one clause may well have hidden the failure of another.
-    if changes.iter().any(|change| change.kind == ChangeKind::Regression) {
-        changes
-            .iter_mut()
-            .filter(|change| change.kind == ChangeKind::Fix)
-            .for_each(|change| change.kind = ChangeKind::Other);
-    }
+    let unacceptable = after.judgement.unacceptable().into_iter().map(ChangedPart::Requirement);
+    changes.extend(unacceptable.map(|about| CaseChange::new(ChangeKind::NewFailure, about)));
+    rank_changes(&mut changes);
     changes
-}
-
-fn differences(before: &CaseReport, after: &CaseReport) -> Vec<CaseChange> {
-    let mut changes: Vec<_> = Clause::all().filter_map(|clause| of_clause(clause, before, after)).collect();
-    changes.extend(only_in(before, after).map(|lost| change(ChangeKind::Regression, lost, "no longer negotiated")));
-    changes.extend(only_in(after, before).map(|gained| change(ChangeKind::Other, gained, "now negotiated")));
-    if before.judgement.transcript != after.judgement.transcript {
-        changes.push(change(ChangeKind::Other, "transcript", "differs"));
-    }
-    match (&before.judgement.messages, &after.judgement.messages) {
-        (Some(old), Some(new)) => changes.extend(messages::changes(old, new).iter().map(of_message)),
-        (None, None) => {}
-        _ => changes.push(change(
-            ChangeKind::Missing,
-            "messages",
-            "recorded on one side only: run both with one version",
-        )),
-    }
-    changes
-}
-
-/// The capabilities that one case negotiated and the other did not.
-fn only_in<'a>(one: &'a CaseReport, other: &'a CaseReport) -> impl Iterator<Item = Capability> + 'a {
-    one.judgement.negotiated.iter().copied().filter(|capability| !other.judgement.negotiated.contains(capability))
-}
-
-fn of_clause(clause: Clause, before: &CaseReport, after: &CaseReport) -> Option<CaseChange> {
-    let reason =
-        |case: &CaseReport| case.unmet_clauses().find(|ruling| ruling.id == clause).map(|it| it.reason.clone());
-    let (old, new) = (before.verdict(clause), after.verdict(clause));
-    if old == new {
-        return (reason(before) != reason(after))
-            .then(|| change(ChangeKind::Other, clause, "fails for another reason"));
-    }
-    let kind = match new {
-        Verdict::Pass if old == Verdict::Fail => ChangeKind::Fix,
-        Verdict::Fail | Verdict::Unknown => ChangeKind::Regression,
-        Verdict::Pass | Verdict::NotApplicable => ChangeKind::Other,
-    };
-    Some(change(kind, clause, format!("{old} → {new}")))
-}
-
-fn of_message(MessageChange { kind, before, after }: &MessageChange) -> CaseChange {
-    let side = |members: &[String]| if members.is_empty() { "nothing".to_owned() } else { plain(&list(members)) };
-    change(ChangeKind::Other, format!("message {}", plain(kind)), format!("{} → {}", side(before), side(after)))
 }

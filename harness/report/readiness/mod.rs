@@ -4,11 +4,12 @@ mod advice;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::compare::changed;
+use super::compare::compared;
 use super::markdown::{MarkdownPage, bullets, code, table};
 use super::name::{family, version};
+use super::reuse::HostReuse;
 use super::text::{count, list};
-use super::totals::{ClauseTotal, HostReuse, TargetCases, clause_totals};
+use super::totals::{ClauseTotal, TargetCases, clause_totals};
 use super::{BUILTIN, CaseReport, CaseStatus, RunReport};
 use crate::clause::{Class, Clause};
 use crate::verdict::Verdict;
@@ -170,9 +171,10 @@ fn servicing(cases: &[&CaseReport], platform: &[ClauseTotal]) -> Vec<String> {
 fn between(release: &[&TargetCases]) -> Vec<String> {
     let step = |pair: &[&TargetCases]| {
         let mut changes = BTreeMap::<_, Vec<_>>::new();
-        for case in changed(Some(pair[0]), Some(pair[1])) {
-            let scenario = &case.case().scenario;
-            case.changes.into_iter().for_each(|change| changes.entry(change).or_default().push(scenario));
+        for case in compared(Some(pair[0]), Some(pair[1])) {
+            for change in &case.changes {
+                changes.entry((change.kind, change.name(), change.how())).or_default().push(case.scenario.clone());
+            }
         }
         let names = format!("From {} to {}", code(pair[0].target), code(pair[1].target));
         if changes.is_empty() {
@@ -181,8 +183,8 @@ fn between(release: &[&TargetCases]) -> Vec<String> {
                 count(pair[1].cases.len(), "case")
             );
         }
-        let rows = changes.into_iter().map(|(change, scenarios)| {
-            vec![code(&change.about), code(&change.how), scenarios.len().to_string(), code(scenarios[0])]
+        let rows = changes.into_iter().map(|((_, about, how), scenarios)| {
+            vec![code(&about), code(&how), scenarios.len().to_string(), code(&scenarios[0])]
         });
         format!("{names}:\n\n{}", table(&["What", "Change", "Cases", "Example"], rows))
     };

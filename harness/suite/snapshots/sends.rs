@@ -18,7 +18,7 @@ const WIDTH: usize = 116;
 /// The lines for a case's messages. `usual` gives the usual message of a kind.
 pub(super) fn encode(messages: &[SentMessage], usual: impl Fn(&str) -> Members) -> String {
     let (mut named, mut unusual) = (Vec::<String>::new(), vec![]);
-    for SentMessage { kind, count, members } in messages {
+    for SentMessage { kind, count, members, .. } in messages {
         let label = if *count == 1 { kind.clone() } else { format!("{kind} ×{count}") };
         let changed: Vec<String> = members_beyond(&usual(kind), members, WITHOUT).iter().map(member_text).collect();
         match named.last_mut() {
@@ -44,7 +44,12 @@ pub(super) fn decode(text: &str, usual: impl Fn(&str) -> Members) -> serde_json:
             for (name, value) in &changed {
                 _ = if value == WITHOUT { members.remove(name) } else { members.insert(name.clone(), value.clone()) };
             }
-            messages.push(SentMessage { kind: kind.to_owned(), count: serde_json::from_str(count)?, members });
+            messages.push(SentMessage {
+                kind: kind.to_owned(),
+                count: serde_json::from_str(count)?,
+                members,
+                event: None,
+            });
         }
     }
     messages.sort_by_cached_key(|it| (it.kind.clone(), Value::from_iter(it.members.clone()).to_string()));
