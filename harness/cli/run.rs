@@ -190,7 +190,8 @@ impl Args {
     /// The command that accepts the changes of one target, if it has any.
     fn accept_command(&self, subject: &Subject, cases: &[CaseReport]) -> Option<String> {
         let has_changes = cases.iter().any(|case| case.target == subject.target && gate::has_changes_to_accept(case));
-        let scenarios: String = self.scenario.iter().map(|glob| format!(" --scenario {}", quoted(glob))).collect();
+        let globs = self.scenario.iter().map(|glob| quoted(glob)).collect::<Vec<_>>().join(",");
+        let scenarios = if globs.is_empty() { globs } else { format!(" --scenario {globs}") };
         let bundled = " --snapshots scenarios/snapshots  # in a checkout of mtp-conformance";
         let folder = if self.snapshots.is_none() { bundled } else { "" };
         let can_accept = has_changes && self.seed.is_none() && self.steps.is_none();

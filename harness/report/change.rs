@@ -121,6 +121,8 @@ impl CaseChange {
                 format!("{}: {}", self.title(), list(members))
             }
             ChangedPart::Case(_) | ChangedPart::Requirement(_) | ChangedPart::Transcript => self.title(),
+            ChangedPart::Clause(clause) if self.kind == ChangeKind::Fix => format!("{clause} now passes"),
+            ChangedPart::Clause(clause) if self.kind < ChangeKind::Fix => format!("{clause} ({})", list(&self.actual)),
             _ => format!("{}: {}", self.name(), self.how()),
         }
     }

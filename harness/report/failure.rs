@@ -113,7 +113,7 @@ fn other_cases(shown: &CaseReport, cases: &[&CaseReport]) -> Option<String> {
 /// The failed clauses that are not among the changes get one line, so that they do not bury those.
 fn unchanged_gaps(case: &CaseReport) -> Vec<String> {
     let with = |result| list(case.unmet_clauses().filter(|it| case.result_of(it) == result).map(|it| it.id));
-    let kinds = [("known gaps, unchanged", with(CaseResult::KnownGap)), ("it breaks", with(CaseResult::NotCompared))];
+    let kinds = [("known gaps", with(CaseResult::KnownGap)), ("it breaks", with(CaseResult::NotCompared))];
     let lines = kinds.into_iter().filter(|(_, clauses)| !clauses.is_empty());
     let lines = lines.flat_map(|(words, clauses)| wrap(&format!("{words}: {clauses}"), WIDTH));
     lines.map(|line| paint(DIM, &line)).collect()

@@ -79,7 +79,8 @@ fn in_sentences(broken: &[BrokenClause]) -> Vec<String> {
         let words = sentence(parts.map(|it| format!("{} ({})", consequence(it.clause), count(it.cases, "case"))));
         (!words.is_empty()).then(|| format!("{opening}, {words}"))
     });
-    let more = (!untold.is_empty()).then(|| format!("The host also breaks {}.", count(untold.len(), "other clause")));
+    let more =
+        (!untold.is_empty()).then(|| format!("The host also breaks {} of drain.", count(untold.len(), "other clause")));
     sentences.chain(more).collect()
 }
 

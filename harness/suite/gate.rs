@@ -43,7 +43,6 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
             case.changes.extend(changes.into_iter().filter(|change| change.kind == ChangeKind::NewFailure));
         }
         Expectation::Snapshot(snapshots) => compare_with_snapshot(case, snapshots, &key),
-        _ if is_unknown => {}
         Expectation::Shipped => {
             let binds_today = |clause: Clause| clause.class() == Class::Shipped || clause == Clause::ClientWellFormed;
             forbid(case, ChangeKind::NewFailure, "today's protocol is broken", binds_today);

@@ -78,7 +78,7 @@ fn a_renamed_member_fails_both_and_is_shown_and_fixes_nothing() {
         assert_has(&run, name);
         assert_has(&comparison, name);
     }
-    assert!(!comparison.contains("Fixes"), "{comparison}");
+    assert!(!comparison.contains("a fix") && !comparison.contains("have fixes"), "{comparison}");
 }
 
 #[test]
@@ -98,7 +98,11 @@ fn one_changed_behaviour_fails_the_run_and_the_comparison_for_that_reason_alone(
     sandbox.expect(
         "compare baseline candidate",
         1,
-        &["rpc.error-shape", "protocol/unknown-method", "both reports; 1 regressed\n"],
+        &["rpc.error-shape", "protocol/unknown-method", "Failed. 1 case has a new failure. "],
     );
-    sandbox.expect("compare candidate baseline", 1, &["Fixes", "rpc.error-shape", "-32000", "-32601"]);
+    sandbox.expect(
+        "compare candidate baseline",
+        1,
+        &["1 case has a fix and other changes", "rpc.error-shape", "-32000", "-32601"],
+    );
 }

@@ -23,7 +23,7 @@ fn own_snapshots_are_accepted_held_against_and_kept_fresh() {
     // A host that does better than its snapshot is red too.
     sandbox.write(&file, format!("{accepted}fail run.end-marker: there was none\n"));
     sandbox.write(&format!("{folder}/gone__scenario.snap"), &accepted);
-    sandbox.expect(run, 1, &["-fail run.end-marker", "gone__scenario.snap is stale"]);
+    sandbox.expect(run, 1, &["expected  fail run.end-marker", "gone__scenario.snap is stale"]);
     sandbox.expect(&accept, 0, &["ACCEPTED", "REMOVED"]);
     assert_eq!(sandbox.read(&file), accepted);
     sandbox.expect(run, 0, &[]);
@@ -33,7 +33,11 @@ fn own_snapshots_are_accepted_held_against_and_kept_fresh() {
     sandbox.write(&file, format!("\u{feff}{}", messages.replace('\n', " \r\n\r\n")));
     sandbox.expect(run, 0, &[]);
     sandbox.write(&file, messages.replace(usual, &usual.replace("reference", "other")));
-    sandbox.expect(run, 1, &["@@ initialize response @@", r#"-"result/serverInfo/name": "other""#, usual]);
+    sandbox.expect(
+        run,
+        1,
+        &[r#""initialize response" changed"#, r#"expected  "result/serverInfo/name": "other""#, usual],
+    );
     sandbox.write(&file, messages.replace(usual, "<<<<<<< ours"));
     sandbox.expect(run, 2, &["messages.snap", "<<<<<<< ours"]);
 }

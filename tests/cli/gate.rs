@@ -58,13 +58,17 @@ fn a_case_that_differs_between_repeats_is_red() {
     let fault = "$(mkdir seen 2>/dev/null || echo --fault hides-the-run-id)";
     sandbox.write("driver", format!("exec {harness} reference-client {fault}"));
     let run = "run --target reference --client 'sh driver' --scenario zero-results/no-tests --repeat 2 --jobs 1";
-    sandbox.expect(run, 1, &["did not come out the same in every repeat", "+fail client.run-id-known", "--repeat 2"]);
+    sandbox.expect(
+        run,
+        1,
+        &["did not come out the same in every repeat", "client.run-id-known: ", "actual    fail: ", "--repeat 2"],
+    );
 }
 
 #[test]
 fn another_walk_may_show_known_gaps_that_the_default_one_does_not() {
     let run = "run --target mstest@4.5.3 --scenario repeated-runs/random-walk --seed 8 --steps 20";
-    Sandbox::new().expect(run, 0, &["--seed 8", "breaks  finality.explicit"]);
+    Sandbox::new().expect(run, 0, &["--seed 8", "known gap    finality.explicit"]);
 }
 
 #[test]

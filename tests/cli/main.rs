@@ -4,6 +4,7 @@ mod candidate;
 mod contract;
 mod expectations;
 mod gate;
+mod next_steps;
 mod released;
 mod rewritten;
 #[path = "../support/mod.rs"]

@@ -32,7 +32,7 @@ fn a_report_opens_whole_and_is_no_baseline_for_the_wire() {
     }
     assert_eq!(reopened, serde_json::from_str::<Value>(&text).unwrap());
 
-    sandbox.expect("compare old old", 0, &["2 cases in both reports; no change"]);
+    sandbox.expect("compare old old", 0, &["no behaviour changed", "Both reports have 2 cases"]);
     sandbox.expect("run --target reference --scenario zero-results/no-tests,protocol/stopped-run --out new", 0, &[]);
     sandbox.expect("compare old new", 1, &["recorded on one side only: run both with one version"]);
 }

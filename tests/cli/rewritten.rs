@@ -44,7 +44,7 @@ fn fails_run_and_compare(scenario: &str, proxy: Proxy, shows: &str) {
     let candidate = RunReport { cases: vec![case], ..baseline.clone() };
     let comparison = compare(&baseline, &candidate).unwrap();
     assert!(!comparison.passed());
-    assert_has(comparison.terminal(), shows);
+    assert_has(comparison.terminal(""), shows);
 }
 
 fn with(mut change: Value, member: &str, value: &str) -> Value {

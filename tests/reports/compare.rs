@@ -15,7 +15,7 @@ fn judged(verdict: Verdict) -> CaseReport {
 fn check(before: &[CaseReport], after: &[CaseReport], passes: bool, says: &str) {
     let (before, after) = (report(before), report(after));
     let comparison = compare(&before, &after).unwrap();
-    assert_has(uncoloured(&comparison.terminal()), says);
+    assert_has(uncoloured(&comparison.terminal("")), says);
     assert_has(comparison.markdown(), says);
     assert_eq!(comparison.passed(), passes);
 }
@@ -23,16 +23,16 @@ fn check(before: &[CaseReport], after: &[CaseReport], passes: bool, says: &str) 
 #[test]
 fn only_a_failure_that_became_a_pass_is_a_fix() {
     for (before, after, passes, says) in [
-        (Pass, Pass, true, "no change"),
-        (Fail, Fail, true, "no change"),
-        (Fail, Pass, true, "Fixes"),
-        (Fail, NotApplicable, false, "Other changes"),
-        (NotApplicable, Pass, false, "Other changes"),
-        (Pass, NotApplicable, false, "Other changes"),
-        (Pass, Fail, false, "Regressions"),
-        (NotApplicable, Fail, false, "Regressions"),
-        (Fail, Unknown, false, "Regressions"),
-        (Unknown, Unknown, false, "Regressions"),
+        (Pass, Pass, true, "no behaviour changed"),
+        (Fail, Fail, true, "no behaviour changed"),
+        (Fail, Pass, true, "1 case has a fix"),
+        (Fail, NotApplicable, false, "1 case changed in another way"),
+        (NotApplicable, Pass, false, "1 case changed in another way"),
+        (Pass, NotApplicable, false, "1 case changed in another way"),
+        (Pass, Fail, false, "1 case has a new failure"),
+        (NotApplicable, Fail, false, "1 case has a new failure"),
+        (Fail, Unknown, false, "1 case has a new failure"),
+        (Unknown, Unknown, false, "1 case has a new failure"),
     ] {
         check(&[judged(before)], &[judged(after)], passes, says);
     }
@@ -40,30 +40,40 @@ fn only_a_failure_that_became_a_pass_is_a_fix() {
 
 #[test]
 fn a_fix_passes_though_it_differs_from_its_snapshot() {
-    check(&[judged(Fail)], &[with(judged(Pass), |case| case.status = CaseStatus::Failed)], true, "1 improved");
+    check(
+        &[judged(Fail)],
+        &[with(judged(Pass), |case| case.status = CaseStatus::Failed)],
+        true,
+        "every change is a fix",
+    );
 }
 
 #[test]
 fn a_fix_allows_no_other_change() {
     let fixed = |change: fn(&mut CaseReport)| [with(judged(Pass), change)];
     check(&[judged(Fail)], &fixed(|it| it.judgement.transcript.clear()), false, "transcript");
-    check(&[judged(Fail)], &[draining(judged(Pass))], false, "now negotiated");
-    check(&[judged(Fail)], &[with(judged(Fail), |it| it.judgement.clauses[0].reason.clear())], false, "another reason");
+    check(&[judged(Fail)], &[draining(judged(Pass))], false, "actual    negotiated");
+    check(
+        &[judged(Fail)],
+        &[with(judged(Fail), |it| it.judgement.clauses[0].reason.clear())],
+        false,
+        "expected  fail: test code ran on",
+    );
     check(&[judged(Fail)], &[judged(Pass), case(MSTEST, "a/new", &[])], false, "new in the candidate");
 }
 
 #[test]
-fn a_case_with_a_regression_has_no_fix() {
+fn a_case_with_a_new_failure_has_no_fix() {
     let of = |quiescent, finality| {
         report([case(MSTEST, "a/b", &[(DrainQuiescent, quiescent), (FinalityExplicit, finality)])])
     };
-    let text = compare(&of(Fail, Pass), &of(Pass, Fail)).unwrap().terminal();
-    assert!(text.contains("Regressions") && text.contains("fail → pass") && !text.contains("Fixes"), "{text}");
+    let text = compare(&of(Fail, Pass), &of(Pass, Fail)).unwrap().terminal("");
+    assert!(text.contains("new failure") && text.contains("drain.quiescent") && !text.contains("a fix"), "{text}");
 }
 
 #[test]
 fn a_capability_may_not_be_lost_or_broken_even_if_the_baseline_broke_it() {
-    check(&[draining(judged(Pass))], &[judged(Pass)], false, "no longer negotiated");
+    check(&[draining(judged(Pass))], &[judged(Pass)], false, "actual    not negotiated");
     check(&[judged(Fail)], &[draining(judged(Fail))], false, "negotiated drain and broke it");
     check(&[draining(judged(Fail))], &[draining(judged(Fail))], false, "negotiated drain and broke it");
 }
@@ -95,31 +105,30 @@ fn targets_pair_by_name_and_then_by_family() {
 }
 
 #[test]
-fn a_regression_shows_both_transcripts() {
+fn a_new_failure_shows_both_sides() {
     let after = with(judged(Fail), |case| {
         case.judgement.transcript = ["run", "halt", "error -32800", "ended"].map(String::from).into()
     });
     let (before, after) = (report([judged(Pass)]), report([after]));
-    insta::assert_snapshot!(uncoloured(&compare(&before, &after).unwrap().terminal()), @"
-    REGRESSION  mstest@4.5.3  a/b
-      drain.quiescent: pass → fail (test code ran on)
-      transcript: differs
-      baseline                                                   candidate
-      run                                                        run
-      stop                                                     | halt
-      error -32800                                               error -32800
-                                                               > ended
-      rerun  mtp-conformance run --target mstest@4.5.3 --scenario a/b
+    insta::assert_snapshot!(uncoloured(&compare(&before, &after).unwrap().terminal("new")), @r#"
+    FAIL  mstest@4.5.3  a/b   new failure
+          drain.quiescent: no test, cleanup or consumer code runs after the response, unless that response says not reusable
+            expected  pass
+            actual    fail: test code ran on
+            event 9   → $/cancelRequest id=3
+            event 16  ← response id=3, error -32800
+            event 18  marker IgnoresToken.ended
+          the transcript changed
+            expected  stop
+            actual    halt
+                      ended
+          host log  new/mstest@4.5.3/a/b.log
+          history   new/mstest@4.5.3/a/b.jsonl
+          rerun     mtp-conformance run --target mstest@4.5.3 --scenario a/b
 
-    Regressions
-      drain.quiescent: pass → fail, in 1 case
-        mstest@4.5.3  a/b
-
-    Other changes
-      transcript: differs, in 1 case
-        mstest@4.5.3  a/b
-
+    "Expected" is the baseline, and "actual" is the candidate.
     mstest@4.5.3 → mstest@4.5.3
-    The comparison failed: 1 case in both reports; 1 regressed
-    ");
+    Failed. 1 case has a new failure. Both reports have 1 case.
+      If a change is a mistake, fix it, and run its case again with the rerun command. If it is intended, review it: the candidate is then the baseline for later changes.
+    "#);
 }

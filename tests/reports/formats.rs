@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mtp_conformance::clause::Clause;
 use mtp_conformance::report::terminal::{failure, summary};
-use mtp_conformance::report::{RunReport, Shard, compare, readiness};
+use mtp_conformance::report::{CaseChange, ChangeKind, ChangedPart, RunReport, Shard, compare, readiness};
 use mtp_conformance::verdict::Verdict;
 use quick_xml::events::Event;
 
@@ -53,7 +53,7 @@ fn every_format(report: &RunReport) -> Vec<String> {
 fn junit_tells_the_statuses_apart() {
     let junit = elements(&saved(&mixed(), "junit.xml"));
     assert_eq!(values(&junit, "testcase", "name").len(), 5);
-    assert_eq!(values(&junit, "failure", "message"), ["FAIL: it differs from its snapshot"]);
+    assert_eq!(values(&junit, "failure", "message"), ["FAIL: new failure: drain.end-hooks (fail: test code ran on)"]);
     assert_eq!(values(&junit, "error", "message"), ["NOT RUN: it did not start"]);
     assert_eq!(
         values(&junit, "skipped", "message"),
@@ -65,7 +65,7 @@ fn junit_tells_the_statuses_apart() {
 fn trx_tells_the_statuses_apart() {
     let text = saved(&mixed(), "results.trx");
     let trx = elements(&text);
-    assert_eq!(values(&trx, "UnitTestResult", "outcome"), ["Passed", "NotExecuted", "Failed", "Failed", "NotExecuted"]);
+    assert_eq!(values(&trx, "UnitTestResult", "outcome"), ["Failed", "Failed", "NotExecuted", "Passed", "NotExecuted"]);
     let counters =
         ["total", "executed", "passed", "failed", "notExecuted"].map(|name| values(&trx, "Counters", name)[0]);
     assert_eq!(counters, ["5", "3", "1", "2", "2"]);
@@ -104,17 +104,6 @@ fn trx_has_the_structure_of_the_real_extensions() {
 }
 
 #[test]
-fn the_summary_and_the_page_tell_the_statuses_apart() {
-    let (markdown, page) = (saved(&mixed(), "summary.md"), saved(&mixed(), "index.html"));
-    assert_has(&markdown, "| ⚠️ shows a known gap | `drain.quiescent` |");
-    assert_has(&markdown, "| ❌ failed | `drain.end-hooks` |");
-    assert_has(&markdown, "NOT RUN  mstest@4.5.3  a/not-run");
-    assert_has(&page, r#"data-clause="drain.quiescent">▲ 1<"#);
-    assert_has(&page, r#"data-clause="drain.end-hooks">✕ 1<"#);
-    assert_has(&page, r#""status":"not-run""#);
-}
-
-#[test]
 fn junit_and_trx_fail_exactly_when_the_run_does() {
     let green = report(&mixed().cases[..2]);
     let required = RunReport { problems: vec!["drain is required".into()], ..green.clone() };
@@ -150,13 +139,11 @@ fn every_format_says_what_it_is_a_report_of() {
 
 #[test]
 fn markdown_fits_a_job_summary() {
-    let red = |index| {
-        with(mixed().cases.remove(2), |case| (case.scenario, case.rerun) = (format!("a/{index}"), "x".repeat(20_000)))
-    };
+    let red = |index| with(mixed().cases.remove(2), |case| case.changes[0].actual = vec![format!("{index:20000}")]);
     let text = saved(&report((0..60).map(red).collect::<Vec<_>>()), "summary.md");
     assert!(text.len() < 512 * 1024);
-    assert_has(&text, "60 cases failed");
-    assert_has(&text, "```\n\n**Some details are left out");
+    assert_has(&text, "60 cases have new failures");
+    assert_has(&text, "\n\n**Some details are left out");
 }
 
 /// Markdown without its code blocks and spans.
@@ -179,16 +166,20 @@ fn hostile_text_stays_text() {
         (case.target, case.scenario, case.rerun) = (format!("mstest@4.5.{evil}"), evil.into(), evil.into());
         (case.snapshot_diff, case.history, case.problems) = (Some(evil.into()), Some(evil.into()), vec![evil.into()]);
         (case.judgement.clauses[0].reason, case.judgement.events[0].text) = (evil.into(), evil.into());
-        case.judgement.transcript = vec![evil.into()];
+        (case.judgement.transcript, case.changes[0].actual) = (vec![evil.into()], vec![evil.into()]);
+        let about = ChangedPart::Message { kind: evil.into(), members: vec![evil.into()] };
+        case.changes.push(CaseChange { about, kind: ChangeKind::OtherChange, ..case.changes[0].clone() });
+        (case.log, case.snapshot) = (Some(evil.into()), Some(evil.into()));
     })]);
     (hostile.os, hostile.started, hostile.problems) = (evil.into(), evil.into(), vec![evil.into()]);
     (hostile.targets[0].framework, hostile.targets[0].packages[0].id) = (Some(evil.into()), evil.into());
+    hostile.accept_commands = vec![evil.into()];
     let baseline = report([case(MSTEST, evil, &[])]);
     let comparison = compare(&baseline, &hostile).unwrap();
 
     let [junit, trx, markdown, page] = FILES.map(|name| saved(&hostile, name));
     let markdown = [markdown, comparison.markdown(), readiness(&hostile)];
-    let terminal = [failure(&hostile.cases[0], evil), summary(&hostile, evil), comparison.terminal()];
+    let terminal = [failure(&hostile.cases[0], evil), summary(&hostile, evil), comparison.terminal(evil)];
     for text in terminal.iter().chain(&markdown).chain([&junit, &trx, &page]) {
         assert_has(text, "EVIL");
         for live in ["\x1b[2J", "\0", "\r", "\u{ffff}", "\u{202e}", "::error", "##vso[", "##["] {
@@ -198,16 +189,9 @@ fn hostile_text_stays_text() {
     for xml in [&junit, &trx] {
         assert!(!elements(xml).is_empty() && !["<img", "]]>", "&x;"].iter().any(|live| xml.contains(live)), "{xml}");
     }
-    assert!(!page.contains("<img") && page.matches("</script>").count() == 2);
+    assert!(!page.contains("<img") && page.matches("</script>").count() == 3);
     for text in markdown {
         assert!(!outside_code(&text).contains("EVIL"), "{text}");
         assert!(!text.lines().any(|line| line.starts_with('|') && line.contains("| [EVIL]")), "{text}");
     }
-}
-
-#[test]
-fn the_page_stores_a_repeated_text_once() {
-    let cases = (0..50).map(|index| case(MSTEST, &format!("a/{index}"), &[]));
-    let page = saved(&report(cases.collect::<Vec<_>>()), "index.html");
-    assert_eq!(page.matches("IgnoresToken.ended").count(), 1);
 }

@@ -1,5 +1,6 @@
 //! The reports, from small literal `Report`s.
 
+mod changes;
 mod compare;
 mod folder;
 mod formats;

@@ -41,7 +41,7 @@ fn each_section_follows_the_verdicts() {
         ("What does not hold", "| `drain.end-hooks` | proposed | 2 |"),
         ("What a servicing", "`drain.end-hooks`** (the platform alone shows it too)"),
         ("What a servicing", "`drain.fixture-cleanup`** (the platform alone does not show it)"),
-        ("Between", "| `drain.fixture-cleanup` | `pass → fail` | 1 |"),
+        ("Between", "| `drain.fixture-cleanup` | `pass → fail: test code ran on` | 1 |"),
         ("The official client", "| `client.wait-is-not-stop` | client | 1 |"),
         ("Frameworks", "| `drain.fixture-cleanup` | holds | holds | **breaks** (1) |"),
         ("Frameworks", "its gaps are the platform's: `drain.end-hooks`."),

@@ -3,8 +3,11 @@
 use std::fs;
 
 use mtp_conformance::clause::{Capability, Clause};
+use mtp_conformance::messages::SentMessage;
 pub use mtp_conformance::report::terminal::uncoloured;
 use mtp_conformance::report::{CaseReport, CaseStatus, OutDir, Package, Provenance, RunReport};
+use mtp_conformance::suite::gate::{self, Expectation};
+use mtp_conformance::suite::snapshots::Snapshots;
 use mtp_conformance::verdict::{Judgement, Lane, Line, Ruling, Verdict};
 
 pub const MSTEST: &str = "mstest@4.5.3";
@@ -23,7 +26,10 @@ pub fn case(target: &str, scenario: &str, verdicts: &[(Clause, Verdict)]) -> Cas
         scenario: scenario.into(),
         status: if fails { CaseStatus::KnownGap } else { CaseStatus::Conforms },
         problems: vec![],
+        changes: vec![],
+        snapshot: None,
         snapshot_diff: None,
+        log: Some(format!("{target}/{scenario}.log")),
         history: Some(format!("{target}/{scenario}.jsonl")),
         rerun: format!("mtp-conformance run --target {target} --scenario {scenario}"),
         duration_ms: 1250,
@@ -52,6 +58,40 @@ pub fn draining(case: CaseReport) -> CaseReport {
     with(case, |case| case.judgement.negotiated = vec![Capability::Drain])
 }
 
+/// The case, once it has been compared with a snapshot of how it was `before`.
+pub fn decided(mut case: CaseReport, before: &CaseReport) -> CaseReport {
+    // Only the suite's own scenarios can have a snapshot.
+    let (name, stand_in) = (case.scenario.clone(), "protocol/stopped-run".to_owned());
+    let snapshots = Snapshots::default().accepting([&CaseReport { scenario: stand_in.clone(), ..before.clone() }]);
+    case.scenario = stand_in;
+    gate::decide(&mut case, Expectation::Snapshot(&snapshots), &[]);
+    CaseReport { scenario: name, ..case }
+}
+
+/// The case, with a host that sent one message with this member, as event 16.
+pub fn sending(case: CaseReport, kind: &str, member: &str) -> CaseReport {
+    let members = [(member.to_owned(), true.into())].into();
+    let message = SentMessage { kind: kind.into(), count: 1, members, event: Some(16) };
+    with(case, |case| case.judgement.messages = Some(vec![message]))
+}
+
+/// A run before and after a change. In the order of its cases: a known gap stays, a member is renamed, a clause is
+/// fixed, and a clause breaks beside a known gap.
+pub fn before_and_after() -> [RunReport; 2] {
+    use Verdict::{Fail, Pass};
+    let cases = |member, fixed, broken| {
+        [
+            case(MSTEST, "b/gap", &[(Clause::DrainEndHooks, Fail)]),
+            sending(case(MSTEST, "b/renamed", &[(Clause::RunIdExact, Pass)]), "Retried failed", member),
+            case(MSTEST, "b/fixed", &[(Clause::RpcStringId, fixed)]),
+            case(MSTEST, "b/broken", &[(Clause::DrainQuiescent, Fail), (Clause::DrainEndHooks, broken)]),
+        ]
+    };
+    let (before, after) = (cases("retry.is-superseded", Fail, Pass), cases("retry.is_superseded", Pass, Fail));
+    let after: Vec<_> = after.into_iter().zip(&before).map(|(after, before)| decided(after, before)).collect();
+    [report(before), RunReport { accept_commands: vec!["mtp-conformance run --accept".into()], ..report(after) }]
+}
+
 pub fn not_run(case: CaseReport) -> CaseReport {
     let problems = vec!["it did not start".into()];
     CaseReport { status: CaseStatus::NotRun, problems, history: None, judgement: Judgement::default(), ..case }
@@ -76,11 +116,10 @@ pub fn mixed() -> RunReport {
     report([
         case(MSTEST, "a/conforms", &[(Clause::RunIdExact, Verdict::Pass)]),
         case(MSTEST, "a/gap", &[(Clause::DrainQuiescent, Verdict::Fail)]),
-        with(case(MSTEST, "a/red", &[(Clause::DrainEndHooks, Verdict::Fail)]), |case| {
-            case.status = CaseStatus::Failed;
-            case.problems = vec!["it differs from its snapshot".into()];
-            case.snapshot_diff = Some("-drain.end-hooks pass\n+drain.end-hooks fail\n".into());
-        }),
+        decided(
+            case(MSTEST, "a/red", &[(Clause::DrainEndHooks, Verdict::Fail)]),
+            &case(MSTEST, "a/red", &[(Clause::DrainEndHooks, Verdict::Pass)]),
+        ),
         not_run(case(MSTEST, "a/not-run", &[])),
         with(case(MSTEST, "a/no-role", &[]), |case| {
             case.status = CaseStatus::NotApplicable;

@@ -1,49 +1,64 @@
 //! What a terminal shows.
 
-use mtp_conformance::clause::Clause::{DrainEndHooks, DrainQuiescent, StopLateIsNormal, StopSignalsRunning};
+use mtp_conformance::clause::Clause::{
+    DrainEndHooks, DrainQuiescent, DrainResultsKept, RunDuplicateIdRejected, StopLateIsNormal, StopSignalsRunning,
+};
 use mtp_conformance::report::terminal::{failure, summary};
 use mtp_conformance::report::{CaseReport, plain};
 use mtp_conformance::verdict::Verdict::{Fail, Pass, Unknown};
 
-use crate::sample::{MSTEST, case, draining, mixed, not_run, report, uncoloured, with};
+use crate::sample::{MSTEST, case, decided, draining, mixed, not_run, report, saved, uncoloured, with};
 use crate::support::assert_has;
 
 #[test]
-fn a_failure_says_what_broke_where_to_look_and_how_to_see_it_again() {
-    insta::assert_snapshot!(uncoloured(&failure(&mixed().cases[2], "out")), @"
-    FAIL  mstest@4.5.3  a/red
-          it differs from its snapshot
-            -drain.end-hooks pass
-            +drain.end-hooks fail
-          drain.end-hooks: per-request end hooks run before the response
-            broken: test code ran on
-            #9   → $/cancelRequest id=3
-            #16  ← response id=3, error -32800
-            #18  marker IgnoresToken.ended
-          history  out/mstest@4.5.3/a/red.jsonl
-          rerun    mtp-conformance run --target mstest@4.5.3 --scenario a/red
+fn a_known_gap_says_what_broke_where_to_look_and_how_to_see_it_again() {
+    insta::assert_snapshot!(uncoloured(&failure(&mixed().cases[1], "out")), @"
+    KNOWN GAP  mstest@4.5.3  a/gap
+          drain.quiescent: no test, cleanup or consumer code runs after the response, unless that response says not reusable
+            actual    fail: test code ran on
+            event 9   → $/cancelRequest id=3
+            event 16  ← response id=3, error -32800
+            event 18  marker IgnoresToken.ended
+          host log  out/mstest@4.5.3/a/gap.log
+          history   out/mstest@4.5.3/a/gap.jsonl
+          rerun     mtp-conformance run --target mstest@4.5.3 --scenario a/gap
     ");
 }
 
 #[test]
-fn the_summary_ends_with_the_result() {
-    insta::assert_snapshot!(uncoloured(&summary(&mixed(), "out")), @"
-    mstest@4.5.3: 1 case meets the contract, 1 shows a known gap, 1 does not apply, 1 did not run, and 1 failed.
-      breaks  drain.quiescent    1 case, as in a/gap
-      breaks  drain.end-hooks    1 case, as in a/red
-      Reuse after a stop: no. The host does not advertise drain. The host breaks drain.quiescent,
-        drain.end-hooks.
+fn a_run_that_passes_lists_its_known_gaps() {
+    let cases = mixed().cases.into_iter().take(2).map(|case| decided(case.clone(), &case));
+    insta::assert_snapshot!(uncoloured(&summary(&report(Vec::from_iter(cases)), "out")), @"
+    mstest@4.5.3: 1 case meets the contract, and 1 shows a known gap.
+      Reuse after a stop: no. The host does not advertise drain. After a stop, code keeps running once
+        the host has answered (1 case).
+      known gap    drain.quiescent    1 case, as in a/gap
 
-    Failed. 1 case meets the contract, 1 shows a known gap, 1 does not apply, 1 did not run, and 1 failed.
+    Passed: no behaviour changed. 1 case meets the contract, and 1 shows a known gap.
     report  out/index.html
     ");
+}
+
+#[test]
+fn why_a_host_is_not_reusable_is_said_in_sentences() {
+    let unstopped =
+        with(case(MSTEST, "a/id", &[(RunDuplicateIdRejected, Fail)]), |it| it.judgement.stop_requested = false);
+    let lost = |name| case(MSTEST, name, &[(DrainResultsKept, Fail)]);
+    let cases = [lost("a/1"), lost("a/2"), case(MSTEST, "a/3", &[(DrainQuiescent, Fail)]), unstopped];
+    for name in ["summary.md", "index.html", "junit.xml", "results.trx"] {
+        assert_has(
+            saved(&report(cases.clone()), name),
+            "After a stop, code keeps running once the host has answered (1 case), and finished results are lost \
+             (2 cases). Even with no stop, a run ID that is in use is accepted again (1 case).",
+        );
+    }
 }
 
 #[test]
 fn a_known_gap_does_not_hide_an_unknown_verdict() {
     let cases =
         [("a/gap", Fail), ("a/lost", Unknown)].map(|(name, verdict)| case(MSTEST, name, &[(DrainEndHooks, verdict)]));
-    assert_has(uncoloured(&summary(&report(cases), "")), "unknown drain.end-hooks    1 case, as in a/lost");
+    assert_has(uncoloured(&summary(&report(cases), "")), "unknown      drain.end-hooks    1 case, as in a/lost");
 }
 
 #[test]

@@ -1,0 +1,157 @@
+//! Headless Chromium, driven through ChromeDriver on loopback.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+use std::{env, thread};
+
+use fantoccini::actions::{InputSource, KeyAction, KeyActions};
+use fantoccini::elements::Element;
+use fantoccini::{Client, ClientBuilder, Locator};
+use hyper_util::client::legacy::connect::HttpConnector;
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// Only a test that is failing waits this long.
+const DEADLINE: Duration = Duration::from_secs(60);
+const FLAGS: &str = "--headless --disable-gpu --disable-quic --disable-dev-shm-usage --no-first-run --no-proxy-server \
+                     --disable-background-networking --disable-component-update --disable-sync";
+
+/// A browser with one page. Its processes end with it.
+pub struct Browser {
+    pub client: Client,
+    _driver: ChromeDriver,
+}
+
+struct ChromeDriver {
+    process: Child,
+    home: TempDir,
+}
+
+impl Drop for ChromeDriver {
+    fn drop(&mut self) {
+        let _ = killpg(Pid::from_raw(self.process.id().cast_signed()), Signal::SIGKILL);
+        let _ = self.process.wait();
+    }
+}
+
+fn find_program(variable: &str, names: &[&str]) -> PathBuf {
+    let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let on_path = || names.iter().flat_map(|name| folders.iter().map(move |it| it.join(name))).find(|it| it.is_file());
+    env::var_os(variable).map(PathBuf::from).or_else(on_path).filter(|path| path.is_file()).unwrap_or_else(|| {
+        panic!(
+            "these tests need {}: install Chromium and ChromeDriver (on Debian, `apt-get install chromium \
+             chromium-driver`), or set {variable} to the program's path",
+            names[0]
+        )
+    })
+}
+
+impl ChromeDriver {
+    /// Starts one on a free port, and returns that too.
+    fn start() -> (ChromeDriver, u16) {
+        let home = TempDir::new().unwrap();
+        let mut command = Command::new(find_program("CHROMEDRIVER", &["chromedriver"]));
+        command
+            .arg("--port=0")
+            .env("TMPDIR", home.path())
+            .process_group(0)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut driver = ChromeDriver { process: command.spawn().unwrap(), home };
+        let lines = BufReader::new(driver.process.stdout.take().unwrap()).lines().map_while(Result::ok);
+        let (sender, port) = std::sync::mpsc::channel();
+        thread::spawn(move || {
+            let ports =
+                lines.filter_map(|it| it.split_once("successfully on port ")?.1.trim_end_matches('.').parse().ok());
+            ports.for_each(|port| _ = sender.send(port));
+        });
+        (driver, port.recv_timeout(DEADLINE).expect("ChromeDriver did not say which port it listens on"))
+    }
+}
+
+impl Browser {
+    /// Opens a report's page on a screen of this width and height.
+    pub async fn open(folder: &Path, (width, height): (u32, u32)) -> Browser {
+        let binary = find_program("CHROME", &["chromium", "chromium-browser", "google-chrome"]);
+        let (driver, port) = ChromeDriver::start();
+        let mut args: Vec<String> = FLAGS.split_whitespace().map(String::from).collect();
+        args.push(format!("--user-data-dir={}", driver.home.path().join("profile").display()));
+        // Chromium does not start as root with its sandbox on. The folder is ours, so its owner is this user.
+        let is_root = std::os::unix::fs::MetadataExt::uid(&driver.home.path().metadata().unwrap()) == 0;
+        args.extend(is_root.then(|| "--no-sandbox".to_owned()));
+        let screen = json!({ "deviceMetrics": { "width": width, "height": height, "mobile": false, "touch": false } });
+        let options = json!({ "binary": binary, "args": args, "mobileEmulation": screen });
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        builder.capabilities([("goog:chromeOptions".to_owned(), options)].into_iter().collect());
+        let client = builder.connect(&format!("http://127.0.0.1:{port}")).await;
+        let browser = Browser {
+            client: client.expect("Chromium did not start: ChromeDriver must be of its version"),
+            _driver: driver,
+        };
+        browser.client.goto(&format!("file://{}/index.html", folder.display())).await.unwrap();
+        browser.wait_for_view().await;
+        browser
+    }
+
+    pub async fn eval(&self, expression: &str) -> Value {
+        self.client.execute(&format!("return {expression}"), vec![]).await.unwrap()
+    }
+
+    pub async fn wait_until(&self, condition: &str) {
+        let script = format!("const check = () => ({condition}) ? arguments[0]() : setTimeout(check, 5); check()");
+        self.client.execute_async(&script, vec![]).await.unwrap_or_else(|error| panic!("{condition}: {error}"));
+    }
+
+    /// Waits until the page shows what its address says.
+    pub async fn wait_for_view(&self) {
+        self.wait_until("document.body.dataset.shown === location.hash").await;
+    }
+
+    pub async fn find(&self, selector: &str) -> Element {
+        self.client.find(Locator::Css(selector)).await.unwrap_or_else(|error| panic!("{selector}: {error}"))
+    }
+
+    pub async fn click(&self, selector: &str) {
+        self.find(selector).await.click().await.unwrap_or_else(|error| panic!("{selector}: {error}"));
+        self.wait_for_view().await;
+    }
+
+    pub async fn back(&self) {
+        self.client.back().await.unwrap();
+        self.wait_for_view().await;
+    }
+
+    pub async fn reload(&self) {
+        self.client.refresh().await.unwrap();
+        self.wait_for_view().await;
+    }
+
+    /// Presses these keys one by one, wherever the focus is.
+    pub async fn press(&self, keys: &str) {
+        let presses = keys.chars().flat_map(|value| [KeyAction::Down { value }, KeyAction::Up { value }]);
+        self.client.perform_actions(presses.fold(KeyActions::new("keys".into()), KeyActions::then)).await.unwrap();
+        self.wait_for_view().await;
+    }
+
+    /// The text of each match that can be seen.
+    pub async fn texts(&self, selector: &str) -> Vec<String> {
+        let all = format!("[...document.querySelectorAll({})]", json!(selector));
+        serde_json::from_value(
+            self.eval(&format!("{all}.filter(it => it.checkVisibility()).map(it => it.textContent)")).await,
+        )
+        .unwrap()
+    }
+
+    pub async fn text(&self, selector: &str) -> String {
+        self.texts(selector).await.join("\n")
+    }
+
+    pub async fn style(&self, selector: &str, property: &str) -> String {
+        self.find(selector).await.css_value(property).await.unwrap()
+    }
+}
