@@ -175,13 +175,19 @@ async fn text_from_a_host_stays_text_and_is_cut_at_a_stated_size() {
 }
 
 #[tokio::test]
-async fn a_thousand_cases_can_be_listed_searched_and_opened() {
+async fn a_thousand_cases_on_twelve_targets_can_be_listed_searched_and_opened() {
     let [_, RunReport { cases, .. }] = before_and_after();
-    let numbered =
-        |(number, case): (usize, &CaseReport)| CaseReport { scenario: format!("n/{number:03}"), ..case.clone() };
+    let numbered = |(number, case): (usize, &CaseReport)| CaseReport {
+        target: format!("mstest@4.{}.0", number / 84),
+        scenario: format!("n/{number:03}"),
+        ..case.clone()
+    };
     let folder = saved(&report(Vec::from_iter(cases.iter().cycle().take(1000).enumerate().map(numbered))), "log");
     let page = Browser::open(folder.path(), DESKTOP).await;
     assert_eq!(page.texts("a.row .count").await, ["250 cases"; 3]);
+    page.click("nav [href='#clauses']").await;
+    let is_readable = "document.querySelector('th code').getClientRects().length === 1";
+    assert_eq!(page.eval(&format!("{is_readable} && document.documentElement.scrollWidth <= innerWidth")).await, true);
     page.click("nav [href='#cases']").await;
     assert_eq!(page.eval("document.querySelectorAll('#case-list a').length").await, 1000);
     page.click("[name=q]").await;
