@@ -10,7 +10,7 @@ use crate::report::{BUILTIN, CaseReport, CaseStatus, OutDir, RunReport, Shard};
 use crate::scenarios::RANDOM_WALK;
 use crate::suite::gate;
 use crate::suite::snapshots::Snapshots;
-use crate::suite::{self, ClientChoice, Error, Pairing, Selection, Session};
+use crate::suite::{self, ClientChoice, Error, Pairing, Selection, Session, Subject};
 use crate::targets::{self, Builder, NuGetVersion, Overlay, Target};
 use crate::text::suggestion;
 use clap::builder::RangedU64ValueParser;
@@ -123,12 +123,14 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
         }
     }
 
-    let mut report = RunReport { interrupted: interrupt.is_cancelled(), ..session.report(snapshots.as_ref()) };
+    let (interrupted, accepted) = (interrupt.is_cancelled(), args.accept);
+    let mut report = RunReport { interrupted, accepted, ..session.report(snapshots.as_ref()) };
+    report.accept_commands = session.subjects().filter_map(|it| args.accept_command(it, &report.cases)).collect();
     let (not_run, all) =
         (report.cases.iter().filter(|case| case.status == CaseStatus::NotRun).count(), report.cases.len());
-    if not_run > 0 && !report.interrupted {
+    if not_run > 0 && !interrupted {
         report.problems.push(format!("--fail-fast stopped at the first failure: {not_run} of {all} cases did not run"));
-    } else if args.shard.is_none_or(|shard| shard.count == 1) && !report.interrupted {
+    } else if args.shard.is_none_or(|shard| shard.count == 1) && !interrupted {
         report.problems.extend(gate::unmet_requirements(&report));
     }
     reports::conclude(&report, &out)
@@ -204,6 +206,17 @@ impl Args {
             status(&format!("The limit on open files allows {jobs} of {wanted} jobs; `ulimit -n` raises it"));
         }
         Ok(jobs)
+    }
+
+    /// The command that accepts the changes of one target, if it has any.
+    fn accept_command(&self, subject: &Subject, cases: &[CaseReport]) -> Option<String> {
+        let has_changes = cases.iter().any(|case| case.target == subject.target && gate::has_changes_to_accept(case));
+        let globs = self.scenario.iter().map(|glob| quoted(glob)).collect::<Vec<_>>().join(",");
+        let scenarios = if globs.is_empty() { globs } else { format!(" --scenario {globs}") };
+        let bundled = " --snapshots scenarios/snapshots  # in a checkout of mtp-conformance";
+        let folder = if self.snapshots.is_none() { bundled } else { "" };
+        let can_accept = has_changes && self.seed.is_none() && self.steps.is_none();
+        can_accept.then(|| format!("{}{scenarios} --accept{folder}", subject.rerun))
     }
 
     fn walk(&self) -> Walk {

@@ -95,6 +95,7 @@ impl History {
         // No clause judges a host that is being sent invalid frames, but what it answers is still recorded.
         let is_probed = |host: &Host| matches!(host.interventions.last(), Some((_, Intervention::InvalidFrames)));
         if self.header.markers && self.host(record.host).is_some_and(|it| it.excused.is_none() || is_probed(it)) {
+            self.messages.event = Some(record.seq);
             self.collect_message(record);
         }
         Ok(())

@@ -99,6 +99,11 @@ impl Session {
         cases
     }
 
+    /// The names of each target and its client.
+    pub fn subjects(&self) -> impl Iterator<Item = &Subject> {
+        self.subjects.iter().map(|(subject, _)| subject)
+    }
+
     /// The names of a case's target and client.
     pub fn subject_of(&self, case: &SelectedCase) -> &Subject {
         &self.subjects[case.pairing].0

@@ -2,7 +2,7 @@
 
 use mtp_conformance::contract::clause::{Class, Clause};
 use mtp_conformance::targets::{Builder, Official, Options};
-use mtp_conformance::wire::schema;
+use mtp_conformance::contract::schema;
 
 use crate::support::Sandbox;
 

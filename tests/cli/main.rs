@@ -6,6 +6,7 @@ mod diagnosis;
 mod expectations;
 mod faults;
 mod gate;
+mod next_steps;
 mod released;
 mod rewritten;
 #[path = "../support/mod.rs"]

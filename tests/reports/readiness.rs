@@ -60,7 +60,7 @@ fn each_section_follows_the_verdicts() {
         ("Timeline", "| `stop.isolated` | already broken in `mstest@3.11.1`; **fixed** in `mstest@4.5.1` |"),
         ("Timeline", "| `drain.fixture-cleanup` | **broke** in `mstest@4.5.3` |"),
         ("Timeline", "| `drain.end-hooks` | already broken in `mstest@3.11.1`; still broken in `mstest@4.5.3` |"),
-        ("Changes within", "| `drain.fixture-cleanup` | `pass → fail` | 1 |"),
+        ("Changes within", "| `drain.fixture-cleanup` | `pass → fail: test code ran on` | 1 |"),
         ("The official client", "| `client.wait-is-not-stop` | client | 1 |"),
         ("Frameworks", "| `drain.fixture-cleanup` | meets | meets | meets | **breaks** (1) |"),
         ("Frameworks", "are the platform's: `drain.end-hooks`."),

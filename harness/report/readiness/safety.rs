@@ -6,8 +6,9 @@ use crate::contract::clause::Clause::{self, *};
 use crate::contract::verdict::Verdict;
 use crate::report::CaseReport;
 use crate::report::markdown::{bullets, code, table};
+use crate::report::reuse::HostReuse;
 use crate::report::text::list;
-use crate::report::totals::{HostReuse, TargetCases, clause_totals};
+use crate::report::totals::{TargetCases, clause_totals};
 
 /// Something that a tool may want to do, and the clauses that it rests on.
 struct ToolAction {

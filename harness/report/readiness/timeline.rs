@@ -6,7 +6,7 @@ use super::binds_host;
 use super::coverage::{SuiteCoverage, repeats_failing_cases, worst};
 use crate::contract::clause::Clause;
 use crate::contract::verdict::Verdict;
-use crate::report::compare::changed;
+use crate::report::compare::compared;
 use crate::report::markdown::{code, table};
 use crate::report::text::{count, list};
 use crate::report::totals::TargetCases;
@@ -73,16 +73,17 @@ pub(super) fn within_release(versions: &[&TargetCases]) -> Vec<String> {
 
 fn differences(before: &TargetCases, after: &TargetCases) -> String {
     let mut changes = BTreeMap::<_, Vec<_>>::new();
-    for case in changed(Some(before), Some(after)) {
-        let scenario = &case.case().scenario;
-        case.changes.into_iter().for_each(|change| changes.entry(change).or_default().push(scenario));
+    for case in compared(Some(before), Some(after)) {
+        for change in &case.changes {
+            changes.entry((change.kind, change.name(), change.how())).or_default().push(case.scenario.clone());
+        }
     }
     let names = format!("From {} to {}", code(before.target), code(after.target));
     if changes.is_empty() {
         return format!("{names}, no verdict, transcript or message changes in {}.", count(after.cases.len(), "case"));
     }
-    let rows = changes.into_iter().map(|(change, scenarios)| {
-        vec![code(&change.about), code(&change.how), scenarios.len().to_string(), code(scenarios[0])]
+    let rows = changes.into_iter().map(|((_, about, how), scenarios)| {
+        vec![code(&about), code(&how), scenarios.len().to_string(), code(&scenarios[0])]
     });
     format!("{names}:\n\n{}", table(&["What", "Change", "Cases", "Example"], rows))
 }
