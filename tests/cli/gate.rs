@@ -129,7 +129,7 @@ fn shards_merge_into_the_whole_and_none_may_be_missing() {
     sandbox.expect("merge two --out all", 2, &["1/2"]);
     sandbox.expect("run --target reference --scenario zero-results --shard 1/2 --out other", 0, &[]);
     sandbox.expect("merge other two --out all", 2, &["selected different cases"]);
-    sandbox.expect("merge two one --out all", 0, &["Passed. 6 cases meet the contract"]);
+    sandbox.expect("merge two one --out all", 0, &["Passed: no behaviour changed. 6 cases meet the contract"]);
     sandbox.expect("compare whole all", 0, &[]);
     sandbox.expect("compare whole one", 1, &["stop-racing-completion/in-last-test"]);
 }

@@ -30,11 +30,18 @@ pub(super) fn packed(case: &CaseReport, folder: &Path) -> io::Result<String> {
     };
     let changes = case.changes.iter().map(|change| {
         let result = CaseResult::from(change.kind).to_string();
-        json!({ "result": result, "title": change.title(), "expected": change.expected, "actual": change.actual, "events": change.events })
+        json!({
+            "result": result,
+            "title": change.title(),
+            "expected": change.expected,
+            "actual": change.actual,
+            "events": change.events,
+        })
     });
     let unchanged = [CaseResult::Failed, CaseResult::NotCompared, CaseResult::KnownGap];
     let gaps = case.unmet_clauses().filter(|ruling| unchanged.contains(&case.result_of(ruling))).map(|ruling| {
-        json!({ "result": case.result_of(ruling).to_string(), "clause": ruling.id, "reason": ruling.reason, "events": ruling.events })
+        let result = case.result_of(ruling).to_string();
+        json!({ "result": result, "clause": ruling.id, "reason": ruling.reason, "events": ruling.events })
     });
     let problems = case.problems.iter().filter(|_| case.changes.is_empty());
     let details = json!({
