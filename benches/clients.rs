@@ -8,7 +8,7 @@ use mtp_conformance::client::{self, Host, Options, Request};
 use mtp_conformance::contract::fixture::Test;
 use mtp_conformance::history::{Header, Recorder};
 use mtp_conformance::process::{Group, Launch};
-use mtp_conformance::relay::{Budget, Link};
+use mtp_conformance::relay::{ByteLimit, RecordedConnection};
 use mtp_conformance::targets::Official;
 use mtp_conformance::wire::{RunId, Selected, Stream};
 
@@ -93,7 +93,13 @@ impl Work {
         let recorder = Recorder::new(File::create(rig.path("history.jsonl"))?, Header::default());
         let (process, listener) = client::spawn(&self.host, None).await?;
         let (stream, relay) = Stream::pair();
-        Link::splice(&recorder, 1, client::accept(&process, &listener).await?, relay, Budget::CutAt(u64::MAX));
+        RecordedConnection::splice(
+            &recorder,
+            1,
+            client::accept(&process, &listener).await?,
+            relay,
+            ByteLimit::CutAt(u64::MAX),
+        );
         let host = Host::attach(process, stream, Options::default()).await?;
 
         let mut runs = vec![];

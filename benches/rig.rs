@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::process::Command;
 
-use mtp_conformance::targets::{Builder, Built, Options};
+use mtp_conformance::targets::{BuildOptions, Builder, Built};
 use tempfile::TempDir;
 
 use crate::usage::Usage;
@@ -25,7 +25,7 @@ pub struct Rig {
 
 impl Rig {
     pub fn new() -> Result<Rig> {
-        let builder = Builder::new(Options { harness: HARNESS.into(), ..Options::default() });
+        let builder = Builder::new(BuildOptions { harness: HARNESS.into(), ..BuildOptions::default() });
         // Histories must go to a real disk, which the system's temporary folder may not be.
         Ok(Rig { builder, scratch: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?, suite: OnceCell::new() })
     }

@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use mtp_conformance::case::{self, Case, Client, Host, Setup, Walk};
-use mtp_conformance::contract::fixture::{Code, Role};
+use mtp_conformance::case::{self, Case, Client, ScenarioHost, Setup, Walk};
+use mtp_conformance::contract::fixture::{CodeKind, Role};
 use mtp_conformance::report::OutDir;
-use mtp_conformance::suite::Subject;
+use mtp_conformance::suite::TargetAndClient;
 use tokio_util::sync::CancellationToken;
 
 use crate::rig::{Result, Rig, Rounds};
@@ -22,7 +22,7 @@ pub fn stop_to_next(rig: &Rig) -> Result<Figure> {
             reuses.push(drain_and_reuse(&host).await?);
         }
         for _ in 0..RESTARTS.all() {
-            host.run(&[Role::AwaitsToken]).await?.held(Code::Test).await?;
+            host.run(&[Role::AwaitsToken]).await?.paused(CodeKind::Test).await?;
             let began = Instant::now();
             host.discard().await?;
             host = case.launch().await?;
@@ -31,7 +31,8 @@ pub fn stop_to_next(rig: &Rig) -> Result<Figure> {
         host.exit().await
     };
     let setup = Setup::of(&rig.build("mstest-drain")?, Client::Builtin, Walk::default());
-    let subject = Subject { target: "mstest-drain".to_owned(), client: "builtin".to_owned(), rerun: String::new() };
+    let subject =
+        TargetAndClient { target: "mstest-drain".to_owned(), client: "builtin".to_owned(), rerun: String::new() };
     let out = OutDir::open(rig.path("stop"))?;
     let case = subject.play_script(&setup, ("stop-to-next", &[], script), (&out, 1), &CancellationToken::new())?;
     if let Some(problem) = case.judgement.unacceptable().pop() {
@@ -43,17 +44,17 @@ pub fn stop_to_next(rig: &Rig) -> Result<Figure> {
     Ok(Figure { key: "stop_to_next", value: restart / reuse, goal: Goal::AtLeast(20.0), detail })
 }
 
-async fn drain_and_reuse(host: &Host<'_>) -> case::Result<f64> {
+async fn drain_and_reuse(host: &ScenarioHost<'_>) -> case::Result<f64> {
     let run = host.run(&[Role::AwaitsToken]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     let began = Instant::now();
     run.request_stop().await?;
     run.watch_for(|run| run.has_signalled_test()).await?;
-    run.release().await?;
+    run.resume().await?;
     next_run(host, began).await
 }
 
-async fn next_run(host: &Host<'_>, began: Instant) -> case::Result<f64> {
+async fn next_run(host: &ScenarioHost<'_>, began: Instant) -> case::Result<f64> {
     host.run(&[Role::Passes]).await?.completion().await?;
     Ok(began.elapsed().as_secs_f64())
 }

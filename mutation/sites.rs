@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 use mtp_conformance::process::{Group, Launch};
-use mtp_conformance::targets::{Builder, Options, Project};
+use mtp_conformance::targets::{BuildOptions, Builder, Project};
 use serde::Deserialize;
 
 use crate::Result;
@@ -64,7 +64,7 @@ pub struct Assemblies {
 
 impl Assemblies {
     pub fn build() -> Result<Assemblies> {
-        let builder = Builder::new(Options::default());
+        let builder = Builder::new(BuildOptions::default());
         let [mstest, custom] = TARGETS.map(|name| builder.build(&builder.resolve(name)?));
         let (mstest, custom) = (mstest?, custom?);
         let (folder, other) = mstest.app_folder().zip(custom.app_folder()).ok_or("a target has no assemblies")?;

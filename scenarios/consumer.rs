@@ -7,10 +7,10 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 use super::stop_after_final_failure::bail;
-use crate::case::{Case, Host, Order, Result, Run};
-use crate::contract::driver::Status;
+use crate::case::{Case, Result, RunPlan, ScenarioHost, ScenarioRun};
+use crate::contract::driver::CallStatus;
 use crate::contract::fixture::Role::{AwaitsToken, Crashes, DetectsMutant, Fails, IgnoresToken, Passes};
-use crate::contract::fixture::{Code, Role, Test};
+use crate::contract::fixture::{CodeKind, Role, Test};
 use crate::history::{Classification, Step};
 use crate::wire::State;
 
@@ -43,13 +43,13 @@ struct Consumer<'a> {
 }
 
 /// An asynchronous handler of results. It is held until the run has completed, so it always outlasts it.
-struct Handler {
+struct ResultHandler {
     results: oneshot::Sender<Vec<String>>,
     task: JoinHandle<()>,
 }
 
-impl Handler {
-    fn start(case: &Case<'_>, mutant: u32) -> Handler {
+impl ResultHandler {
+    fn start(case: &Case<'_>, mutant: u32) -> ResultHandler {
         let (record, (results, received)) = (case.consumer(), oneshot::channel::<Vec<String>>());
         record(Step::HandlerStarted);
         let task = tokio::spawn(async move {
@@ -58,7 +58,7 @@ impl Handler {
             }
             record(Step::HandlerEnded);
         });
-        Handler { results, task }
+        ResultHandler { results, task }
     }
 
     async fn finish(self, results: Vec<String>) {
@@ -68,7 +68,7 @@ impl Handler {
 }
 
 /// The last pass or failure of each test, as the client's handler was given them.
-fn results(run: Run<'_>) -> BTreeMap<String, State> {
+fn results(run: ScenarioRun<'_>) -> BTreeMap<String, State> {
     run.read(|view| {
         let handled = run.call_in(view).into_iter().flat_map(|call| &call.handled).filter(|it| it.2.is_outcome());
         handled.map(|&(_, uid, state)| (view.history.text_of(uid).to_owned(), state)).collect()
@@ -76,7 +76,7 @@ fn results(run: Run<'_>) -> BTreeMap<String, State> {
 }
 
 impl<'a> Consumer<'a> {
-    async fn begin(case: &'a Case<'a>) -> Result<(Consumer<'a>, Host<'a>)> {
+    async fn begin(case: &'a Case<'a>) -> Result<(Consumer<'a>, ScenarioHost<'a>)> {
         let host = case.launch().await?;
         case.switch_to(1)?;
         Ok((Consumer { case, failing_anyway: vec![] }, host))
@@ -84,16 +84,18 @@ impl<'a> Consumer<'a> {
 
     /// Classifies a mutant from the client's outcome, and discards the host unless it is known to be quiet.
     /// Says whether the host is still there.
-    async fn conclude(&self, host: &Host<'_>, mutant: u32, run: Run<'_>, stop: Stop) -> Result<bool> {
-        let handler = Handler::start(self.case, mutant);
+    async fn conclude(&self, host: &ScenarioHost<'_>, mutant: u32, run: ScenarioRun<'_>, stop: Stop) -> Result<bool> {
+        let handler = ResultHandler::start(self.case, mutant);
         run.outcome().await?;
         let mut results = results(run);
         results.retain(|uid, _| !self.failing_anyway.contains(uid));
         let class = match (stop, run.status()) {
             (Stop::FinalFailure, _) => Classification::Killed,
             (Stop::Timeout, _) => Classification::Timeout,
-            (_, Some(Status::Completed)) if results.values().any(|state| state.is_failure()) => Classification::Killed,
-            (_, Some(Status::Completed)) => Classification::Survived,
+            (_, Some(CallStatus::Completed)) if results.values().any(|state| state.is_failure()) => {
+                Classification::Killed
+            }
+            (_, Some(CallStatus::Completed)) => Classification::Survived,
             _ => Classification::RuntimeError,
         };
         let keeps = run.left_host_reusable();
@@ -106,7 +108,7 @@ impl<'a> Consumer<'a> {
     }
 
     /// Concludes the first mutant, then runs the other two to their end.
-    async fn finish(&self, host: &Host<'_>, first: Run<'_>, stop: Stop) -> Result {
+    async fn finish(&self, host: &ScenarioHost<'_>, first: ScenarioRun<'_>, stop: Stop) -> Result {
         let (mut is_kept, mut fresh) = (self.conclude(host, 1, first, stop).await?, None);
         for mutant in [2, 3] {
             if !is_kept {
@@ -121,7 +123,7 @@ impl<'a> Consumer<'a> {
     }
 
     /// Runs two plain tests: one that detects the first mutant, after one that may fail anyway.
-    async fn run_both<'h>(&self, host: &'h Host<'_>) -> Result<Run<'h>> {
+    async fn run_both<'h>(&self, host: &'h ScenarioHost<'_>) -> Result<ScenarioRun<'h>> {
         let first = if self.failing_anyway.is_empty() { Passes } else { Fails };
         let run = host.run_tests(&[Test::Slot1, Test::Slot2], &[first, DetectsMutant]).await?;
         run.completion().await?;
@@ -129,15 +131,15 @@ impl<'a> Consumer<'a> {
     }
 }
 
-fn retried_then(case: &Case<'_>, role: Role) -> Result<Order> {
-    Ok(Order::run(case.select([Test::Retried, Test::Slot1, Test::Slot2])?, DETECTS.into_iter().chain([role])))
+fn retried_then(case: &Case<'_>, role: Role) -> Result<RunPlan> {
+    Ok(RunPlan::run(case.select([Test::Retried, Test::Slot1, Test::Slot2])?, DETECTS.into_iter().chain([role])))
 }
 
 /// Bails at a final failure if the host marks one, and otherwise lets the run end.
-async fn bails_if_it_can(case: &Case<'_>, order: impl FnOnce(&Host<'_>) -> Result<Order>) -> Result {
+async fn bails_if_it_can(case: &Case<'_>, order: impl FnOnce(&ScenarioHost<'_>) -> Result<RunPlan>) -> Result {
     let (consumer, host) = Consumer::begin(case).await?;
     let (run, bailed) = bail(&host, order(&host)?).await?;
-    run.release().await?;
+    run.resume().await?;
     consumer.finish(&host, run, if bailed { Stop::FinalFailure } else { Stop::None }).await
 }
 
@@ -174,7 +176,7 @@ async fn noncooperative_work(case: &Case<'_>) -> Result {
 async fn timeout(case: &Case<'_>) -> Result {
     let (consumer, host) = Consumer::begin(case).await?;
     let run = host.run(&[AwaitsToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
     run.completion().await?;
     consumer.finish(&host, run, Stop::Timeout).await
@@ -184,8 +186,8 @@ async fn timeout(case: &Case<'_>) -> Result {
 async fn host_crash(case: &Case<'_>) -> Result {
     let (consumer, host) = Consumer::begin(case).await?;
     let run = host.run(&[Crashes, Passes]).await?;
-    run.held(Code::Test).await?;
-    host.release();
+    run.paused(CodeKind::Test).await?;
+    host.resume();
     consumer.finish(&host, run, Stop::None).await
 }
 
@@ -207,13 +209,13 @@ async fn naive(case: &Case<'_>) -> Result {
     let (_, host) = Consumer::begin(case).await?;
     let pause = host.pause_delivery()?;
     let run = host.run(&[DetectsMutant, IgnoresToken]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.cancel_wait().await?;
     run.stopped_by_client().await?;
     case.switch_to(2)?;
     drop(pause);
     run.settle().await?;
-    Handler::start(case, 2).finish(results(run).into_keys().collect()).await;
+    ResultHandler::start(case, 2).finish(results(run).into_keys().collect()).await;
     let killed = results(run).into_values().any(State::is_failure);
     case.consumer()(Step::Classified {
         mutant: 2,

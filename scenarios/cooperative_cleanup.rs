@@ -2,7 +2,7 @@
 
 use crate::case::{Case, Result};
 use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes, Reports};
-use crate::contract::fixture::{Code, Test};
+use crate::contract::fixture::{CodeKind, Test};
 
 variants! {
     held_finally: [StopSignalsRunning, StopNoNewWork, DrainQuiescent, DrainFixtureCleanup, DrainEndHooks, ClientStopAwaitsTerminal],
@@ -18,24 +18,24 @@ variants! {
 /// A test honours the stop, and its `finally` block takes a while.
 async fn held_finally(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.hold_finally();
+    host.pause_finally();
     let run = host.run(&[Passes, AwaitsToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
     run.in_finally().await?;
-    run.watch_then_release().await?;
+    run.watch_then_resume().await?;
     host.run_once_more_and_exit().await
 }
 
 /// A test honours the stop, and the framework's cleanup after it takes a while.
 async fn held_test_cleanup(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.hold(Code::TestCleanup);
+    host.pause(CodeKind::TestCleanup);
     let run = host.run(&[AwaitsToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
-    run.maybe_held(Code::TestCleanup).await?;
-    run.watch_then_release().await?;
+    run.maybe_paused(CodeKind::TestCleanup).await?;
+    run.watch_then_resume().await?;
     host.run_once_more_and_exit().await
 }
 
@@ -43,20 +43,20 @@ async fn held_test_cleanup(case: &Case<'_>) -> Result {
 async fn finishes_after_stop(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run(&[Passes, IgnoresToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
-    run.watch_then_release().await?;
+    run.watch_then_resume().await?;
     host.run_once_more_and_exit().await
 }
 
 /// A test has failed for real, and the stop lands in its cleanup. The stop must not hide the failure.
 async fn fails_after_stop(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.hold(Code::TestCleanup);
+    host.pause(CodeKind::TestCleanup);
     let run = host.run(&[Fails, Passes]).await?;
-    run.held(Code::TestCleanup).await?;
+    run.paused(CodeKind::TestCleanup).await?;
     run.stop().await?;
-    run.release().await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }
 
@@ -64,9 +64,9 @@ async fn fails_after_stop(case: &Case<'_>) -> Result {
 async fn parallel_tests(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run_tests(&[Test::Parallel1, Test::Parallel2], &[AwaitsToken, IgnoresToken]).await?;
-    run.held_many(Code::Test, 2).await?;
+    run.paused_many(CodeKind::Test, 2).await?;
     run.stop().await?;
-    run.watch_then_release().await?;
+    run.watch_then_resume().await?;
     host.run_once_more_and_exit().await
 }
 
@@ -74,7 +74,7 @@ async fn parallel_tests(case: &Case<'_>) -> Result {
 async fn folded_rows(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run_tests(&[Test::Rows], &[Passes, AwaitsToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
     run.completion().await?;
     host.run_once_more_and_exit().await
@@ -83,9 +83,9 @@ async fn folded_rows(case: &Case<'_>) -> Result {
 /// The class's cleanup throws while the run drains. The assembly must still be cleaned up.
 async fn throwing_cleanup(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.cast(Code::ClassCleanup, [Fails]);
+    host.assign_roles(CodeKind::ClassCleanup, [Fails]);
     let run = host.run(&[Passes, AwaitsToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
     run.completion().await?;
     host.run_once_more_and_exit().await
@@ -94,14 +94,14 @@ async fn throwing_cleanup(case: &Case<'_>) -> Result {
 /// An extension has published an artifact, and is still on the first of two results when the stop lands.
 async fn artifact_and_slow_consumer(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.cast(Code::StartHook, [Reports]);
-    host.hold(Code::Consumer);
+    host.assign_roles(CodeKind::StartHook, [Reports]);
+    host.pause(CodeKind::Consumer);
     let run = host.run(&[Passes, Passes, AwaitsToken]).await?;
-    run.held(Code::Test).await?;
-    run.held(Code::Consumer).await?;
+    run.paused(CodeKind::Test).await?;
+    run.paused(CodeKind::Consumer).await?;
     run.stop().await?;
-    run.watch_then_release().await?;
+    run.watch_then_resume().await?;
     // A consumer that outlives the response must not pass for the next run's.
-    run.watch_for(|run| run.spans_of(Code::Consumer).filter(|span| span.ended.is_some()).count() >= 2).await?;
+    run.watch_for(|run| run.spans_of(CodeKind::Consumer).filter(|span| span.ended.is_some()).count() >= 2).await?;
     host.run_once_more_and_exit().await
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::case::{Case, Host, Result};
+use crate::case::{Case, Result, ScenarioHost};
 use crate::judge::transcript::ROW;
 use crate::wire::encode::{self, UNKNOWN_METHOD};
 use crate::wire::proposed::Offer;
@@ -154,7 +154,7 @@ async fn invalid_messages(case: &Case<'_>) -> Result {
 
 /// Sends the probes to one host for as long as it answers, and is in the state that the next one needs.
 async fn send_each(case: &Case<'_>, probes: Vec<Probe>) -> Result {
-    let mut kept: Option<(Host<'_>, bool)> = None;
+    let mut kept: Option<(ScenarioHost<'_>, bool)> = None;
     for Probe { label, frame, headers, comes_first } in probes {
         let host = match kept.take() {
             Some((host, is_initialized)) if is_initialized != comes_first => host,

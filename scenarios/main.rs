@@ -27,7 +27,7 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
         diagnosis: Default::default(),
         harness: HARNESS.into(),
     };
-    Session::new(selection, Builder::new(targets::Options { harness: HARNESS.into(), ..Default::default() }))
+    Session::new(selection, Builder::new(targets::BuildOptions { harness: HARNESS.into(), ..Default::default() }))
 });
 /// Each pairing is built when the first test needs it.
 static BUILT: LazyLock<Vec<OnceLock<Result<(), String>>>> = LazyLock::new(|| vec![OnceLock::new(); pairings().len()]);

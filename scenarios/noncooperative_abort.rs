@@ -2,7 +2,7 @@
 
 use crate::case::{Case, Result};
 use crate::contract::fixture::Role::{IgnoresToken, Passes, SpawnsChild};
-use crate::contract::fixture::{Code, Role, Test};
+use crate::contract::fixture::{CodeKind, Role, Test};
 
 variants! {
     stuck_test: [StopSignalsRunning, ClientAbortVerifiesExit],
@@ -13,13 +13,13 @@ variants! {
     child_outlives_host: [ClientAbortVerifiesExit],
 }
 
-async fn stuck_in(case: &Case<'_>, code: Code, roles: &[Role]) -> Result {
+async fn stuck_in(case: &Case<'_>, code: CodeKind, roles: &[Role]) -> Result {
     let host = case.launch().await?;
-    if code != Code::Test {
-        host.hold(code);
+    if code != CodeKind::Test {
+        host.pause(code);
     }
     let run = host.run(roles).await?;
-    run.held(code).await?;
+    run.paused(code).await?;
     run.stop().await?;
     // A host leaves once its connection closes, which would race with a client that closes it and then kills.
     let _pause = host.pause_requests()?;
@@ -29,24 +29,24 @@ async fn stuck_in(case: &Case<'_>, code: Code, roles: &[Role]) -> Result {
 
 /// A test never returns.
 async fn stuck_test(case: &Case<'_>) -> Result {
-    stuck_in(case, Code::Test, &[Passes, IgnoresToken, Passes]).await
+    stuck_in(case, CodeKind::Test, &[Passes, IgnoresToken, Passes]).await
 }
 
 /// A test's cleanup never returns.
 async fn stuck_cleanup(case: &Case<'_>) -> Result {
-    stuck_in(case, Code::TestCleanup, &[Passes, Passes]).await
+    stuck_in(case, CodeKind::TestCleanup, &[Passes, Passes]).await
 }
 
 /// A stuck test has started a process, which must go with the host.
 async fn child_process(case: &Case<'_>) -> Result {
-    stuck_in(case, Code::Test, &[SpawnsChild]).await
+    stuck_in(case, CodeKind::Test, &[SpawnsChild]).await
 }
 
 /// The host is gone before the client gets to end it. The process that its test started must still go.
 async fn child_outlives_host(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run(&[SpawnsChild]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     host.kill().await?;
     run.outcome().await?;
     host.discard().await
@@ -56,9 +56,9 @@ async fn child_outlives_host(case: &Case<'_>) -> Result {
 async fn timeout_attribute(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run_tests(&[Test::LongTimeout], &[IgnoresToken]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
-    run.watch_then_release().await?;
+    run.watch_then_resume().await?;
     host.run_once_more_and_exit().await
 }
 
@@ -67,6 +67,6 @@ async fn timeout_expired(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run_tests(&[Test::ShortTimeout], &[IgnoresToken]).await?;
     run.timed_out().await?;
-    run.watch_then_release().await?;
+    run.watch_then_resume().await?;
     host.run_once_more_and_exit().await
 }

@@ -2,7 +2,7 @@
 
 use crate::case::{Case, Result};
 use crate::contract::fixture::Role::{Fails, IgnoresToken, Passes, Reports};
-use crate::contract::fixture::{Code, Role, Test};
+use crate::contract::fixture::{CodeKind, Role, Test};
 
 variants! {
     pass_fail_skip: [RunIdExact, RunSelectionExact, RunEndMarker, DrainResultsKept, FinalityExplicit, ProcessExits],
@@ -27,7 +27,7 @@ async fn pass_fail_skip(case: &Case<'_>) -> Result {
 /// An extension publishes an artifact and consumes the results.
 async fn with_artifact(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.cast(Code::StartHook, [Reports]);
+    host.assign_roles(CodeKind::StartHook, [Reports]);
     host.run(&[Passes, Passes]).await?.completion().await?;
     host.run_once_more_and_exit().await
 }
@@ -36,10 +36,10 @@ async fn with_artifact(case: &Case<'_>) -> Result {
 async fn parallel_tests(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run_tests(&[Test::Parallel1, Test::Parallel2], &[IgnoresToken, IgnoresToken]).await?;
-    run.held_many(Code::Test, 2).await?;
-    host.release_first();
+    run.paused_many(CodeKind::Test, 2).await?;
+    host.resume_first();
     run.watch_for(|run| run.outcomes.iter().any(|outcome| outcome.state.is_result())).await?;
-    run.release().await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }
 

@@ -1,7 +1,7 @@
 //! One side does not know the contract. Nothing may be inferred from a stop then.
 
-use crate::case::{Case, Host, Result, Run};
-use crate::contract::fixture::Code;
+use crate::case::{Case, Result, ScenarioHost, ScenarioRun};
+use crate::contract::fixture::CodeKind;
 use crate::contract::fixture::Role::{AwaitsToken, Fails, Passes};
 use crate::wire::proposed::Offer;
 
@@ -13,9 +13,9 @@ variants! {
     drain_without_finality: [RpcOptIn, StopStatusTruthful],
 }
 
-async fn stopped_run<'a>(host: &'a Host<'_>) -> Result<Run<'a>> {
+async fn stopped_run<'a>(host: &'a ScenarioHost<'_>) -> Result<ScenarioRun<'a>> {
     let run = host.run(&[Fails, AwaitsToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
     run.completion().await?;
     Ok(run)

@@ -4,9 +4,9 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::case::{Case, Host, Order, Result};
+use crate::case::{Case, Result, RunPlan, ScenarioHost};
 use crate::contract::fixture::Role::{AwaitsToken, Fails, FailsAtLength, IgnoresToken, LeavesThread, Passes};
-use crate::contract::fixture::{Code, Test};
+use crate::contract::fixture::{CodeKind, Test};
 use crate::wire::encode::UNKNOWN_METHOD;
 use crate::wire::proposed::Offer;
 use crate::wire::{Frame, RequestId, RunId, encode, method};
@@ -35,13 +35,13 @@ variants! {
     unusual_test_name: [RunSelectionExact, DrainResultsKept],
 }
 
-async fn discovered<'a>(case: &'a Case<'_>) -> Result<Host<'a>> {
+async fn discovered<'a>(case: &'a Case<'_>) -> Result<ScenarioHost<'a>> {
     let host = case.initialize().await?;
     host.discover_once().await?;
     Ok(host)
 }
 
-async fn answers_then_exits(host: &Host<'_>, request: &Frame) -> Result {
+async fn answers_then_exits(host: &ScenarioHost<'_>, request: &Frame) -> Result {
     host.send_request(request)?.completion().await?;
     host.exit().await
 }
@@ -96,7 +96,7 @@ async fn other_string_id(case: &Case<'_>) -> Result {
 async fn stopped_run(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     let run = host.run(&[AwaitsToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
     run.completion().await?;
     host.run_once_more_and_exit().await
@@ -105,17 +105,17 @@ async fn stopped_run(case: &Case<'_>) -> Result {
 /// A stop lands while the host is writing a result, which is too long for the socket to take at once.
 async fn stop_inside_a_frame(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
-    let intake = host.intake()?;
-    intake.stall_in_a_long_frame();
+    let host_reader = host.host_reader()?;
+    host_reader.stall_in_a_long_frame();
     let run = host.run(&[FailsAtLength, AwaitsToken]).await?;
-    run.held(Code::Test).await?;
-    if !run.watch_for(|_| intake.is_stalled()).await? {
+    run.paused(CodeKind::Test).await?;
+    if !run.watch_for(|_| host_reader.is_stalled()).await? {
         return case.inapplicable("the host sends no long frame while a test runs");
     }
     case.note("the harness stopped reading inside a frame, until the stop had taken effect".to_owned());
     run.request_stop().await?;
     run.signalled().await?;
-    intake.resume();
+    host_reader.resume();
     run.completion().await?;
     host.run_once_more_and_exit().await
 }
@@ -172,23 +172,26 @@ async fn frames_in_one_write(case: &Case<'_>) -> Result {
 /// A discovery lists two tests.
 async fn discovery_with_selection(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
-    host.start(Order { tests: Some(case.select(host.slots(2))?), ..Order::discovery() }).await?.completion().await?;
+    host.start(RunPlan { tests: Some(case.select(host.slots(2))?), ..RunPlan::discovery() })
+        .await?
+        .completion()
+        .await?;
     host.exit().await
 }
 
 /// A discovery is stopped while a data source is held. It is the host's first, so no cache can serve it.
 async fn stopped_discovery(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
-    host.hold(Code::DataSource);
-    let discovery = host.start(Order::discovery()).await?;
-    if !discovery.maybe_held(Code::DataSource).await? && discovery.read(|run| run.answer().is_some()) {
+    host.pause(CodeKind::DataSource);
+    let discovery = host.start(RunPlan::discovery()).await?;
+    if !discovery.maybe_paused(CodeKind::DataSource).await? && discovery.read(|run| run.answer().is_some()) {
         return case.inapplicable("discovery enumerates no data source");
     }
-    discovery.held(Code::DataSource).await?;
+    discovery.paused(CodeKind::DataSource).await?;
     discovery.updates_sent().await?;
     discovery.request_stop().await?;
-    discovery.watch_then_release().await?;
-    host.start(Order::discovery()).await?.completion().await?;
+    discovery.watch_then_resume().await?;
+    host.start(RunPlan::discovery()).await?.completion().await?;
     host.run_once_more_and_exit().await
 }
 
@@ -210,9 +213,9 @@ async fn version_negotiation(case: &Case<'_>) -> Result {
 async fn exit_in_mid_run(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     let run = host.run(&[IgnoresToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     host.request_exit().await?;
-    run.watch_then_release().await?;
+    run.watch_then_resume().await?;
     host.exited().await
 }
 
@@ -220,13 +223,13 @@ async fn exit_in_mid_run(case: &Case<'_>) -> Result {
 async fn messages_after_exit(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     let run = host.run(&[IgnoresToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.updates_sent().await?;
     host.request_exit().await?;
     run.send_stop()?;
     host.request_exit().await?;
     host.request(UNKNOWN_METHOD, json!({}))?.may_complete().await?;
-    run.release().await?;
+    run.resume().await?;
     host.exited().await
 }
 
@@ -240,8 +243,8 @@ async fn exit_with_foreground_thread(case: &Case<'_>) -> Result {
 /// The class's and the assembly's cleanup both throw, after a test that passed.
 async fn failing_cleanup(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
-    host.cast(Code::ClassCleanup, [Fails]);
-    host.cast(Code::AssemblyCleanup, [Fails]);
+    host.assign_roles(CodeKind::ClassCleanup, [Fails]);
+    host.assign_roles(CodeKind::AssemblyCleanup, [Fails]);
     host.run(&[Passes]).await?.completion().await?;
     host.run_once_more_and_exit().await
 }
@@ -253,6 +256,6 @@ async fn unusual_test_name(case: &Case<'_>) -> Result {
     for test in &tests {
         case.note(format!("discovered as: {}", test.display_name));
     }
-    host.start(Order::run(tests, [Passes])).await?.completion().await?;
+    host.start(RunPlan::run(tests, [Passes])).await?.completion().await?;
     host.exit().await
 }

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use crate::case::{Case, Host, Result};
-use crate::contract::fixture::Code;
+use crate::case::{Case, Result, ScenarioHost};
+use crate::contract::fixture::CodeKind;
 use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
 
 variants! {
@@ -27,13 +27,13 @@ async fn random_walk(case: &Case<'_>) -> Result {
 }
 
 /// Starts a run with one held test, does things to it until it is let go, and returns the number of steps.
-async fn one_run(host: &Host<'_>, rng: &mut Rng) -> Result<u32> {
+async fn one_run(host: &ScenarioHost<'_>, rng: &mut Rng) -> Result<u32> {
     let held = if rng.bool() { AwaitsToken } else { IgnoresToken };
     let mut roles: Vec<_> = (0..rng.usize(..2)).map(|_| if rng.bool() { Passes } else { Fails }).collect();
     roles.extend([held, Passes]);
-    host.hold_finally();
+    host.pause_finally();
     let run = host.run(&roles).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.settle().await?;
 
     let (mut steps, mut stopped, mut cancelled) = (2, false, false);
@@ -56,7 +56,7 @@ async fn one_run(host: &Host<'_>, rng: &mut Rng) -> Result<u32> {
         }
         steps += 1;
     }
-    run.release().await?;
+    run.resume().await?;
     if cancelled {
         run.wait_again().await?;
     }

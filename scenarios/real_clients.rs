@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::case::{Case, Host, Order, Result};
+use crate::case::{Case, Result, RunPlan, ScenarioHost};
 use crate::contract::driver::LaunchOptions;
 use crate::contract::fixture::Role::{Fails, IgnoresToken, Passes};
-use crate::contract::fixture::{BULK, BULK_VARIABLE, CONTROLLER_VARIABLE, Code, Test};
+use crate::contract::fixture::{BULK, BULK_VARIABLE, CONTROLLER_VARIABLE, CodeKind, Test};
 use crate::history::Method;
 use crate::wire::proposed::Offer;
 use crate::wire::{RunId, Selected, encode, method};
@@ -28,14 +28,14 @@ const VISUAL_STUDIO: &str = "Microsoft Visual Studio Testing Platform Client";
 /// Above this many tests, NUnit's adapter drops a selection.
 const MANY: usize = 2_000;
 
-async fn run_nodes(host: &Host<'_>, nodes: Vec<Value>) -> Result {
+async fn run_nodes(host: &ScenarioHost<'_>, nodes: Vec<Value>) -> Result {
     host.request(method::RUN, json!({ "runId": RunId::random(), "tests": nodes }))?.completion().await
 }
 
 /// A run has no selection, so every test runs, the showcase of wire members included.
 async fn no_selection(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.start(Order { tests: None, ..Order::run(vec![], []) }).await?.completion().await?;
+    host.start(RunPlan { tests: None, ..RunPlan::run(vec![], []) }).await?.completion().await?;
     host.run_once_more_and_exit().await
 }
 
@@ -65,7 +65,7 @@ async fn stryker(case: &Case<'_>) -> Result {
     let node = |test: &Selected| json!({ "uid": test.uid, "display-name": test.uid, "node-type": "group" });
     let nodes: Vec<Value> = case.select(host.slots(3))?.iter().map(node).collect();
     for first in [Fails, Passes] {
-        host.cast(Code::Test, [first]);
+        host.assign_roles(CodeKind::Test, [first]);
         run_nodes(&host, nodes.clone()).await?;
     }
     host.send(&encode::notification(method::EXIT, Value::Null))?;
@@ -96,7 +96,7 @@ async fn big_selection(case: &Case<'_>) -> Result {
         return case.inapplicable(&format!("the fixtures have no test {BULK} with more than {MANY} discovered rows"));
     }
     tests.extend(case.select(host.slots(1))?);
-    let run = host.start(Order::run(tests, [])).await?;
+    let run = host.start(RunPlan::run(tests, [])).await?;
     run.completion().await?;
     let left_out = run.read(|run| run.bodies_of(Test::Slot2).count());
     case.note(format!("Slot2, which was left out, {}", if left_out == 0 { "did not run" } else { "ran" }));
@@ -115,42 +115,42 @@ async fn prefix_names(case: &Case<'_>) -> Result {
 /// Two classes run in parallel, and the first is paused in its class cleanup while the second ends.
 async fn parallel_classes(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.hold(Code::ClassCleanup);
+    host.pause(CodeKind::ClassCleanup);
     let run = host.run_tests(&[Test::Left, Test::Right], &[IgnoresToken, IgnoresToken]).await?;
-    run.held(Code::Test).await?;
-    if !run.may_pause(Code::Test, 2).await? {
+    run.paused(CodeKind::Test).await?;
+    if !run.may_pause(CodeKind::Test, 2).await? {
         return case.inapplicable("the host does not run two classes at the same time");
     }
-    host.release_first();
-    if !run.may_pause(Code::ClassCleanup, 1).await? {
+    host.resume_first();
+    if !run.may_pause(CodeKind::ClassCleanup, 1).await? {
         case.note("the first class was not cleaned up while the second ran".to_owned());
     }
-    host.release_first();
-    run.watch_then_release().await?;
+    host.resume_first();
+    run.watch_then_resume().await?;
     host.run_once_more_and_exit().await
 }
 
 /// The stop lands in the start hook, before the framework has the request.
 async fn stop_before_setup(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.hold(Code::StartHook);
+    host.pause(CodeKind::StartHook);
     let run = host.run(&[Passes, Passes]).await?;
-    run.held(Code::StartHook).await?;
+    run.paused(CodeKind::StartHook).await?;
     run.request_stop().await?;
     run.signalled().await?;
-    run.release().await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }
 
 /// A class cleanup goes on for more than 10 s after a stop, which outlasts any short grace period in the host.
 async fn slow_cleanup(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.hold(Code::ClassCleanup);
+    host.pause(CodeKind::ClassCleanup);
     let run = host.run(&[Passes]).await?;
-    run.held(Code::ClassCleanup).await?;
+    run.paused(CodeKind::ClassCleanup).await?;
     run.stop().await?;
     run.outlast_deadlines().await?;
-    run.release().await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }
 

@@ -1,8 +1,8 @@
 //! One host serves many requests, in turn or at once, and one consumer drives several hosts.
 
-use crate::case::{Case, Host, Order, Result, Run};
+use crate::case::{Case, Result, RunPlan, ScenarioHost, ScenarioRun};
 use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
-use crate::contract::fixture::{Code, Test};
+use crate::contract::fixture::{CodeKind, Test};
 use crate::wire::proposed::Offer;
 
 variants! {
@@ -21,7 +21,7 @@ async fn many_runs(case: &Case<'_>) -> Result {
         host.run(&[Passes, Fails]).await?.completion().await?;
         host.run(&[Passes]).await?.completion().await?;
         let run = host.run(&[AwaitsToken, Passes]).await?;
-        run.held(Code::Test).await?;
+        run.paused(CodeKind::Test).await?;
         run.stop().await?;
         run.completion().await?;
     }
@@ -36,7 +36,7 @@ async fn two_assemblies(case: &Case<'_>) -> Result {
     let draining = first.run(&[AwaitsToken, Passes]).await?;
     let stuck = second.run_tests(&[Test::Other], &[IgnoresToken]).await?;
     for run in [draining, stuck] {
-        run.held(Code::Test).await?;
+        run.paused(CodeKind::Test).await?;
         run.stop().await?;
     }
     stuck.abort().await?;
@@ -51,21 +51,26 @@ async fn two_assemblies(case: &Case<'_>) -> Result {
 }
 
 /// Starts a run whose test is held, and then a second request, which the host may serve, put off or refuse.
-async fn both<'a>(host: &'a Host<'_>, first: Order, second: Order, code: Code) -> Result<(Run<'a>, Run<'a>)> {
+async fn both<'a>(
+    host: &'a ScenarioHost<'_>,
+    first: RunPlan,
+    second: RunPlan,
+    code: CodeKind,
+) -> Result<(ScenarioRun<'a>, ScenarioRun<'a>)> {
     let first = host.start(first).await?;
-    first.held(Code::Test).await?;
-    host.hold(code);
+    first.paused(CodeKind::Test).await?;
+    host.pause(code);
     let second = host.start(second).await?;
-    second.maybe_held(code).await?;
+    second.maybe_paused(code).await?;
     Ok((first, second))
 }
 
-async fn stop_the_first(host: &Host<'_>, second: Order, code: Code) -> Result {
+async fn stop_the_first(host: &ScenarioHost<'_>, second: RunPlan, code: CodeKind) -> Result {
     let (first, second) = both(host, host.order(&[AwaitsToken])?, second, code).await?;
     first.stop().await?;
     first.watch().await?;
     second.watch_for(|run| run.has_signalled_test() || run.answer().is_some()).await?;
-    second.release().await?;
+    second.resume().await?;
     first.completion().await?;
     host.run_once_more_and_exit().await
 }
@@ -73,14 +78,14 @@ async fn stop_the_first(host: &Host<'_>, second: Order, code: Code) -> Result {
 /// Two runs are going, and the first is stopped.
 async fn two_runs_at_once(case: &Case<'_>) -> Result {
     let host = case.launch_with(Offer::ALL, true).await?;
-    stop_the_first(&host, Order::run(case.select([Test::Other])?, []), Code::Test).await
+    stop_the_first(&host, RunPlan::run(case.select([Test::Other])?, []), CodeKind::Test).await
 }
 
 /// A run and a discovery are going, and the run is stopped.
 async fn run_and_discovery(case: &Case<'_>) -> Result {
     let host = case.launch_with(Offer::ALL, true).await?;
     case.select([Test::Sourced])?;
-    stop_the_first(&host, Order::discovery(), Code::DataSource).await
+    stop_the_first(&host, RunPlan::discovery(), CodeKind::DataSource).await
 }
 
 /// The host is sent a run with the ID of one that is going.
@@ -88,10 +93,10 @@ async fn duplicate_id_at_host(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     host.discover_once().await?;
     let first = host.order(&[IgnoresToken])?;
-    let second = Order { run_id: first.run_id, ..Order::run(case.select([Test::Other])?, []) };
-    let (first, second) = both(&host, first, second, Code::Test).await?;
-    host.release_first();
-    first.watch_then_release().await?;
+    let second = RunPlan { run_id: first.run_id, ..RunPlan::run(case.select([Test::Other])?, []) };
+    let (first, second) = both(&host, first, second, CodeKind::Test).await?;
+    host.resume_first();
+    first.watch_then_resume().await?;
     second.completion().await?;
     host.run_once_more_and_exit().await
 }
@@ -101,10 +106,10 @@ async fn duplicate_id_at_client(case: &Case<'_>) -> Result {
     let host = case.launch_with(Offer::ALL, true).await?;
     let order = host.order(&[IgnoresToken])?;
     let first = host.start(order.clone()).await?;
-    first.held(Code::Test).await?;
-    if let Some(second) = host.try_start(Order { run_id: order.run_id, ..Order::run(vec![], []) }).await? {
+    first.paused(CodeKind::Test).await?;
+    if let Some(second) = host.try_start(RunPlan { run_id: order.run_id, ..RunPlan::run(vec![], []) }).await? {
         second.watch().await?;
     }
-    first.release().await?;
+    first.resume().await?;
     host.run_once_more_and_exit().await
 }

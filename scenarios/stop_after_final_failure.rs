@@ -1,8 +1,8 @@
 //! A consumer bails out at the first failure, which it may do only if that failure is known to be final.
 
-use crate::case::{Case, Host, Order, Result, Run};
+use crate::case::{Case, Result, RunPlan, ScenarioHost, ScenarioRun};
 use crate::contract::fixture::Role::{AwaitsToken, Fails, Passes};
-use crate::contract::fixture::{Code, Test};
+use crate::contract::fixture::{CodeKind, Test};
 
 variants! {
     explicitly_final: [ClientFinalNeedsEvidence, FinalityExplicit],
@@ -11,10 +11,10 @@ variants! {
 
 /// Starts a run in which a test fails and the next is held, and asks the client to stop on a final failure.
 /// The client sees the failure only once the next test is held, so that its stop races with nothing.
-pub(super) async fn bail<'a>(host: &'a Host<'_>, order: Order) -> Result<(Run<'a>, bool)> {
+pub(super) async fn bail<'a>(host: &'a ScenarioHost<'_>, order: RunPlan) -> Result<(ScenarioRun<'a>, bool)> {
     let pause = host.pause_delivery()?;
-    let run = host.start(Order { stop_on_final_failure: true, ..order }).await?;
-    run.held(Code::Test).await?;
+    let run = host.start(RunPlan { stop_on_final_failure: true, ..order }).await?;
+    run.paused(CodeKind::Test).await?;
     run.updates_sent().await?;
     drop(pause);
     run.settle().await?;
@@ -25,8 +25,8 @@ pub(super) async fn bail<'a>(host: &'a Host<'_>, order: Order) -> Result<(Run<'a
 async fn explicitly_final(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let tests = case.select([Test::Retried].into_iter().chain(host.slots(2)))?;
-    let (run, _) = bail(&host, Order::run(tests, [Fails, Fails, Fails, AwaitsToken, Passes])).await?;
-    run.release().await?;
+    let (run, _) = bail(&host, RunPlan::run(tests, [Fails, Fails, Fails, AwaitsToken, Passes])).await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }
 
@@ -34,6 +34,6 @@ async fn explicitly_final(case: &Case<'_>) -> Result {
 async fn unannotated(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let (run, _) = bail(&host, host.order(&[Fails, AwaitsToken, Passes])?).await?;
-    run.release().await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }

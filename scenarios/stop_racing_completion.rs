@@ -1,7 +1,7 @@
 //! A stop meets a run at each point of its course. Gates force each order.
 
 use crate::case::{Case, Result};
-use crate::contract::fixture::Code;
+use crate::contract::fixture::CodeKind;
 use crate::contract::fixture::Role::{AwaitsToken, IgnoresToken, Passes};
 
 variants! {
@@ -13,39 +13,39 @@ variants! {
     stopped_twice: [RpcOneResponse, StopStatusTruthful, ClientStopAwaitsTerminal],
 }
 
-async fn stop_in(case: &Case<'_>, code: Code) -> Result {
+async fn stop_in(case: &Case<'_>, code: CodeKind) -> Result {
     let host = case.launch().await?;
-    host.hold(code);
+    host.pause(code);
     let run = host.run(&[Passes, Passes]).await?;
-    run.held(code).await?;
+    run.paused(code).await?;
     run.stop().await?;
-    run.watch_then_release().await?;
+    run.watch_then_resume().await?;
     host.run_once_more_and_exit().await
 }
 
 /// The stop lands while the class is initialised, before any test.
 async fn in_initialiser(case: &Case<'_>) -> Result {
-    stop_in(case, Code::ClassInit).await
+    stop_in(case, CodeKind::ClassInit).await
 }
 
 /// The stop lands in the last test, which passes all the same. Nothing is left to leave out.
 async fn in_last_test(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run(&[Passes, IgnoresToken]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
-    run.release().await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }
 
 /// Every test has finished, and the class is being cleaned up.
 async fn in_class_cleanup(case: &Case<'_>) -> Result {
-    stop_in(case, Code::ClassCleanup).await
+    stop_in(case, CodeKind::ClassCleanup).await
 }
 
 /// Only the end hook is left.
 async fn in_end_hook(case: &Case<'_>) -> Result {
-    stop_in(case, Code::EndHook).await
+    stop_in(case, CodeKind::EndHook).await
 }
 
 /// The host has answered, and the client stops the run before it has read that answer.
@@ -63,13 +63,13 @@ async fn after_response(case: &Case<'_>) -> Result {
 /// The caller stops a draining run again, and the host is sent the stop again too.
 async fn stopped_twice(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.hold_finally();
+    host.pause_finally();
     let run = host.run(&[AwaitsToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
     run.in_finally().await?;
     run.request_stop().await?;
     run.send_stop()?;
-    run.watch_then_release().await?;
+    run.watch_then_resume().await?;
     host.run_once_more_and_exit().await
 }

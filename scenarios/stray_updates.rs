@@ -1,9 +1,9 @@
 //! The relay slips the client an update that belongs to no pending run.
 
-use crate::case::{Case, Host, Result};
-use crate::contract::fixture::Code;
+use crate::case::{Case, Result, ScenarioHost};
+use crate::contract::fixture::CodeKind;
 use crate::contract::fixture::Role::{IgnoresToken, Passes};
-use crate::wire::{Change, Node, RunId, State, Update, encode, method};
+use crate::wire::{Change, Node, RunId, State, UpdateParams, encode, method};
 
 variants! {
     late: [ClientStrayUpdatesDropped],
@@ -11,28 +11,28 @@ variants! {
     previous_run: [ClientStrayUpdatesDropped],
 }
 
-fn inject_failure(host: &Host<'_>, run_id: Option<RunId>) -> Result {
+fn inject_failure(host: &ScenarioHost<'_>, run_id: Option<RunId>) -> Result {
     let node =
         Node { uid: "stray".into(), display_name: "Stray".into(), execution_state: State::Failed, ..Node::default() };
     let run_id = run_id.unwrap_or_else(RunId::random).to_string();
     host.inject(&encode::notification(
         method::UPDATE,
-        Update { run_id, changes: Some(vec![Change { node, parent: None }]) },
+        UpdateParams { run_id, changes: Some(vec![Change { node, parent: None }]) },
     ))
 }
 
 /// Runs one test, and returns the ID that the run had on the wire.
-async fn finished_run(host: &Host<'_>) -> Result<Option<RunId>> {
+async fn finished_run(host: &ScenarioHost<'_>) -> Result<Option<RunId>> {
     let run = host.run(&[Passes]).await?;
     run.completion().await?;
     Ok(run.read(|run| run.run_id))
 }
 
-async fn inject_in_mid_run(host: &Host<'_>, run_id: Option<RunId>) -> Result {
+async fn inject_in_mid_run(host: &ScenarioHost<'_>, run_id: Option<RunId>) -> Result {
     let run = host.run(&[IgnoresToken]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     inject_failure(host, run_id)?;
-    run.release().await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }
 

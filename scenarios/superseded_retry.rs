@@ -1,8 +1,8 @@
 //! A test is retried. An attempt that failed is not the test's result.
 
-use crate::case::{Case, Order, Result};
+use crate::case::{Case, Result, RunPlan};
 use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
-use crate::contract::fixture::{Code, Role, Test};
+use crate::contract::fixture::{CodeKind, Role, Test};
 
 variants! {
     fail_then_pass: [FinalityAttemptOrder, DrainResultsKept],
@@ -15,9 +15,9 @@ variants! {
 async fn fail_then_pass(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let tests = case.select([Test::Retried].into_iter().chain(host.slots(1)))?;
-    let order = Order::run(tests, [Fails, Passes, IgnoresToken]);
+    let order = RunPlan::run(tests, [Fails, Passes, IgnoresToken]);
     let (run, _) = super::stop_after_final_failure::bail(&host, order).await?;
-    run.release().await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }
 
@@ -28,22 +28,22 @@ async fn every_attempt_fails(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-async fn stop_in(case: &Case<'_>, code: Code, roles: &[Role]) -> Result {
+async fn stop_in(case: &Case<'_>, code: CodeKind, roles: &[Role]) -> Result {
     let host = case.launch().await?;
-    host.hold(code);
+    host.pause(code);
     let run = host.run_tests(&[Test::Retried], roles).await?;
-    run.held(code).await?;
+    run.paused(code).await?;
     run.stop().await?;
-    run.release().await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }
 
 /// The stop lands in the cleanup of the first failed attempt. That failure must not become final.
 async fn stop_between_attempts(case: &Case<'_>) -> Result {
-    stop_in(case, Code::TestCleanup, &[Fails]).await
+    stop_in(case, CodeKind::TestCleanup, &[Fails]).await
 }
 
 /// The second attempt gives up because of the stop. No third may start.
 async fn stop_during_attempt(case: &Case<'_>) -> Result {
-    stop_in(case, Code::Test, &[Fails, AwaitsToken]).await
+    stop_in(case, CodeKind::Test, &[Fails, AwaitsToken]).await
 }

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use crate::case::{Case, Host, Result, Run};
+use crate::case::{Case, Result, ScenarioHost, ScenarioRun};
 use crate::contract::driver::LaunchOptions;
 use crate::contract::fixture::Role::{AwaitsToken, Crashes, Exits, IgnoresToken, Passes};
-use crate::contract::fixture::{Code, Role};
+use crate::contract::fixture::{CodeKind, Role};
 use crate::wire::encode;
 
 variants! {
@@ -23,9 +23,9 @@ variants! {
 }
 
 /// Starts a run in which one test has passed, and the next is held in `role`.
-async fn in_mid_run<'a>(host: &'a Host<'_>, role: Role) -> Result<Run<'a>> {
+async fn in_mid_run<'a>(host: &'a ScenarioHost<'_>, role: Role) -> Result<ScenarioRun<'a>> {
     let run = host.run(&[Passes, role]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.settle().await?;
     Ok(run)
 }
@@ -35,7 +35,7 @@ async fn process_ends(case: &Case<'_>, role: Role) -> Result {
     let run = in_mid_run(&host, role).await?;
     // The client learns of it only afterwards, so that its own kill cannot race with the host's exit.
     let pause = host.pause_delivery()?;
-    host.release();
+    host.resume();
     host.exited().await?;
     drop(pause);
     run.outcome().await?;
@@ -74,7 +74,7 @@ async fn cut_inside_frame(case: &Case<'_>) -> Result {
 /// The host aborts while it starts.
 async fn dies_before_connecting(case: &Case<'_>) -> Result {
     let mut host = case.prepare().await?;
-    host.cast(Code::Startup, [Crashes]);
+    host.assign_roles(CodeKind::Startup, [Crashes]);
     host.try_launch(LaunchOptions::default()).await?;
     host.exited().await
 }
@@ -82,7 +82,7 @@ async fn dies_before_connecting(case: &Case<'_>) -> Result {
 /// The host is killed while a stopped run cleans up.
 async fn dies_while_draining(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.hold_finally();
+    host.pause_finally();
     let run = in_mid_run(&host, AwaitsToken).await?;
     run.stop().await?;
     run.in_finally().await?;
@@ -107,7 +107,7 @@ async fn client_goes_away(case: &Case<'_>) -> Result {
     let run = in_mid_run(&host, AwaitsToken).await?;
     host.hang_up()?;
     run.watch().await?;
-    host.release();
+    host.resume();
     host.exited().await
 }
 

@@ -1,7 +1,7 @@
 //! The caller gives up waiting. That is no stop, and promises nothing about the host.
 
-use crate::case::{Case, Host, Result, Run};
-use crate::contract::fixture::Code;
+use crate::case::{Case, Result, ScenarioHost, ScenarioRun};
+use crate::contract::fixture::CodeKind;
 use crate::contract::fixture::Role::{AwaitsToken, IgnoresToken, Passes};
 use crate::wire::proposed::Offer;
 
@@ -12,7 +12,7 @@ variants! {
 }
 
 /// Asks for the next run at once. If the client sends it, it is given the time to overlap the last one.
-async fn reuse_at_once(case: &Case<'_>, host: &Host<'_>, last: Run<'_>) -> Result {
+async fn reuse_at_once(case: &Case<'_>, host: &ScenarioHost<'_>, last: ScenarioRun<'_>) -> Result {
     if let Some(next) = host.try_start(host.order(&[Passes])?).await?
         && next.watch().await?
     {
@@ -28,11 +28,11 @@ async fn reuse_at_once(case: &Case<'_>, host: &Host<'_>, last: Run<'_>) -> Resul
 async fn run_goes_on(case: &Case<'_>) -> Result {
     let host = case.launch_with(Offer::ALL, true).await?;
     let run = host.run(&[IgnoresToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.cancel_wait().await?;
     run.stopped_by_client().await?;
     reuse_at_once(case, &host, run).await?;
-    run.release().await?;
+    run.resume().await?;
     run.wait_again().await?;
     host.run_once_more_and_exit().await
 }
@@ -40,14 +40,14 @@ async fn run_goes_on(case: &Case<'_>) -> Result {
 /// The caller stops a run, and then gives up waiting for it to drain.
 async fn after_stop(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.hold_finally();
+    host.pause_finally();
     let run = host.run(&[AwaitsToken, Passes]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.stop().await?;
     run.in_finally().await?;
     run.cancel_wait().await?;
     reuse_at_once(case, &host, run).await?;
-    run.release().await?;
+    run.resume().await?;
     run.wait_again().await?;
     host.run_once_more_and_exit().await
 }
@@ -56,15 +56,15 @@ async fn after_stop(case: &Case<'_>) -> Result {
 /// host at once. It also pins what cancelling does today: whether the host is sent a stop.
 async fn overlapping_cleanup(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
-    host.hold_finally();
+    host.pause_finally();
     let run = host.run(&[AwaitsToken]).await?;
-    run.held(Code::Test).await?;
+    run.paused(CodeKind::Test).await?;
     run.cancel_wait().await?;
     if run.stopped_by_client().await? {
         run.in_finally().await?;
     }
     reuse_at_once(case, &host, run).await?;
-    run.release().await?;
+    run.resume().await?;
     run.wait_again().await?;
     host.run_once_more_and_exit().await
 }

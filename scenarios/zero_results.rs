@@ -1,7 +1,7 @@
 //! A run with nothing to run is a success with no results.
 
-use crate::case::{Case, Order, Result};
-use crate::contract::driver::{Kind, LaunchOptions};
+use crate::case::{Case, Result, RunPlan};
+use crate::contract::driver::{LaunchOptions, RequestKind};
 use crate::wire::Selected;
 use crate::wire::proposed::Offer;
 
@@ -13,7 +13,7 @@ variants! {
 
 async fn selects(case: &Case<'_>, tests: Vec<Selected>) -> Result {
     let host = case.launch().await?;
-    host.start(Order::run(tests, [])).await?.completion().await?;
+    host.start(RunPlan::run(tests, [])).await?.completion().await?;
     host.run_once_more_and_exit().await
 }
 
@@ -32,8 +32,8 @@ async fn unknown_uid(case: &Case<'_>) -> Result {
 async fn no_tests(case: &Case<'_>) -> Result {
     let mut host = case.prepare_empty().await?;
     host.launch(LaunchOptions { offer: Offer::ALL, ..LaunchOptions::default() }).await?;
-    for kind in [Kind::Discovery, Kind::Run] {
-        host.start(Order { kind, ..Order::discovery() }).await?.completion().await?;
+    for kind in [RequestKind::Discovery, RequestKind::Run] {
+        host.start(RunPlan { kind, ..RunPlan::discovery() }).await?.completion().await?;
     }
     host.exit().await
 }

@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::sync::mpsc;
 
-use super::station::Station;
+use super::resources::HostResources;
 use crate::case::driver::builtin::{self, Reporter};
 use crate::case::driver::external;
 use crate::client::LaunchError;
-use crate::contract::driver::{About, Cause, Command, Completed, HostId, Report, Status};
+use crate::contract::driver::{AbortCause, About, CallStatus, Command, Completed, DriverReport, HostId};
 use crate::history::{Event, History, Origin, Recorder};
 use crate::process::{self, Launch, Process};
 
@@ -31,38 +31,38 @@ pub enum Client {
 
 /// The hosts of a case, in order of launch.
 #[derive(Clone, Default)]
-pub(super) struct Stations(Arc<Mutex<Vec<Arc<Station>>>>);
+pub(super) struct CaseHosts(Arc<Mutex<Vec<Arc<HostResources>>>>);
 
-impl Stations {
-    pub(super) fn all(&self) -> Vec<Arc<Station>> {
+impl CaseHosts {
+    pub(super) fn all(&self) -> Vec<Arc<HostResources>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    pub(super) fn add(&self, station: Arc<Station>) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(station);
+    pub(super) fn add(&self, resources: Arc<HostResources>) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(resources);
     }
 }
 
-pub(super) struct Driver {
+pub(super) struct RunningDriver {
     commands: mpsc::UnboundedSender<About<Command>>,
     recorder: Recorder,
     /// An external driver's process. The hosts are its descendants.
     pub(super) process: Option<Process>,
 }
 
-impl Driver {
+impl RunningDriver {
     pub(super) fn start(
         client: &Client,
         recorder: &Recorder,
-        stations: Stations,
+        hosts: CaseHosts,
         log: Arc<File>,
-    ) -> io::Result<Driver> {
+    ) -> io::Result<RunningDriver> {
         let (commands, received) = mpsc::unbounded_channel();
         let process = match client {
             Client::Builtin => {
                 let connect = move |host: HostId, _: &_| {
-                    let station = stations.all().into_iter().find(|station| station.id == host);
-                    async { station.ok_or(LaunchError::Listen(io::ErrorKind::NotFound.into()))?.connect().await }
+                    let resources = hosts.all().into_iter().find(|resources| resources.id == host);
+                    async { resources.ok_or(LaunchError::Listen(io::ErrorKind::NotFound.into()))?.connect().await }
                 };
                 tokio::spawn(builtin::serve(received, reporter(recorder.clone()), connect));
                 None
@@ -73,7 +73,7 @@ impl Driver {
                 Some(external::start(driver, log, received, reporter(recorder.clone()), lose)?)
             }
         };
-        Ok(Driver { commands, recorder: recorder.clone(), process })
+        Ok(RunningDriver { commands, recorder: recorder.clone(), process })
     }
 
     pub(super) fn command(&self, host: HostId, command: Command) {
@@ -87,10 +87,10 @@ impl Driver {
 fn reporter(recorder: Recorder) -> Reporter {
     Arc::new(move |host, report| {
         let claims_gone = match report {
-            Report::Completed(Completed { status: Status::Aborted, cause, .. }) => {
-                matches!(cause, Some(Cause::Deadline | Cause::Discarded))
+            DriverReport::Completed(Completed { status: CallStatus::Aborted, cause, .. }) => {
+                matches!(cause, Some(AbortCause::Deadline | AbortCause::Discarded))
             }
-            _ => report == Report::Discarded,
+            _ => report == DriverReport::Discarded,
         };
         let pids = |history: &History| history.host(host).map(|host| host.pids.clone()).unwrap_or_default();
         if claims_gone {

@@ -6,18 +6,18 @@ use std::sync::Arc;
 use tokio::sync::watch;
 
 use super::inbox::Inbox;
-use super::station::Station;
-use super::{Case, Client, Halt, Result, Run};
-use crate::case::driver::stand_in::{self, Rendezvous};
-use crate::contract::driver::{Command, Kind, LaunchOptions, Start};
-use crate::contract::fixture::{Code, Role, Test};
+use super::resources::HostResources;
+use super::{Case, Client, Result, ScenarioEnded, ScenarioRun};
+use crate::case::driver::stand_in::{self, StandInListener};
+use crate::contract::driver::{Command, LaunchOptions, RequestKind, Start};
+use crate::contract::fixture::{CodeKind, Role, Test};
 use crate::history::{self, Event, Intervention, Origin, Wait};
 use crate::wire::{RunId, Selected};
 
 /// One host of a case.
-pub struct Host<'a> {
+pub struct ScenarioHost<'a> {
     pub(super) case: &'a Case<'a>,
-    pub(super) station: Arc<Station>,
+    pub(super) resources: Arc<HostResources>,
     /// Whether the client launched it. If not, the harness speaks to it directly.
     pub(super) has_client: bool,
     /// What it has sent, if it has no client.
@@ -27,9 +27,9 @@ pub struct Host<'a> {
 
 /// A run or a discovery to start.
 #[derive(Clone, Debug)]
-pub struct Order {
+pub struct RunPlan {
     /// Which of the two it is.
-    pub kind: Kind,
+    pub kind: RequestKind,
     /// Its ID.
     pub run_id: RunId,
     /// The selection. With none, every test is selected.
@@ -40,16 +40,21 @@ pub struct Order {
     pub stop_on_final_failure: bool,
 }
 
-impl Order {
+impl RunPlan {
     /// A run of a selection.
-    pub fn run(tests: Vec<Selected>, roles: impl IntoIterator<Item = Role>) -> Order {
-        Order { kind: Kind::Run, tests: Some(tests), roles: roles.into_iter().collect(), ..Order::discovery() }
+    pub fn run(tests: Vec<Selected>, roles: impl IntoIterator<Item = Role>) -> RunPlan {
+        RunPlan {
+            kind: RequestKind::Run,
+            tests: Some(tests),
+            roles: roles.into_iter().collect(),
+            ..RunPlan::discovery()
+        }
     }
 
     /// A discovery of every test.
-    pub fn discovery() -> Order {
-        Order {
-            kind: Kind::Discovery,
+    pub fn discovery() -> RunPlan {
+        RunPlan {
+            kind: RequestKind::Discovery,
             run_id: RunId::random(),
             tests: None,
             roles: vec![],
@@ -58,27 +63,27 @@ impl Order {
     }
 }
 
-impl<'a> Host<'a> {
-    pub(super) fn new(case: &'a Case<'a>, station: Arc<Station>) -> Host<'a> {
-        Host { case, station, has_client: false, inbox: watch::Sender::default(), next_slot: Cell::new(0) }
+impl<'a> ScenarioHost<'a> {
+    pub(super) fn new(case: &'a Case<'a>, resources: Arc<HostResources>) -> ScenarioHost<'a> {
+        ScenarioHost { case, resources, has_client: false, inbox: watch::Sender::default(), next_slot: Cell::new(0) }
     }
 
     /// Has the client launch the host, and ends the scenario if that fails.
     pub async fn launch(&mut self, options: LaunchOptions) -> Result {
-        if self.try_launch(options).await? { Ok(()) } else { self.case.missed(self.station.id, "the launch succeed") }
+        if self.try_launch(options).await? { Ok(()) } else { self.case.missed(self.resources.id, "the launch succeed") }
     }
 
     /// Has the client launch the host, and says whether that succeeded.
     pub async fn try_launch(&mut self, mut options: LaunchOptions) -> Result<bool> {
         self.has_client = true;
         if let Client::External { stand_in, .. } = &self.case.setup.client {
-            let rendezvous = self.case.or_lose(Rendezvous::open().await)?;
+            let rendezvous = self.case.or_lose(StandInListener::open().await)?;
             options.program = Some(stand_in.to_string_lossy().into_owned());
             options.env.insert(stand_in::VARIABLE.to_owned(), rendezvous.address());
-            tokio::spawn(self.station.clone().meet(rendezvous));
+            tokio::spawn(self.resources.clone().meet(rendezvous));
         }
         self.command(Command::Launch(options))?;
-        let reported = |host: &history::Host| host.launch_report.is_some();
+        let reported = |host: &history::RecordedHost| host.launch_report.is_some();
         self.expect(Wait::Client, |host| reported(host) || host.launched.is_some()).await?;
         self.expect(Wait::Connect, |host| host.launched.is_none() || host.connected.or(host.gone()).is_some()).await?;
         self.expect(Wait::Client, |host| reported(host) || !host.requests.is_empty()).await?;
@@ -90,39 +95,39 @@ impl<'a> Host<'a> {
     /// Discovers the tests, unless an earlier host of the case has.
     pub async fn discover_once(&self) -> Result {
         if self.case.read(|history| history.discovered().next().is_none()) {
-            self.start(Order::discovery()).await?.completion().await?;
+            self.start(RunPlan::discovery()).await?.completion().await?;
         }
         Ok(())
     }
 
     /// Sets the roles that the next pieces of code of one kind get.
-    pub fn cast(&self, code: Code, roles: impl IntoIterator<Item = Role>) {
-        self.station.stage.cast(code, roles);
+    pub fn assign_roles(&self, code: CodeKind, roles: impl IntoIterator<Item = Role>) {
+        self.resources.control_channel.assign_roles(code, roles);
     }
 
-    /// Sets the roles that the next pieces of code of one kind and name get. They come before those of [`Host::cast`].
-    pub fn assign_by_name(&self, code: Code, name: &str, roles: impl IntoIterator<Item = Role>) {
-        self.station.stage.assign_by_name(code, name, roles);
+    /// Sets the roles that the next pieces of code of one kind and name get. They come before those of [`Host::assign_roles`].
+    pub fn assign_by_name(&self, code: CodeKind, name: &str, roles: impl IntoIterator<Item = Role>) {
+        self.resources.control_channel.assign_by_name(code, name, roles);
     }
 
     /// Holds the next piece of code of one kind, until it is released.
-    pub fn hold(&self, code: Code) {
-        self.cast(code, [Role::IgnoresToken]);
+    pub fn pause(&self, code: CodeKind) {
+        self.assign_roles(code, [Role::IgnoresToken]);
     }
 
     /// Holds every `finally` block from now on.
-    pub fn hold_finally(&self) {
-        self.station.stage.hold_finally();
+    pub fn pause_finally(&self) {
+        self.resources.control_channel.pause_finally();
     }
 
     /// Releases the code that has been held the longest. Code that is let go all at once races inside the host.
-    pub fn release_first(&self) {
-        self.station.stage.release_first();
+    pub fn resume_first(&self) {
+        self.resources.control_channel.resume_first();
     }
 
     /// Releases whatever is held, and holds nothing more.
-    pub fn release(&self) {
-        self.station.stage.release_all();
+    pub fn resume(&self) {
+        self.resources.control_channel.resume_all();
     }
 
     /// Plain tests that the last run did not select, so that a leak from it cannot pass for a result.
@@ -132,31 +137,31 @@ impl<'a> Host<'a> {
     }
 
     /// A run of one plain test for each role.
-    pub fn order(&self, roles: &[Role]) -> Result<Order> {
-        Ok(Order::run(self.case.select(self.slots(roles.len()))?, roles.iter().copied()))
+    pub fn order(&self, roles: &[Role]) -> Result<RunPlan> {
+        Ok(RunPlan::run(self.case.select(self.slots(roles.len()))?, roles.iter().copied()))
     }
 
     /// Starts a run of one plain test for each role.
-    pub async fn run(&self, roles: &[Role]) -> Result<Run<'_>> {
+    pub async fn run(&self, roles: &[Role]) -> Result<ScenarioRun<'_>> {
         self.start(self.order(roles)?).await
     }
 
     /// Starts a run of particular tests.
-    pub async fn run_tests(&self, tests: &[Test], roles: &[Role]) -> Result<Run<'_>> {
-        self.start(Order::run(self.case.select(tests.iter().copied())?, roles.iter().copied())).await
+    pub async fn run_tests(&self, tests: &[Test], roles: &[Role]) -> Result<ScenarioRun<'_>> {
+        self.start(RunPlan::run(self.case.select(tests.iter().copied())?, roles.iter().copied())).await
     }
 
     /// Starts a run through the client. If the client rightly refuses, the harness sends it itself, since
     /// the host is still to be measured.
-    pub async fn start(&self, order: Order) -> Result<Run<'_>> {
+    pub async fn start(&self, order: RunPlan) -> Result<ScenarioRun<'_>> {
         let through_client = if self.has_client { self.try_start(order.clone()).await? } else { None };
         through_client.map_or_else(|| self.start_on_the_wire(order), Ok)
     }
 
     /// Asks the client for a run, and returns it if the client sends it.
-    pub async fn try_start(&self, order: Order) -> Result<Option<Run<'_>>> {
-        let Order { kind, run_id, tests, roles, stop_on_final_failure } = order;
-        self.cast_tests(roles);
+    pub async fn try_start(&self, order: RunPlan) -> Result<Option<ScenarioRun<'_>>> {
+        let RunPlan { kind, run_id, tests, roles, stop_on_final_failure } = order;
+        self.assign_test_roles(roles);
         let op = self.case.last_op.get() + 1;
         self.case.last_op.set(op);
         self.command(Command::Start(Start { op, kind, run_id, tests, stop_on_final_failure }))?;
@@ -165,7 +170,7 @@ impl<'a> Host<'a> {
             .await?;
         self.until(Wait::Signal, |host| host.calls[call].request.is_some() || host.calls[call].refused.is_some())
             .await?;
-        Ok(self.read(|host| host.calls[call].request).map(|request| Run {
+        Ok(self.read(|host| host.calls[call].request).map(|request| ScenarioRun {
             host: self,
             request,
             call: Some((call, op)),
@@ -175,12 +180,12 @@ impl<'a> Host<'a> {
     /// The usual end of a scenario: shows that nothing leaks into another run, and that the host exits.
     /// A host that has said that it is not reusable is discarded instead.
     pub async fn run_once_more_and_exit(&self) -> Result {
-        self.release();
+        self.resume();
         // The cleanup of an abandoned test may be yet to start, and must not pass for the next run's.
-        let count = |host: &history::Host, code| host.spans.iter().filter(|span| span.code == code).count();
-        let is_quiet = |host: &history::Host| {
+        let count = |host: &history::RecordedHost, code| host.spans.iter().filter(|span| span.code == code).count();
+        let is_quiet = |host: &history::RecordedHost| {
             host.spans.iter().all(|span| span.ended.is_some())
-                && count(host, Code::TestCleanup) >= count(host, Code::Test)
+                && count(host, CodeKind::TestCleanup) >= count(host, CodeKind::Test)
         };
         self.until(Wait::Signal, is_quiet).await?;
         if self.read(|host| host.says_not_reusable()) {
@@ -236,30 +241,30 @@ impl<'a> Host<'a> {
     }
 
     /// Looks at what has happened to this host so far.
-    pub fn read<T>(&self, read: impl FnOnce(&history::Host) -> T) -> T {
-        self.case.read(|history| read(history.host(self.station.id).unwrap_or(&history::Host::default())))
+    pub fn read<T>(&self, read: impl FnOnce(&history::RecordedHost) -> T) -> T {
+        self.case.read(|history| read(history.host(self.resources.id).unwrap_or(&history::RecordedHost::default())))
     }
 
-    pub(super) fn cast_tests(&self, roles: Vec<Role>) {
+    pub(super) fn assign_test_roles(&self, roles: Vec<Role>) {
         if !roles.is_empty() {
-            self.cast(Code::Test, roles);
+            self.assign_roles(CodeKind::Test, roles);
         }
     }
 
     pub(super) fn command(&self, command: Command) -> Result {
-        self.case.driver().map(|driver| driver.command(self.station.id, command))
+        self.case.driver().map(|driver| driver.command(self.resources.id, command))
     }
 
     pub(super) fn intervene(&self, intervention: Intervention) {
-        self.case.recorder.record(self.station.id, Origin::Harness, Event::Intervened(intervention));
+        self.case.recorder.record(self.resources.id, Origin::Harness, Event::Intervened(intervention));
     }
 
-    pub(super) async fn until(&self, wait: Wait, done: impl Fn(&history::Host) -> bool) -> Result<bool> {
-        self.case.until(self.station.id, wait, |history| history.host(self.station.id).is_some_and(&done)).await
+    pub(super) async fn until(&self, wait: Wait, done: impl Fn(&history::RecordedHost) -> bool) -> Result<bool> {
+        self.case.until(self.resources.id, wait, |history| history.host(self.resources.id).is_some_and(&done)).await
     }
 
     /// Like [`Host::until`], and ends the scenario if the wait runs out.
-    pub(super) async fn expect(&self, wait: Wait, done: impl Fn(&history::Host) -> bool) -> Result {
-        self.until(wait, done).await?.then_some(()).ok_or(Halt(()))
+    pub(super) async fn expect(&self, wait: Wait, done: impl Fn(&history::RecordedHost) -> bool) -> Result {
+        self.until(wait, done).await?.then_some(()).ok_or(ScenarioEnded(()))
     }
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use tokio::io::AsyncRead;
 use tokio::sync::watch;
 
-use super::{Host, Order, Result};
+use super::{Result, RunPlan, ScenarioHost};
 use crate::history::{Intervention, Wait};
 use crate::process;
 use crate::wire::{Frame, FrameReader, encode};
@@ -36,10 +36,10 @@ pub struct Reaction {
     pub still_answers: bool,
 }
 
-impl Host<'_> {
+impl ScenarioHost<'_> {
     /// Discovers every test, and returns the nodes of the tests with all of their members.
     pub async fn discover_whole_nodes(&self) -> Result<Vec<Value>> {
-        let (start, discovery) = (self.received(), self.start_on_the_wire(Order::discovery())?);
+        let (start, discovery) = (self.received(), self.start_on_the_wire(RunPlan::discovery())?);
         discovery.completion().await?;
         self.receives(Wait::Progress, start, is_response).await?;
         let inbox = self.inbox.borrow();

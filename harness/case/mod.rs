@@ -2,15 +2,15 @@
 //! either way.
 
 mod client;
+mod control_channel;
 mod diagnosis;
 pub mod driver;
 mod host;
 mod inbox;
-mod pace;
 mod play;
+mod resources;
 mod run;
-mod stage;
-mod station;
+mod timeouts;
 mod wire;
 
 use std::cell::{Cell, OnceCell};
@@ -19,14 +19,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use self::client::Client;
-use self::client::{Driver, Stations};
+use self::client::{CaseHosts, RunningDriver};
 pub use self::diagnosis::Diagnosis;
-pub use self::host::{Host, Order};
+pub use self::host::{RunPlan, ScenarioHost};
 pub use self::inbox::Reaction;
-pub use self::pace::Pace;
 pub use self::play::{Setup, Walk, play};
-pub use self::run::Run;
-use self::station::Station;
+use self::resources::HostResources;
+pub use self::run::ScenarioRun;
+pub use self::timeouts::Timeouts;
 use crate::contract::driver::{HostId, LaunchOptions, OpId};
 use crate::contract::fixture::{MUTANT_VARIABLE, Test};
 use crate::history::{Event, History, Origin, Recorder, Step, Wait};
@@ -36,10 +36,10 @@ use crate::wire::proposed::Offer;
 
 /// The end of a scenario that cannot go on. Why is in the history.
 #[derive(Debug)]
-pub struct Halt(());
+pub struct ScenarioEnded(());
 
 /// What a scenario and its steps return.
-pub type Result<T = ()> = std::result::Result<T, Halt>;
+pub type Result<T = ()> = std::result::Result<T, ScenarioEnded>;
 
 /// One scenario variant being played on one target.
 pub struct Case<'a> {
@@ -48,19 +48,19 @@ pub struct Case<'a> {
     log: Arc<File>,
     /// A folder that is removed with the case.
     scratch: PathBuf,
-    stations: Stations,
-    driver: OnceCell<Driver>,
+    hosts: CaseHosts,
+    driver: OnceCell<RunningDriver>,
     last_op: Cell<OpId>,
 }
 
 impl Case<'_> {
     /// Launches the fixture host through the client, opting in to the whole contract.
-    pub async fn launch(&self) -> Result<Host<'_>> {
+    pub async fn launch(&self) -> Result<ScenarioHost<'_>> {
         self.launch_with(Offer::ALL, false).await
     }
 
     /// Launches the fixture host through the client. The first host of a case also discovers its tests.
-    pub async fn launch_with(&self, offer: Offer, overlap: bool) -> Result<Host<'_>> {
+    pub async fn launch_with(&self, offer: Offer, overlap: bool) -> Result<ScenarioHost<'_>> {
         let mut host = self.prepare().await?;
         host.launch(LaunchOptions { offer, overlap, ..LaunchOptions::default() }).await?;
         host.discover_once().await?;
@@ -68,17 +68,17 @@ impl Case<'_> {
     }
 
     /// The fixture host, not yet started.
-    pub async fn prepare(&self) -> Result<Host<'_>> {
+    pub async fn prepare(&self) -> Result<ScenarioHost<'_>> {
         self.prepare_app(&self.setup.app).await
     }
 
     /// The fixture host with one more environment variable, not yet started.
-    pub async fn prepare_with(&self, variable: &str, value: &str) -> Result<Host<'_>> {
+    pub async fn prepare_with(&self, variable: &str, value: &str) -> Result<ScenarioHost<'_>> {
         self.prepare_app(&self.setup.app.clone().env(variable, value)).await
     }
 
     /// The host with no tests, not yet started.
-    pub async fn prepare_empty(&self) -> Result<Host<'_>> {
+    pub async fn prepare_empty(&self) -> Result<ScenarioHost<'_>> {
         self.prepare_app(&self.setup.empty).await
     }
 
@@ -140,21 +140,21 @@ impl Case<'_> {
         std::fs::rename(self.scratch.join("mutant.new"), self.scratch.join("mutant"))
     }
 
-    async fn prepare_app(&self, app: &Launch) -> Result<Host<'_>> {
+    async fn prepare_app(&self, app: &Launch) -> Result<ScenarioHost<'_>> {
         let mut launch = app.clone();
         if self.setup.has_fixtures {
             launch = launch.env(MUTANT_VARIABLE, self.scratch.join("mutant"));
             launch = self.setup.diagnosis.applied_to(launch, &self.scratch);
             launch.folder = Some(self.scratch.clone());
         }
-        let id = self.stations.all().len() as HostId + 1;
-        let station = Station::open(&self.recorder, id, launch, self.log.clone(), self.setup).await;
-        let station = Arc::new(self.or_lose(station)?);
-        self.stations.add(station.clone());
-        Ok(Host::new(self, station))
+        let id = self.hosts.all().len() as HostId + 1;
+        let resources = HostResources::open(&self.recorder, id, launch, self.log.clone(), self.setup).await;
+        let resources = Arc::new(self.or_lose(resources)?);
+        self.hosts.add(resources.clone());
+        Ok(ScenarioHost::new(self, resources))
     }
 
-    fn driver(&self) -> Result<&Driver> {
+    fn driver(&self) -> Result<&RunningDriver> {
         if let Some(driver) = self.driver.get() {
             return Ok(driver);
         }
@@ -162,30 +162,37 @@ impl Case<'_> {
         if let (Client::External { driver, .. }, None) = (&mut client, self.setup.diagnosis.debugger) {
             driver.env.push(("TMPDIR".to_owned(), self.scratch.clone().into()));
         }
-        let driver = self.or_lose(Driver::start(&client, &self.recorder, self.stations.clone(), self.log.clone()))?;
+        let driver =
+            self.or_lose(RunningDriver::start(&client, &self.recorder, self.hosts.clone(), self.log.clone()))?;
         Ok(self.driver.get_or_init(|| driver))
     }
 
     fn processes(&self) -> Vec<Process> {
-        let hosts = self.stations.all().into_iter().filter_map(|station| station.process.get().cloned());
+        let hosts = self.hosts.all().into_iter().filter_map(|resources| resources.process.get().cloned());
         hosts.chain(self.driver.get().and_then(|driver| driver.process.clone())).collect()
     }
 
     /// Waits until `done` holds, and says whether it does. A wait that runs out is recorded.
     async fn until(&self, host: HostId, wait: Wait, done: impl Fn(&History) -> bool) -> Result<bool> {
-        self.until_at(self.setup.pace, host, wait, done).await
+        self.until_at(self.setup.timeouts, host, wait, done).await
     }
 
-    async fn until_at(&self, pace: Pace, host: HostId, wait: Wait, done: impl Fn(&History) -> bool) -> Result<bool> {
+    async fn until_at(
+        &self,
+        timeouts: Timeouts,
+        host: HostId,
+        wait: Wait,
+        done: impl Fn(&History) -> bool,
+    ) -> Result<bool> {
         let is_busy = || self.processes().iter().any(|process| process.group().is_busy());
-        let happened = pace.until(wait, &self.recorder, is_busy, |it| it.lost.is_some() || done(it)).await;
+        let happened = timeouts.until(wait, &self.recorder, is_busy, |it| it.lost.is_some() || done(it)).await;
         if self.read(|history| history.lost.is_some()) {
-            return Err(Halt(()));
+            return Err(ScenarioEnded(()));
         }
         if !happened {
             self.recorder.record(host, Origin::Harness, Event::Expired(wait));
-            let station = self.stations.all().into_iter().find(|it| it.id == host && wait == Wait::Progress);
-            if let Some(link) = station.as_ref().and_then(|station| station.link.get()) {
+            let resources = self.hosts.all().into_iter().find(|it| it.id == host && wait == Wait::Progress);
+            if let Some(link) = resources.as_ref().and_then(|resources| resources.link.get()) {
                 link.notice_unfinished_frame(&self.recorder, host);
             }
         }
@@ -203,6 +210,6 @@ impl Case<'_> {
 
     fn halt<T>(&self, host: HostId, event: Event<'_>) -> Result<T> {
         self.recorder.record(host, Origin::Harness, event);
-        Err(Halt(()))
+        Err(ScenarioEnded(()))
     }
 }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Case, Client, Diagnosis, Pace, Result, Stations, diagnosis};
+use super::{Case, CaseHosts, Client, Diagnosis, Result, Timeouts, diagnosis};
 use crate::history::{Event, Header, Origin, Recorder};
 use crate::process::Launch;
-use crate::relay::{Budget, MAX_CONNECTION_BYTES};
+use crate::relay::{ByteLimit, MAX_CONNECTION_BYTES};
 
 /// What a scenario is played on.
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ pub struct Setup {
     /// The client.
     pub client: Client,
     /// The deadlines.
-    pub pace: Pace,
+    pub timeouts: Timeouts,
     /// The random scenario's parameters.
     pub walk: Walk,
     /// What is added to fixture hosts to look into a failure.
@@ -48,9 +48,9 @@ impl Default for Walk {
 
 impl Setup {
     /// The most that one side may send on one connection. Fixture hosts send about 20 KB for each run, and one long message.
-    pub(super) fn budget(&self) -> Budget {
+    pub(super) fn byte_limit(&self) -> ByteLimit {
         let for_fixtures = (24 << 20) + u64::from(self.walk.steps) * (64 << 10);
-        Budget::CutAt(if self.has_fixtures { for_fixtures } else { MAX_CONNECTION_BYTES })
+        ByteLimit::CutAt(if self.has_fixtures { for_fixtures } else { MAX_CONNECTION_BYTES })
     }
 }
 
@@ -72,7 +72,7 @@ pub fn play(
         recorder: Recorder::live(history, Header { markers: setup.has_fixtures, ..header }),
         log: Arc::new(log),
         scratch: scratch.path().to_owned(),
-        stations: Stations::default(),
+        hosts: CaseHosts::default(),
         driver: OnceCell::new(),
         last_op: Cell::new(0),
     };

@@ -2,45 +2,45 @@
 
 use std::time::Duration;
 
-use super::{Halt, Host, Pace, Result};
+use super::{Result, ScenarioEnded, ScenarioHost, Timeouts};
 use crate::case::driver::builtin::NO_DEADLINE;
-use crate::contract::driver::{Command, Feature, OpId, Status};
-use crate::contract::fixture::{Code, Phase, Role};
-use crate::history::{self, Call, Intervention, Span, Wait};
+use crate::contract::driver::{CallStatus, Command, Feature, OpId};
+use crate::contract::fixture::{CodeKind, Phase, Role};
+use crate::history::{self, CodeSpan, Intervention, RecordedCall, Wait};
 use crate::wire::encode;
 
 /// A request that has been written to a host.
 #[derive(Clone, Copy)]
-pub struct Run<'a> {
-    pub(super) host: &'a Host<'a>,
+pub struct ScenarioRun<'a> {
+    pub(super) host: &'a ScenarioHost<'a>,
     /// Its position among the host's requests.
     pub(super) request: usize,
     /// Its position among the client's calls, and its number, unless the harness sent it itself.
     pub(super) call: Option<(usize, OpId)>,
 }
 
-impl Run<'_> {
+impl ScenarioRun<'_> {
     /// Waits until code of one kind is held.
-    pub async fn held(self, code: Code) -> Result {
-        self.held_many(code, 1).await
+    pub async fn paused(self, code: CodeKind) -> Result {
+        self.paused_many(code, 1).await
     }
 
     /// Waits until several pieces of code of one kind are held at once.
-    pub async fn held_many(self, code: Code, count: usize) -> Result {
-        self.reach(&format!("{code} code held"), |run| run.spans_of(code).filter(is_held).count() >= count).await
+    pub async fn paused_many(self, code: CodeKind, count: usize) -> Result {
+        self.reach(&format!("{code} code held"), |run| run.spans_of(code).filter(is_paused).count() >= count).await
     }
 
     /// Waits until code of one kind is held, or the request is answered, or the host seems to have put it
     /// off. Says whether it is held.
-    pub async fn maybe_held(self, code: Code) -> Result<bool> {
-        let held = |run: history::Run<'_>| run.spans_of(code).any(|span| is_held(&span));
+    pub async fn maybe_paused(self, code: CodeKind) -> Result<bool> {
+        let held = |run: history::RecordedRun<'_>| run.spans_of(code).any(|span| is_paused(&span));
         self.until(Wait::Signal, |run| held(run) || run.answer().is_some()).await?;
         Ok(self.read(held))
     }
 
     /// Waits a short while until `count` pieces of code of one kind are paused at once, and says whether they are.
-    pub async fn may_pause(self, code: Code, count: usize) -> Result<bool> {
-        self.until(Wait::Signal, |run| run.spans_of(code).filter(is_held).count() >= count).await
+    pub async fn may_pause(self, code: CodeKind, count: usize) -> Result<bool> {
+        self.until(Wait::Signal, |run| run.spans_of(code).filter(is_paused).count() >= count).await
     }
 
     /// Waits until the host has done all that it can do while its code is paused.
@@ -52,8 +52,10 @@ impl Run<'_> {
     /// the end of the host ends the wait.
     pub async fn outlast_deadlines(self) -> Result {
         let case = self.host.case;
-        let pace = Pace { watch: case.setup.pace.patience * 11 / 10, patience: Duration::ZERO };
-        case.until_at(pace, self.host.station.id, Wait::Watch, |history| is_settled(self.view(history))).await.map(drop)
+        let timeouts = Timeouts { watch: case.setup.timeouts.patience * 11 / 10, patience: Duration::ZERO };
+        case.until_at(timeouts, self.host.resources.id, Wait::Watch, |history| is_settled(self.view(history)))
+            .await
+            .map(drop)
     }
 
     /// Waits a short while for the response, for a scenario that goes on without one. Says whether it came.
@@ -68,7 +70,7 @@ impl Run<'_> {
 
     /// Waits until a held test's own timeout has fired its token, or has ended the run.
     pub async fn timed_out(self) -> Result {
-        let expired = |run: history::Run<'_>| run.answer().is_some() || run.has_signalled_test();
+        let expired = |run: history::RecordedRun<'_>| run.answer().is_some() || run.has_signalled_test();
         self.reach("a timeout expire", expired).await
     }
 
@@ -81,16 +83,16 @@ impl Run<'_> {
     /// a stop or a crash would race with a timer: it might lose a result, or cut the batch's frame short. A host may
     /// also have nothing to say, or keep it for later.
     pub async fn updates_sent(self) -> Result {
-        let is_reported = |run: history::Run<'_>, span: &Span| match (span.test, span.ended) {
+        let is_reported = |run: history::RecordedRun<'_>, span: &CodeSpan| match (span.test, span.ended) {
             (Some(test), Some(_)) => run.outcomes_of(test).next().is_some(),
             (Some(test), None) => run.in_progress.contains(&test),
             (None, _) => true,
         };
-        let all_sent = |run: history::Run<'_>| {
+        let all_sent = |run: history::RecordedRun<'_>| {
             let latest = run.spans().map(|span| span.started).max();
-            let has_spoken = run.spans_of(Code::Test).next().is_some() || run.updates.last().copied() > latest;
+            let has_spoken = run.spans_of(CodeKind::Test).next().is_some() || run.updates.last().copied() > latest;
             let was_watched =
-                run.host.expiry(Wait::Watch) > run.spans().map(Span::last_marker).max().max(Some(run.sent));
+                run.host.expiry(Wait::Watch) > run.spans().map(CodeSpan::last_event).max().max(Some(run.sent));
             was_watched || has_spoken && run.spans().all(|span| is_reported(run, span))
         };
         self.until(Wait::Watch, all_sent).await.map(drop)
@@ -99,7 +101,8 @@ impl Run<'_> {
     /// Waits for the results of the tests that have ended, on the wire and then in the client's handler.
     pub async fn settle(self) -> Result {
         self.updates_sent().await?;
-        let handled = |run: history::Run<'_>, call: &Call| call.completed.is_some() || has_handled_all(run, call);
+        let handled =
+            |run: history::RecordedRun<'_>, call: &RecordedCall| call.completed.is_some() || has_handled_all(run, call);
         self.until(Wait::Signal, |run| self.call_in(run).is_none_or(|call| handled(run, call))).await.map(drop)
     }
 
@@ -114,7 +117,7 @@ impl Run<'_> {
     pub async fn request_stop(self) -> Result {
         self.order_stop(NO_DEADLINE)?;
         // A client sends nothing for a run that it knows to have ended.
-        let is_over = |run: history::Run<'_>| {
+        let is_over = |run: history::RecordedRun<'_>| {
             self.call_in(run).is_some_and(|call| call.completed.is_some()) && run.answer().is_some()
         };
         self.expect(Wait::Client, |run| run.stop.is_some() || is_over(run)).await
@@ -139,14 +142,17 @@ impl Run<'_> {
     /// A host may start to clean up as soon as it is stopped. The tests stay held until it has done all that
     /// it does at once, so that they never race with that.
     pub async fn signalled(self) -> Result {
-        let landed = |run: history::Run<'_>| {
-            let mut running = run.spans_of(Code::Test).filter(is_held);
+        let landed = |run: history::RecordedRun<'_>| {
+            let mut running = run.spans_of(CodeKind::Test).filter(is_paused);
             run.stop_effect().is_some() && running.all(|test| test.signalled.is_some())
         };
         if self.until(Wait::Signal, landed).await? {
             self.until(Wait::Reaction, |run| run.answer().is_some()).await?;
         }
-        self.host.station.stage.release(|marker, role| role == Role::AwaitsToken && marker.phase == Phase::Working);
+        self.host
+            .resources
+            .control_channel
+            .resume(|marker, role| role == Role::AwaitsToken && marker.phase == Phase::Working);
         Ok(())
     }
 
@@ -160,7 +166,7 @@ impl Run<'_> {
     }
 
     /// Watches for a while for what `seen` describes. Seeing it ends the watch.
-    pub async fn watch_for(self, seen: impl Fn(history::Run<'_>) -> bool) -> Result<bool> {
+    pub async fn watch_for(self, seen: impl Fn(history::RecordedRun<'_>) -> bool) -> Result<bool> {
         self.until(Wait::Watch, seen).await
     }
 
@@ -170,14 +176,14 @@ impl Run<'_> {
     }
 
     /// Watches for an early response, releases what is held, and waits for the run to end.
-    pub async fn watch_then_release(self) -> Result {
+    pub async fn watch_then_resume(self) -> Result {
         self.watch().await?;
-        self.release().await
+        self.resume().await
     }
 
     /// Releases what is held, and waits for the run to end.
-    pub async fn release(self) -> Result {
-        self.host.release();
+    pub async fn resume(self) -> Result {
+        self.host.resume();
         self.completion().await
     }
 
@@ -187,7 +193,7 @@ impl Run<'_> {
         // Some clients stop the run too.
         self.updates_sent().await?;
         self.host.command(Command::CancelWait { op })?;
-        let ended = |call: &Call| call.wait_cancelled.is_some() || call.completed.is_some();
+        let ended = |call: &RecordedCall| call.wait_cancelled.is_some() || call.completed.is_some();
         self.expect(Wait::Client, |run| self.call_in(run).is_some_and(ended)).await
     }
 
@@ -201,12 +207,12 @@ impl Run<'_> {
     /// Waits for the response, and then for the client's outcome unless its wait was cancelled.
     pub async fn completion(self) -> Result {
         let answered = self.response().await;
-        let is_over = answered.is_ok() || self.read(|run| run.host.gone().or(run.host.excused).is_some());
+        let is_over = answered.is_ok() || self.read(|run| run.host.gone().or(run.host.judged_until).is_some());
         if is_over && self.read(|run| self.call_in(run).is_some_and(|call| call.cancel_wait.is_none())) {
             self.outcome().await?;
         }
         // A client that abandoned its wait may not have read the last results, which would race with the next call.
-        let is_behind = |run: history::Run<'_>, call: &Call| {
+        let is_behind = |run: history::RecordedRun<'_>, call: &RecordedCall| {
             let has_abandoned = call.lacks(Feature::Stop).or(call.lacks(Feature::CancelWait)).is_some();
             let is_latest = run.host.calls.last().is_some_and(|last| last.op == call.op);
             has_abandoned && is_latest && !has_handled_all(run, call)
@@ -223,15 +229,15 @@ impl Run<'_> {
     /// Gives code that the harness cannot see `limit` to end, and says whether it did. If so, the response is owed.
     /// If not, the rest of any frame that the host has begun still is: the response may be lost inside it.
     pub async fn ends_within(self, limit: Duration) -> Result<bool> {
-        let (case, id) = (self.host.case, self.host.station.id);
-        let ended = |run: history::Run<'_>| !run.end_markers.is_empty() || is_settled(run);
-        let pace = Pace { watch: limit, patience: Duration::ZERO };
-        let has_ended = case.until_at(pace, id, Wait::Watch, |history| ended(self.view(history))).await?;
+        let (case, id) = (self.host.case, self.host.resources.id);
+        let ended = |run: history::RecordedRun<'_>| !run.end_markers.is_empty() || is_settled(run);
+        let timeouts = Timeouts { watch: limit, patience: Duration::ZERO };
+        let has_ended = case.until_at(timeouts, id, Wait::Watch, |history| ended(self.view(history))).await?;
         if has_ended {
             self.response().await?;
         } else {
-            let (intake, sent) = (self.host.intake()?, self.read(|run| run.host.frames_sent));
-            self.expect(Wait::Progress, |run| !intake.is_inside_a_frame() || run.host.frames_sent > sent).await?;
+            let (host_reader, sent) = (self.host.host_reader()?, self.read(|run| run.host.frames_sent));
+            self.expect(Wait::Progress, |run| !host_reader.is_inside_a_frame() || run.host.frames_sent > sent).await?;
         }
         Ok(has_ended)
     }
@@ -252,13 +258,13 @@ impl Run<'_> {
         self.order_stop(Duration::from_millis(20))?;
         self.outcome().await?;
         match self.status() {
-            Some(Status::Aborted) => self.host.until(Wait::Watch, |host| host.exited.is_some()).await.map(drop),
+            Some(CallStatus::Aborted) => self.host.until(Wait::Watch, |host| host.exited.is_some()).await.map(drop),
             _ => self.host.discard().await,
         }
     }
 
     /// The status that the client reported.
-    pub fn status(self) -> Option<Status> {
+    pub fn status(self) -> Option<CallStatus> {
         self.read(|run| Some(self.call_in(run)?.completed.as_ref()?.status))
     }
 
@@ -266,7 +272,7 @@ impl Run<'_> {
     /// completed.
     pub fn left_host_reusable(self) -> bool {
         let finish = self.read(|run| self.call_in(run)?.completed.as_ref().map(|it| (it.reusable, it.status)));
-        finish.is_some_and(|(reusable, status)| reusable.unwrap_or(status == Status::Completed))
+        finish.is_some_and(|(reusable, status)| reusable.unwrap_or(status == CallStatus::Completed))
     }
 
     /// Whether the client has said that it cannot cancel this run's wait without stopping the run.
@@ -275,43 +281,47 @@ impl Run<'_> {
     }
 
     /// Looks at what has happened to this request so far.
-    pub fn read<T>(self, read: impl FnOnce(history::Run<'_>) -> T) -> T {
+    pub fn read<T>(self, read: impl FnOnce(history::RecordedRun<'_>) -> T) -> T {
         self.host.case.read(|history| read(self.view(history)))
     }
 
     /// The client's side of this request.
-    pub fn call_in(self, run: history::Run<'_>) -> Option<&Call> {
+    pub fn call_in(self, run: history::RecordedRun<'_>) -> Option<&RecordedCall> {
         self.call.map(|(call, _)| &run.host.calls[call])
     }
 
-    fn view(self, history: &history::History) -> history::Run<'_> {
-        history::Run { history, host: &history.hosts[self.host.station.id as usize - 1], position: self.request }
+    fn view(self, history: &history::History) -> history::RecordedRun<'_> {
+        history::RecordedRun {
+            history,
+            host: &history.hosts[self.host.resources.id as usize - 1],
+            position: self.request,
+        }
     }
 
     /// Waits for something that the host owes, and ends the scenario once it can no longer happen.
-    async fn reach(self, what: &str, reached: impl Fn(history::Run<'_>) -> bool) -> Result {
+    async fn reach(self, what: &str, reached: impl Fn(history::RecordedRun<'_>) -> bool) -> Result {
         self.expect(Wait::Progress, |run| reached(run) || is_settled(run)).await?;
-        if self.read(reached) { Ok(()) } else { self.host.case.missed(self.host.station.id, what) }
+        if self.read(reached) { Ok(()) } else { self.host.case.missed(self.host.resources.id, what) }
     }
 
-    async fn until(self, wait: Wait, done: impl Fn(history::Run<'_>) -> bool) -> Result<bool> {
-        self.host.case.until(self.host.station.id, wait, |history| done(self.view(history))).await
+    async fn until(self, wait: Wait, done: impl Fn(history::RecordedRun<'_>) -> bool) -> Result<bool> {
+        self.host.case.until(self.host.resources.id, wait, |history| done(self.view(history))).await
     }
 
-    async fn expect(self, wait: Wait, done: impl Fn(history::Run<'_>) -> bool) -> Result {
-        self.until(wait, done).await?.then_some(()).ok_or(Halt(()))
+    async fn expect(self, wait: Wait, done: impl Fn(history::RecordedRun<'_>) -> bool) -> Result {
+        self.until(wait, done).await?.then_some(()).ok_or(ScenarioEnded(()))
     }
 }
 
 /// Whether the request has been answered, or never will be.
-fn is_settled(run: history::Run<'_>) -> bool {
-    run.answer().is_some() || run.host.closed.or(run.host.excused).is_some()
+fn is_settled(run: history::RecordedRun<'_>) -> bool {
+    run.answer().is_some() || run.host.closed.or(run.host.judged_until).is_some()
 }
 
-fn has_handled_all(run: history::Run<'_>, call: &Call) -> bool {
+fn has_handled_all(run: history::RecordedRun<'_>, call: &RecordedCall) -> bool {
     call.handled.len() >= run.outcomes.iter().filter(|it| it.state.is_result()).count()
 }
 
-fn is_held(span: &&Span) -> bool {
-    span.role.is_held() && span.working.is_some() && span.ended.is_none()
+fn is_paused(span: &&CodeSpan) -> bool {
+    span.role.is_paused() && span.working.is_some() && span.ended.is_none()
 }

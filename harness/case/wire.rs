@@ -4,12 +4,12 @@ use bytes::Bytes;
 use serde_json::Value;
 
 use super::inbox::Inbox;
-use super::{Case, Host, Order, Result, Run};
+use super::{Case, Result, RunPlan, ScenarioHost, ScenarioRun};
 use crate::client::Connections;
-use crate::contract::driver::Kind;
+use crate::contract::driver::RequestKind;
 use crate::history::{Event, Intervention, Origin, Side, Wait};
 use crate::relay::Traffic;
-use crate::relay::{Intake, Link};
+use crate::relay::{HostReader, RecordedConnection};
 use crate::wire::proposed::Offer;
 use crate::wire::{Frame, Pause, RequestId, RunParams, encode, method};
 
@@ -18,11 +18,11 @@ const FIRST_OWN_ID: i64 = 1_000_000;
 
 impl Case<'_> {
     /// Starts the fixture host with no client, and says nothing to it.
-    pub async fn connect(&self) -> Result<Host<'_>> {
+    pub async fn connect(&self) -> Result<ScenarioHost<'_>> {
         let host = self.prepare().await?;
-        let (station, inbox) = (host.station.clone(), host.inbox.clone());
+        let (resources, inbox) = (host.resources.clone(), host.inbox.clone());
         tokio::spawn(async move {
-            if let Ok((_, Connections { first: stream, .. })) = station.connect().await {
+            if let Ok((_, Connections { first: stream, .. })) = resources.connect().await {
                 // The unused writer must outlive the drain, or the host would see a hang-up.
                 let _open = stream.write;
                 Inbox::fill(inbox, stream.read).await;
@@ -33,19 +33,19 @@ impl Case<'_> {
     }
 
     /// Starts the fixture host with no client, and initialises it.
-    pub async fn initialize(&self) -> Result<Host<'_>> {
+    pub async fn initialize(&self) -> Result<ScenarioHost<'_>> {
         self.initialize_with(encode::initialize_params(Offer::ALL)).await
     }
 
     /// Starts the fixture host with no client, and initialises it with these parameters.
-    pub async fn initialize_with(&self, params: Value) -> Result<Host<'_>> {
+    pub async fn initialize_with(&self, params: Value) -> Result<ScenarioHost<'_>> {
         let host = self.connect().await?;
         host.request(method::INITIALIZE, params)?.completion().await?;
         Ok(host)
     }
 }
 
-impl Host<'_> {
+impl ScenarioHost<'_> {
     /// An ID that no request to this host has had.
     pub fn new_id(&self) -> RequestId {
         self.nth_new_id(0)
@@ -57,31 +57,31 @@ impl Host<'_> {
     }
 
     /// Sends a request of the harness's own.
-    pub fn request(&self, method: &str, params: Value) -> Result<Run<'_>> {
+    pub fn request(&self, method: &str, params: Value) -> Result<ScenarioRun<'_>> {
         self.send_request(&encode::request(&self.new_id(), method, params))
     }
 
     /// Sends a run or a discovery of the harness's own.
-    pub fn start_on_the_wire(&self, Order { kind, run_id, tests, roles, .. }: Order) -> Result<Run<'_>> {
-        self.cast_tests(roles);
+    pub fn start_on_the_wire(&self, RunPlan { kind, run_id, tests, roles, .. }: RunPlan) -> Result<ScenarioRun<'_>> {
+        self.assign_test_roles(roles);
         let params = RunParams { run_id: run_id.to_string(), tests, filter: None };
-        let method = if kind == Kind::Run { method::RUN } else { method::DISCOVER };
+        let method = if kind == RequestKind::Run { method::RUN } else { method::DISCOVER };
         self.send_request(&encode::request(&self.new_id(), method, params))
     }
 
     /// Sends a frame that holds a request.
-    pub fn send_request(&self, frame: &Frame) -> Result<Run<'_>> {
+    pub fn send_request(&self, frame: &Frame) -> Result<ScenarioRun<'_>> {
         self.send_in_pieces(frame, frame.bytes())
     }
 
     /// Writes `bytes`, which complete the request in `frame` and may be only part of it, or more.
-    pub fn send_in_pieces(&self, frame: &Frame, bytes: Bytes) -> Result<Run<'_>> {
+    pub fn send_in_pieces(&self, frame: &Frame, bytes: Bytes) -> Result<ScenarioRun<'_>> {
         let (link, request) = (self.link()?, self.read(|host| host.requests.len()));
         self.record(Side::Host, frame);
         if !bytes.is_empty() {
             link.to_host.send_bytes(bytes);
         }
-        Ok(Run { host: self, request, call: None })
+        Ok(ScenarioRun { host: self, request, call: None })
     }
 
     /// Sends a frame to the host.
@@ -92,7 +92,7 @@ impl Host<'_> {
 
     /// Says that the next frame to the host is invalid on purpose.
     pub fn provoke(&self) {
-        self.case.recorder.record(self.station.id, Origin::Harness, Event::Provoking);
+        self.case.recorder.record(self.resources.id, Origin::Harness, Event::Provoking);
     }
 
     /// Sends the client a frame that the host never wrote.
@@ -112,8 +112,8 @@ impl Host<'_> {
     }
 
     /// The reading of what the host writes.
-    pub fn intake(&self) -> Result<&Intake> {
-        self.link().map(|link| &link.intake)
+    pub fn host_reader(&self) -> Result<&HostReader> {
+        self.link().map(|link| &link.host_reader)
     }
 
     /// Ends the stream that the client reads, after these last bytes.
@@ -143,10 +143,10 @@ impl Host<'_> {
     }
 
     fn record(&self, to: Side, frame: &Frame) {
-        self.case.recorder.traffic(self.station.id, Origin::Harness, to, &Traffic::Frame(frame));
+        self.case.recorder.traffic(self.resources.id, Origin::Harness, to, &Traffic::Frame(frame));
     }
 
-    fn link(&self) -> Result<&Link> {
-        self.station.link.get().map_or_else(|| self.case.missed(self.station.id, "the host connect"), Ok)
+    fn link(&self) -> Result<&RecordedConnection> {
+        self.resources.link.get().map_or_else(|| self.case.missed(self.resources.id, "the host connect"), Ok)
     }
 }

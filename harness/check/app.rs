@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::project;
 use crate::process::Launch;
-use crate::suite::Error;
+use crate::suite::SuiteError;
 use crate::targets;
 
 /// What makes a test project an MTP app.
@@ -33,9 +33,9 @@ enum Form {
 
 impl App {
     /// Takes a project, a folder with one project, a dll or an executable.
-    pub fn find(typed: &Path) -> Result<App, Error> {
+    pub fn find(typed: &Path) -> Result<App, SuiteError> {
         let unusable = |why: &str| {
-            Error::Usage(format!(
+            SuiteError::Usage(format!(
                 "cannot check {}: {why}; name a test project, its dll or its executable",
                 typed.display()
             ))
@@ -64,11 +64,11 @@ impl App {
     }
 
     /// Builds it if need be, and returns the command that starts it in its own folder, as the official client does.
-    pub fn prepare(&self, framework: Option<&str>) -> Result<Launch, Error> {
+    pub fn prepare(&self, framework: Option<&str>) -> Result<Launch, SuiteError> {
         let file = match self.form {
             Form::Project => project::build(&self.path, framework)?,
             _ if framework.is_some() => {
-                return Err(Error::Usage("--framework is for a project: a built app has only one".to_owned()));
+                return Err(SuiteError::Usage("--framework is for a project: a built app has only one".to_owned()));
             }
             _ => self.path.clone(),
         };
@@ -77,7 +77,7 @@ impl App {
             apphost if form_of(&apphost) == Some(Form::Executable) => executable(apphost),
             _ if !file.with_extension("runtimeconfig.json").is_file() => {
                 let library = file.display();
-                return Err(Error::Usage(format!("{library} is a library, and no app.\n{HOW_TO_ENABLE}")));
+                return Err(SuiteError::Usage(format!("{library} is a library, and no app.\n{HOW_TO_ENABLE}")));
             }
             _ => Launch { args: vec![file.clone().into()], ..dotnet()? },
         };
@@ -85,9 +85,9 @@ impl App {
     }
 }
 
-pub(super) fn dotnet() -> Result<Launch, Error> {
+pub(super) fn dotnet() -> Result<Launch, SuiteError> {
     let missing = "found no `dotnet`: install .NET, and put it on PATH or name its folder in DOTNET_ROOT";
-    targets::any_dotnet().ok_or_else(|| Error::Harness(missing.to_owned()))
+    targets::any_dotnet().ok_or_else(|| SuiteError::Harness(missing.to_owned()))
 }
 
 /// An apphost finds its runtime through `DOTNET_ROOT`, and not on `PATH`. A native app needs none.

@@ -10,7 +10,7 @@ use serde_json::json;
 use wildmatch::WildMatch;
 
 pub use self::app::{App, HOW_TO_ENABLE};
-use crate::case::{Case, Client, Host, Order, Pace, Result, Run, Setup, Walk};
+use crate::case::{Case, Client, Result, RunPlan, ScenarioHost, ScenarioRun, Setup, Timeouts, Walk};
 use crate::contract::clause::Clause;
 use crate::process::Launch;
 use crate::wire::{Frame, RequestId, RunId, RunParams, Selected, encode, method};
@@ -35,13 +35,13 @@ pub struct Plan {
 impl Plan {
     /// What to play the plan on.
     pub fn setup(&self, app: Launch) -> Setup {
-        let pace = Pace { patience: Pace::DOTNET.patience.max(self.timeout / 4), ..Pace::DOTNET };
+        let timeouts = Timeouts { patience: Timeouts::DOTNET.patience.max(self.timeout / 4), ..Timeouts::DOTNET };
         Setup {
             empty: app.clone(),
             app,
             has_fixtures: false,
             client: Client::Builtin,
-            pace,
+            timeouts,
             walk: Walk::default(),
             diagnosis: Default::default(),
         }
@@ -53,7 +53,7 @@ impl Plan {
         let mut host = case.initialize().await?;
         let selection = self.discover(case, &host).await?;
 
-        let run = host.start_on_the_wire(Order { tests: selection, ..Order::run(vec![], []) })?;
+        let run = host.start_on_the_wire(RunPlan { tests: selection, ..RunPlan::run(vec![], []) })?;
         let is_answered = self.finish(case, run).await?;
         let sample = sample(case, run)?;
         host = reuse(case, host, is_answered).await?;
@@ -61,7 +61,7 @@ impl Plan {
         // Each selection is smaller than the last, so that a leak from one run cannot pass for a result of the next.
         for (thirds, stop) in [(3, false), (2, true), (1, false)] {
             let tests = &sample[..(sample.len() * thirds).div_ceil(3)];
-            let run = host.start_on_the_wire(Order::run(tests.to_vec(), []))?;
+            let run = host.start_on_the_wire(RunPlan::run(tests.to_vec(), []))?;
             if stop {
                 run.send_stop()?;
             }
@@ -82,8 +82,8 @@ impl Plan {
     }
 
     /// Returns the selection that the filters make, if there are any.
-    async fn discover(&self, case: &Case<'_>, host: &Host<'_>) -> Result<Option<Vec<Selected>>> {
-        let discovery = host.start_on_the_wire(Order::discovery())?;
+    async fn discover(&self, case: &Case<'_>, host: &ScenarioHost<'_>) -> Result<Option<Vec<Selected>>> {
+        let discovery = host.start_on_the_wire(RunPlan::discovery())?;
         if !discovery.ends_within(self.timeout).await? {
             return case.missed(0, "the discovery end within --timeout");
         }
@@ -106,7 +106,7 @@ impl Plan {
     }
 
     /// Waits for a run, and stops one that takes too long. Says whether it was answered.
-    async fn finish(&self, case: &Case<'_>, run: Run<'_>) -> Result<bool> {
+    async fn finish(&self, case: &Case<'_>, run: ScenarioRun<'_>) -> Result<bool> {
         if run.ends_within(self.timeout).await? {
             let error = run.read(|run| run.answer().filter(|_| run.is_refused() && run.stop.is_none())?.error);
             return error
@@ -121,7 +121,7 @@ impl Plan {
     }
 
     /// Sends an unknown method and a malformed run ID. A host that accepts the latter only discovers.
-    async fn send_bad_requests(&self, host: &Host<'_>) -> Result {
+    async fn send_bad_requests(&self, host: &ScenarioHost<'_>) -> Result {
         host.request(UNKNOWN_METHOD, json!({}))?.response().await?;
         let malformed =
             RunParams { run_id: RunId::random().to_string().replace('-', "x"), tests: Some(vec![]), filter: None };
@@ -131,19 +131,19 @@ impl Plan {
     }
 }
 
-fn with_string_id(_: &Host<'_>) -> Frame {
+fn with_string_id(_: &ScenarioHost<'_>) -> Frame {
     encode::request(&RequestId::Text("7".to_owned()), UNKNOWN_METHOD, json!({}))
 }
 
 /// The text is not escaped, as it would be in any other request.
-fn with_non_ascii_text(host: &Host<'_>) -> Frame {
+fn with_non_ascii_text(host: &ScenarioHost<'_>) -> Frame {
     let params = json!({ "text": "żółć 試験 🧪" });
     Frame::new(json!({ "jsonrpc": "2.0", "id": host.new_id(), "method": UNKNOWN_METHOD, "params": params }).to_string())
 }
 
 /// The first tests to end, of those that were discovered: they are known to end and to keep their UIDs, and
 /// whatever one of them depends on comes before it. A skipped test is left out: selecting an explicit one would run it.
-fn sample(case: &Case<'_>, run: Run<'_>) -> Result<Vec<Selected>> {
+fn sample(case: &Case<'_>, run: ScenarioRun<'_>) -> Result<Vec<Selected>> {
     let sample: Vec<_> = run.read(|run| {
         let mut seen = HashSet::new();
         let ran = run.outcomes.iter().filter(|it| it.state.is_outcome() && run.selects(it.uid) && seen.insert(it.uid));
@@ -156,7 +156,7 @@ fn sample(case: &Case<'_>, run: Run<'_>) -> Result<Vec<Selected>> {
 }
 
 /// The same host, unless it still runs a test or says that it is not reusable.
-async fn reuse<'a>(case: &'a Case<'_>, host: Host<'a>, is_answered: bool) -> Result<Host<'a>> {
+async fn reuse<'a>(case: &'a Case<'_>, host: ScenarioHost<'a>, is_answered: bool) -> Result<ScenarioHost<'a>> {
     if is_answered && !host.read(|host| host.says_not_reusable()) {
         return Ok(host);
     }

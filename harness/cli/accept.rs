@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use crate::report::{CaseReport, plain};
-use crate::suite::Error;
+use crate::suite::SuiteError;
 use crate::suite::snapshots::Snapshots;
 
 use super::console::print;
 
 /// Brings the files in `folder` into line with the cases, and shows each change.
-pub(super) fn accept(snapshots: &mut Snapshots, folder: &Path, cases: &[CaseReport]) -> Result<(), Error> {
-    let failed = |error| Error::Harness(format!("cannot write to the snapshots in {}: {error}", folder.display()));
+pub(super) fn accept(snapshots: &mut Snapshots, folder: &Path, cases: &[CaseReport]) -> Result<(), SuiteError> {
+    let failed = |error| SuiteError::Harness(format!("cannot write to the snapshots in {}: {error}", folder.display()));
     let accepted = snapshots.accepting(cases);
     for edit in snapshots.edits_towards(&accepted) {
         edit.apply(folder).map_err(failed)?;

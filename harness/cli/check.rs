@@ -10,19 +10,19 @@ use crate::check::{App, EXERCISES, HOW_TO_ENABLE, Plan, SCENARIO};
 use crate::contract::clause::Clause;
 use crate::contract::verdict::Verdict;
 use crate::report::{BUILTIN, CaseReport, CaseStatus, OutDir, Provenance, RunReport, plain};
-use crate::suite::gate::{self, Expectation};
-use crate::suite::{Error, Subject};
+use crate::suite::decision::{self, Expectation};
+use crate::suite::{SuiteError, TargetAndClient};
 
 use super::console::{print, status};
 use super::run::quoted;
-use super::{Outcome, interrupt, reports};
+use super::{CommandResult, interrupt, reports};
 
 /// How much of the output of an app that did not connect is shown.
 const SHOWN_LINES: usize = 10;
 const SHOWN_CHARS: usize = 200;
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct CheckArgs {
     /// A test project or its folder, a test dll, or an executable
     app: PathBuf,
     /// Run only the tests whose display name or UID contains this, in any letter case; * and ? are wildcards
@@ -42,10 +42,10 @@ pub(super) struct Args {
     arguments: Vec<OsString>,
 }
 
-pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
+pub(super) fn run(args: &CheckArgs) -> Result<CommandResult, SuiteError> {
     let (began, interrupt, app) = (Instant::now(), interrupt::on_signals()?, App::find(&args.app)?);
     let (out, mut report) = (OutDir::open(&args.out)?, RunReport::start());
-    let subject = Subject { target: app.name(), client: BUILTIN.to_owned(), rerun: String::new() };
+    let subject = TargetAndClient { target: app.name(), client: BUILTIN.to_owned(), rerun: String::new() };
     let name = plain(&subject.target);
     if app.is_project() {
         status(&format!("Building {name}"));
@@ -63,7 +63,7 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
     case.rerun = args.rerun();
     report.interrupted = case.judgement.clauses.is_empty();
     if !report.interrupted {
-        gate::decide(&mut case, Expectation::Shipped, &[]);
+        decision::decide(&mut case, Expectation::Shipped, &[]);
     }
     report.targets = vec![Provenance { name: subject.target, ..Provenance::default() }];
     report.cases = vec![case];
@@ -72,9 +72,9 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
     show(&report.cases[0], &out)
 }
 
-fn show(case: &CaseReport, out: &OutDir) -> Result<Outcome, Error> {
+fn show(case: &CaseReport, out: &OutDir) -> Result<CommandResult, SuiteError> {
     if let (CaseStatus::NotApplicable, Some(reason)) = (case.status, &case.judgement.not_applicable) {
-        return Err(Error::NothingSelected(reason.clone()));
+        return Err(SuiteError::NothingSelected(reason.clone()));
     }
     let rulings = &case.judgement.clauses;
     let log = out.path().join(case.history.as_deref().unwrap_or_default()).with_extension("log");
@@ -83,7 +83,7 @@ fn show(case: &CaseReport, out: &OutDir) -> Result<Outcome, Error> {
         let lines = output.lines().filter(|line| !line.trim().is_empty()).take(SHOWN_LINES);
         let shown: String = lines.map(|line| format!("  | {line:.SHOWN_CHARS$}\n")).collect();
         let (name, reason, log) = (&case.target, &ruling.reason, log.display());
-        return Err(Error::Usage(format!(
+        return Err(SuiteError::Usage(format!(
             "{name} did not start as an MTP server: {reason} ({log})\n{shown}{HOW_TO_ENABLE}"
         )));
     }
@@ -97,7 +97,7 @@ fn show(case: &CaseReport, out: &OutDir) -> Result<Outcome, Error> {
     Ok(outcome)
 }
 
-impl Args {
+impl CheckArgs {
     /// The app's own arguments may hold credentials, so they are not repeated.
     fn rerun(&self) -> String {
         let mut rerun =

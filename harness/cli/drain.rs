@@ -5,20 +5,20 @@ use std::ffi::OsString;
 use crate::client::LaunchError;
 use crate::drain;
 use crate::relay::Proxy;
-use crate::suite::Error;
+use crate::suite::SuiteError;
 
-use super::{Outcome, block_on, console};
+use super::{CommandResult, block_on, console};
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct DrainArgs {
     /// The host's command, with MTP's server arguments: dotnet Tests.dll --server --client-port N
     #[arg(last = true, required = true)]
     host: Vec<OsString>,
 }
 
-pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
+pub(super) fn run(args: &DrainArgs) -> Result<CommandResult, SuiteError> {
     let host = Proxy::parse(&args.host).ok_or_else(|| {
-        Error::Usage("the host's command names no client: end it with `--server --client-port N`".to_owned())
+        SuiteError::Usage("the host's command names no client: end it with `--server --client-port N`".to_owned())
     })?;
     let no_adapter = || {
         console::status(
@@ -27,10 +27,10 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
     };
     match block_on(drain::serve(host, no_adapter))? {
         Ok(exit) => exit.imitate(),
-        Err(error @ LaunchError::Spawn(..)) => Err(Error::Usage(error.to_string())),
+        Err(error @ LaunchError::Spawn(..)) => Err(SuiteError::Usage(error.to_string())),
         Err(LaunchError::Listen(cause)) => {
-            Err(Error::Harness(format!("cannot connect the host to a client on 127.0.0.1: {cause}")))
+            Err(SuiteError::Harness(format!("cannot connect the host to a client on 127.0.0.1: {cause}")))
         }
-        Err(error) => Err(Error::Harness(error.to_string())),
+        Err(error) => Err(SuiteError::Harness(error.to_string())),
     }
 }

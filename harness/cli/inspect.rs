@@ -3,12 +3,12 @@
 use crate::contract::clause::{Class, Clause, Needs};
 use crate::scenarios;
 use crate::selftest;
-use crate::suite::{self, Error};
+use crate::suite::{self, SuiteError};
 use crate::text::suggestion;
 use serde_json::json;
 use strum::IntoEnumIterator;
 
-use super::Outcome;
+use super::CommandResult;
 use super::console::print;
 
 #[derive(clap::Args)]
@@ -34,15 +34,15 @@ pub(super) struct ExplainArgs {
     clause: String,
 }
 
-pub(super) fn list(args: &ListArgs) -> Result<Outcome, Error> {
+pub(super) fn list(args: &ListArgs) -> Result<CommandResult, SuiteError> {
     for scenario in suite::select(&args.scenario)? {
         let clauses: Vec<&str> = scenario.exercises.iter().map(|clause| clause.id()).collect();
         print(&format!("{}\n", format!("{:<48} {}", scenario.name, clauses.join(" ")).trim_end()));
     }
-    Ok(Outcome::Green)
+    Ok(CommandResult::Green)
 }
 
-pub(super) fn clauses(args: &ClausesArgs) -> Result<Outcome, Error> {
+pub(super) fn clauses(args: &ClausesArgs) -> Result<CommandResult, SuiteError> {
     if args.json {
         let each = |it: Clause| json!({ "id": it, "class": it.class(), "capability": it.capability(), "says": it.says(), "detail": it.detail() });
         print(&format!("{:#}\n", Clause::all().map(each).collect::<serde_json::Value>()));
@@ -52,7 +52,7 @@ pub(super) fn clauses(args: &ClausesArgs) -> Result<Outcome, Error> {
     } else {
         Clause::all().for_each(|it| print(&format!("{:<30} {:<9} {}\n", it.id(), it.class().to_string(), it.says())));
     }
-    Ok(Outcome::Green)
+    Ok(CommandResult::Green)
 }
 
 fn print_table(class: Class) {
@@ -71,10 +71,10 @@ fn print_table(class: Class) {
     }
 }
 
-pub(super) fn explain(args: &ExplainArgs) -> Result<Outcome, Error> {
+pub(super) fn explain(args: &ExplainArgs) -> Result<CommandResult, SuiteError> {
     let clause: Clause = args.clause.trim().parse().map_err(|_| {
         let close = suggestion(&args.clause, Clause::all().map(Clause::id));
-        Error::Usage(format!("there is no clause `{}`: `mtp-conformance clauses` lists them{close}", args.clause))
+        SuiteError::Usage(format!("there is no clause `{}`: `mtp-conformance clauses` lists them{close}", args.clause))
     })?;
     print(&format!("{clause} ({})\n\n{}.\n{}\n\n", clause.class(), clause.says(), clause.detail()));
     let row = |label: &str, values: Vec<String>| {
@@ -93,5 +93,5 @@ pub(super) fn explain(args: &ExplainArgs) -> Result<Outcome, Error> {
     row("Exercised by", exercising.map(|scenario| scenario.name.clone()).collect());
     let seeded = selftest::SEEDS.iter().filter(|seed| seed.clause == clause);
     row("Catches", seeded.map(|seed| seed.fault.to_string()).collect());
-    Ok(Outcome::Green)
+    Ok(CommandResult::Green)
 }

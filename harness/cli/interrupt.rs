@@ -3,12 +3,12 @@
 use std::sync::mpsc;
 use std::{io, thread};
 
-use crate::suite::Error;
+use crate::suite::SuiteError;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 /// A token that is cancelled by SIGINT, SIGTERM or SIGHUP.
-pub(super) fn on_signals() -> Result<CancellationToken, Error> {
+pub(super) fn on_signals() -> Result<CancellationToken, SuiteError> {
     let (token, (ready, is_ready)) = (CancellationToken::new(), mpsc::channel());
     let cancels = token.clone();
     thread::spawn(move || {
@@ -25,15 +25,15 @@ pub(super) fn on_signals() -> Result<CancellationToken, Error> {
             io::Result::Ok(())
         })
     });
-    is_ready.recv().map_err(|_| Error::Harness("cannot listen for signals".to_owned()))?;
+    is_ready.recv().map_err(|_| SuiteError::Harness("cannot listen for signals".to_owned()))?;
     Ok(token)
 }
 
 /// Does blocking work, and gives up on it at an interrupt. What it has started dies with this process.
 pub(super) fn unless_interrupted<T: Send + 'static>(
     interrupt: &CancellationToken,
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<Option<T>, Error> {
+    work: impl FnOnce() -> Result<T, SuiteError> + Send + 'static,
+) -> Result<Option<T>, SuiteError> {
     let finished = super::block_on(interrupt.run_until_cancelled(async { tokio::task::spawn_blocking(work).await }))?;
-    finished.map(|joined| joined.map_err(|error| Error::Harness(error.to_string()))?).transpose()
+    finished.map(|joined| joined.map_err(|error| SuiteError::Harness(error.to_string()))?).transpose()
 }

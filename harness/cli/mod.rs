@@ -17,7 +17,7 @@ use std::process::ExitCode;
 
 use crate::case::driver::stand_in;
 use crate::report::plain;
-use crate::suite::Error;
+use crate::suite::SuiteError;
 use clap::{CommandFactory, Parser, Subcommand};
 
 const EXIT_CODES: &str = "\
@@ -34,19 +34,19 @@ Exit codes:
 #[command(version, after_help = EXIT_CODES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Build hosts, play the scenarios on them, and hold the verdicts against snapshots
     #[command(after_help = EXIT_CODES)]
-    Run(Box<run::Args>),
+    Run(Box<run::RunArgs>),
     /// Judge your own test app by what the wire shows; this runs its tests
     #[command(after_help = EXIT_CODES)]
-    Check(check::Args),
+    Check(check::CheckArgs),
     /// Record what your own client and your own test app say to each other
-    Tap(tap::Args),
+    Tap(tap::TapArgs),
     /// List the scenarios, and the clauses that each exists to exercise
     List(inspect::ListArgs),
     /// List the clauses of the contract
@@ -54,7 +54,7 @@ enum Command {
     /// Explain one clause
     Explain(inspect::ExplainArgs),
     /// Prove that every check can fail, with seeded faults; needs no .NET
-    Selftest(selftest::Args),
+    Selftest(selftest::SelftestArgs),
     /// Judge a saved history, with no host
     Judge(reports::JudgeArgs),
     /// List what changed between two reports, and be red on a regression
@@ -67,7 +67,7 @@ enum Command {
     #[command(subcommand)]
     Ci(ci::CiStep),
     /// Prototype: start an MSTest host that has the drain adapter, and give it the contract
-    DrainRelay(drain::Args),
+    DrainRelay(drain::DrainArgs),
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -81,7 +81,7 @@ enum Command {
 
 /// How a command ended, if it was not an error.
 #[derive(Clone, Copy)]
-enum Outcome {
+enum CommandResult {
     Green,
     Red,
     NothingRan,
@@ -90,20 +90,20 @@ enum Outcome {
     Code(u8),
 }
 
-impl Outcome {
-    fn green_if(holds: bool) -> Outcome {
-        if holds { Outcome::Green } else { Outcome::Red }
+impl CommandResult {
+    fn green_if(holds: bool) -> CommandResult {
+        if holds { CommandResult::Green } else { CommandResult::Red }
     }
 }
 
 /// Runs the command that this process was given, and returns its exit code.
 pub fn main() -> ExitCode {
     ExitCode::from(match dispatch() {
-        Ok(Outcome::Green) => 0,
-        Ok(Outcome::Red) => 1,
-        Ok(Outcome::NothingRan) => 4,
-        Ok(Outcome::Interrupted) => 130,
-        Ok(Outcome::Code(code)) => code,
+        Ok(CommandResult::Green) => 0,
+        Ok(CommandResult::Red) => 1,
+        Ok(CommandResult::NothingRan) => 4,
+        Ok(CommandResult::Interrupted) => 130,
+        Ok(CommandResult::Code(code)) => code,
         Err(error) => {
             let lines: Vec<String> = error.to_string().lines().map(plain).collect();
             console::status(&format!("error: {}", lines.join("\n")));
@@ -112,55 +112,56 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn exit_code(error: &Error) -> u8 {
+fn exit_code(error: &SuiteError) -> u8 {
     match error {
-        Error::Usage(_) | Error::History { .. } => 2,
-        Error::Target(error) if error.is_usage() => 2,
-        Error::Report(error) if error.is_usage() => 2,
-        Error::Target(_) | Error::Report(_) | Error::Harness(_) => 3,
-        Error::NothingSelected(_) => 4,
+        SuiteError::Usage(_) | SuiteError::History { .. } => 2,
+        SuiteError::Target(error) if error.is_usage() => 2,
+        SuiteError::Report(error) if error.is_usage() => 2,
+        SuiteError::Target(_) | SuiteError::Report(_) | SuiteError::Harness(_) => 3,
+        SuiteError::NothingSelected(_) => 4,
     }
 }
 
-fn dispatch() -> Result<Outcome, Error> {
+fn dispatch() -> Result<CommandResult, SuiteError> {
     if let Ok(address) = std::env::var(stand_in::VARIABLE) {
         let Err(error) = stand_in::run(&address, &std::env::args_os().skip(1).collect::<Vec<_>>());
-        return Err(Error::Harness(format!("the stand-in could not become the host: {error}")));
+        return Err(SuiteError::Harness(format!("the stand-in could not become the host: {error}")));
     }
     match Cli::parse().command {
-        Command::Run(args) => run::run(*args),
-        Command::Check(args) => check::run(&args),
-        Command::Tap(args) => tap::run(&args),
-        Command::List(args) => inspect::list(&args),
-        Command::Clauses(args) => inspect::clauses(&args),
-        Command::Explain(args) => inspect::explain(&args),
-        Command::Selftest(args) => selftest::run(&args),
-        Command::Judge(args) => reports::judge(&args),
-        Command::Compare(args) => reports::compare(&args),
-        Command::Readiness(args) => reports::readiness(&args),
-        Command::Merge(args) => reports::merge(&args),
-        Command::Ci(step) => ci::run(&step),
-        Command::DrainRelay(args) => drain::run(&args),
-        Command::Completions { shell } => {
+        CliCommand::Run(args) => run::run(*args),
+        CliCommand::Check(args) => check::run(&args),
+        CliCommand::Tap(args) => tap::run(&args),
+        CliCommand::List(args) => inspect::list(&args),
+        CliCommand::Clauses(args) => inspect::clauses(&args),
+        CliCommand::Explain(args) => inspect::explain(&args),
+        CliCommand::Selftest(args) => selftest::run(&args),
+        CliCommand::Judge(args) => reports::judge(&args),
+        CliCommand::Compare(args) => reports::compare(&args),
+        CliCommand::Readiness(args) => reports::readiness(&args),
+        CliCommand::Merge(args) => reports::merge(&args),
+        CliCommand::Ci(step) => ci::run(&step),
+        CliCommand::DrainRelay(args) => drain::run(&args),
+        CliCommand::Completions { shell } => {
             let mut script = vec![];
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
             console::print(&String::from_utf8_lossy(&script));
-            Ok(Outcome::Green)
+            Ok(CommandResult::Green)
         }
-        Command::ReferenceHost(args) => servers::host(&args),
-        Command::ReferenceClient(args) => servers::client(&args),
+        CliCommand::ReferenceHost(args) => servers::host(&args),
+        CliCommand::ReferenceClient(args) => servers::client(&args),
     }
 }
 
 /// This binary, which is also the reference host, the stand-in and the drain relay.
-fn own_path() -> Result<std::path::PathBuf, Error> {
-    std::env::current_exe().map_err(|error| Error::Harness(format!("cannot find this program's own path: {error}")))
+fn own_path() -> Result<std::path::PathBuf, SuiteError> {
+    std::env::current_exe()
+        .map_err(|error| SuiteError::Harness(format!("cannot find this program's own path: {error}")))
 }
 
 /// Runs a future on a runtime of its own. What is still blocked at its end is not waited for.
-fn block_on<T>(future: impl Future<Output = T>) -> Result<T, Error> {
+fn block_on<T>(future: impl Future<Output = T>) -> Result<T, SuiteError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| Error::Harness(format!("cannot start a runtime: {error}")))?;
+    let runtime = runtime.map_err(|error| SuiteError::Harness(format!("cannot start a runtime: {error}")))?;
     let output = runtime.block_on(future);
     runtime.shutdown_background();
     Ok(output)

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use crate::contract::verdict::Verdict;
 use crate::judge::judge as judge_history;
 use crate::report::{self, CaseReport, CaseStatus, OutDir, RunReport, terminal};
-use crate::suite::gate::{self, Expectation};
-use crate::suite::{self, Error, Subject};
+use crate::suite::decision::{self, Expectation};
+use crate::suite::{self, SuiteError, TargetAndClient};
 use crate::text::suggestion;
 
-use super::Outcome;
+use super::CommandResult;
 use super::console::print;
 
 #[derive(clap::Args)]
@@ -54,27 +54,27 @@ pub(super) struct MergeArgs {
     out: PathBuf,
 }
 
-pub(super) fn judge(args: &JudgeArgs) -> Result<Outcome, Error> {
+pub(super) fn judge(args: &JudgeArgs) -> Result<CommandResult, SuiteError> {
     Ok(show_single(&judged(&args.history)?, Path::new("")))
 }
 
 /// Judges a saved history, as a case that has no snapshot.
-pub(super) fn judged(path: &Path) -> Result<CaseReport, Error> {
+pub(super) fn judged(path: &Path) -> Result<CaseReport, SuiteError> {
     let history = suite::load(path)?;
     let (header, path) = (history.header.clone(), path.to_string_lossy());
-    let subject = Subject { target: header.target, client: header.client, rerun: String::new() };
+    let subject = TargetAndClient { target: header.target, client: header.client, rerun: String::new() };
     let mut case = CaseReport {
         history: Some(path.clone().into_owned()),
         rerun: format!("mtp-conformance judge {}", super::run::quoted(&path)),
         judgement: judge_history(history),
         ..subject.not_run(&header.scenario)
     };
-    gate::decide(&mut case, Expectation::Shipped, &[]);
+    decision::decide(&mut case, Expectation::Shipped, &[]);
     Ok(case)
 }
 
 /// Prints every verdict of a case that has no snapshot.
-pub(super) fn show_single(case: &CaseReport, out: &Path) -> Outcome {
+pub(super) fn show_single(case: &CaseReport, out: &Path) -> CommandResult {
     let rulings = &case.judgement.clauses;
     for ruling in rulings {
         let line = format!("{:<15}{:<31}{}", ruling.verdict.to_string(), ruling.id.id(), report::plain(&ruling.reason));
@@ -84,18 +84,18 @@ pub(super) fn show_single(case: &CaseReport, out: &Path) -> Outcome {
         print(&format!("\n{}", terminal::failure(case, out)));
     }
     let (outcome, words) = match case.status {
-        CaseStatus::NotRun => (Outcome::Interrupted, "Interrupted: nothing was judged."),
-        CaseStatus::Failed => (Outcome::Red, "Failed."),
+        CaseStatus::NotRun => (CommandResult::Interrupted, "Interrupted: nothing was judged."),
+        CaseStatus::Failed => (CommandResult::Red, "Failed."),
         _ if rulings.iter().all(|it| it.verdict == Verdict::NotApplicable) => {
-            (Outcome::NothingRan, "There was nothing to judge.")
+            (CommandResult::NothingRan, "There was nothing to judge.")
         }
-        _ => (Outcome::Green, "Passed: no shipped clause and no negotiated capability is broken."),
+        _ => (CommandResult::Green, "Passed: no shipped clause and no negotiated capability is broken."),
     };
     print(&format!("\n{words}\n"));
     outcome
 }
 
-pub(super) fn compare(args: &CompareArgs) -> Result<Outcome, Error> {
+pub(super) fn compare(args: &CompareArgs) -> Result<CommandResult, SuiteError> {
     let mut reports = [RunReport::load(&args.baseline)?, RunReport::load(&args.candidate)?];
     keep_matching(&mut reports, &args.scenario)?;
     let [baseline, candidate] = reports;
@@ -104,15 +104,15 @@ pub(super) fn compare(args: &CompareArgs) -> Result<Outcome, Error> {
     if let Some(file) = &args.markdown {
         std::fs::write(file, comparison.markdown()).map_err(|cause| report::ReportError::writing(file, cause))?;
     }
-    Ok(Outcome::green_if(comparison.passed()))
+    Ok(CommandResult::green_if(comparison.passed()))
 }
 
 /// The names come from the reports, which may have scenarios that this version lacks.
-fn keep_matching(reports: &mut [RunReport], globs: &[String]) -> Result<(), Error> {
+fn keep_matching(reports: &mut [RunReport], globs: &[String]) -> Result<(), SuiteError> {
     let names = || reports.iter().flat_map(|report| &report.cases).map(|case| case.scenario.as_str());
     if let Some(glob) = globs.iter().find(|glob| !names().any(|name| suite::matches(glob, name))) {
         let close = suggestion(glob, names().flat_map(|name| [name.split('/').next().unwrap_or(name), name]));
-        return Err(Error::NothingSelected(format!("no scenario in either report matches `{glob}`{close}")));
+        return Err(SuiteError::NothingSelected(format!("no scenario in either report matches `{glob}`{close}")));
     }
     for report in reports.iter_mut().filter(|_| !globs.is_empty()) {
         report.cases.retain(|case| globs.iter().any(|glob| suite::matches(glob, &case.scenario)));
@@ -120,16 +120,16 @@ fn keep_matching(reports: &mut [RunReport], globs: &[String]) -> Result<(), Erro
     Ok(())
 }
 
-pub(super) fn readiness(args: &ReadinessArgs) -> Result<Outcome, Error> {
+pub(super) fn readiness(args: &ReadinessArgs) -> Result<CommandResult, SuiteError> {
     let report = RunReport::load(&args.report)?;
     let scenarios: Vec<&str> = crate::scenarios::all().iter().map(|scenario| &*scenario.name).collect();
     print(&report::readiness(&report, args.release, &scenarios)?);
-    Ok(Outcome::green_if(report.passed()))
+    Ok(CommandResult::green_if(report.passed()))
 }
 
-pub(super) fn merge(args: &MergeArgs) -> Result<Outcome, Error> {
+pub(super) fn merge(args: &MergeArgs) -> Result<CommandResult, SuiteError> {
     let (mut report, out) = report::merge(&args.shards, &args.out)?;
-    let mut unmet = gate::unmet_requirements(&report);
+    let mut unmet = decision::unmet_requirements(&report);
     // A lone shard has said so itself.
     unmet.retain(|problem| !report.problems.contains(problem));
     report.problems.extend(unmet);
@@ -137,15 +137,15 @@ pub(super) fn merge(args: &MergeArgs) -> Result<Outcome, Error> {
 }
 
 /// Saves a report, and prints its summary.
-pub(super) fn conclude(report: &RunReport, out: &OutDir) -> Result<Outcome, Error> {
+pub(super) fn conclude(report: &RunReport, out: &OutDir) -> Result<CommandResult, SuiteError> {
     out.save(report)?;
     print(&terminal::summary(report, out.path()));
     Ok(match report {
-        RunReport { interrupted: true, .. } => Outcome::Interrupted,
+        RunReport { interrupted: true, .. } => CommandResult::Interrupted,
         _ if report.nothing_applies() && report.problems.is_empty() => {
             print("Nothing ran.\n");
-            Outcome::NothingRan
+            CommandResult::NothingRan
         }
-        _ => Outcome::green_if(report.passed()),
+        _ => CommandResult::green_if(report.passed()),
     })
 }

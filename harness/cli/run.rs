@@ -8,9 +8,9 @@ use crate::case::{Diagnosis, Walk};
 use crate::contract::clause::Capability;
 use crate::report::{BUILTIN, CaseReport, CaseStatus, OutDir, RunReport, Shard};
 use crate::scenarios::RANDOM_WALK;
-use crate::suite::gate;
+use crate::suite::decision;
 use crate::suite::snapshots::Snapshots;
-use crate::suite::{self, ClientChoice, Error, Pairing, Selection, Session, Subject};
+use crate::suite::{self, ClientChoice, Pairing, Selection, Session, SuiteError, TargetAndClient};
 use crate::targets::{self, Builder, NuGetVersion, Overlay, Target};
 use crate::text::suggestion;
 use clap::builder::RangedU64ValueParser;
@@ -19,10 +19,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::accept::accept;
 use super::console::{CaseProgress, status};
-use super::{Outcome, interrupt, own_path, reports};
+use super::{CommandResult, interrupt, own_path, reports};
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct RunArgs {
     /// What to test: mstest@V, mstest-drain@V, xunit@V, nunit@V, tunit@V, custom@V, reference, a target's
     /// .toml file, or `all`. With no version: the newest in the first feed [default: MSTest 4.5.3, 4.5.1 and 3.11.1;
     /// 4.5.3 alone for the official client]
@@ -92,11 +92,11 @@ pub(super) struct Args {
     host_arguments: Vec<OsString>,
 }
 
-pub(super) fn run(args: Args) -> Result<Outcome, Error> {
+pub(super) fn run(args: RunArgs) -> Result<CommandResult, SuiteError> {
     let (interrupt, harness) = (interrupt::on_signals()?, own_path()?);
     let (scenarios, client) = (suite::select(&args.scenario)?, ClientChoice::parse(&args.client)?);
     let (feeds, mtp, framework) = (args.feed.clone(), args.mtp.clone(), args.framework.clone());
-    let builder = Builder::new(targets::Options { feeds, mtp, framework, harness: harness.clone() });
+    let builder = Builder::new(targets::BuildOptions { feeds, mtp, framework, harness: harness.clone() });
     let pairing = |(target, typed): (Target, String)| Pairing {
         target,
         client: client.clone(),
@@ -131,14 +131,14 @@ pub(super) fn run(args: Args) -> Result<Outcome, Error> {
     if not_run > 0 && !interrupted {
         report.problems.push(format!("--fail-fast stopped at the first failure: {not_run} of {all} cases did not run"));
     } else if args.shard.is_none_or(|shard| shard.count == 1) && !interrupted {
-        report.problems.extend(gate::unmet_requirements(&report));
+        report.problems.extend(decision::unmet_requirements(&report));
     }
     reports::conclude(&report, &out)
 }
 
-impl Args {
+impl RunArgs {
     /// Each target once, with the text that names it again.
-    fn targets(&self, builder: &Builder, client: &ClientChoice) -> Result<Vec<(Target, String)>, Error> {
+    fn targets(&self, builder: &Builder, client: &ClientChoice) -> Result<Vec<(Target, String)>, SuiteError> {
         let named = |targets: Vec<Target>| targets.into_iter().map(|target| (target.clone(), target.to_string()));
         let mut targets: Vec<_> =
             named(if self.target.is_empty() { client.default_targets() } else { vec![] }).collect();
@@ -183,15 +183,17 @@ impl Args {
         rerun + if self.no_snapshots { " --no-snapshots" } else { "" }
     }
 
-    fn diagnosis(&self, pairings: &[Pairing], scenarios: usize) -> Result<Diagnosis, Error> {
+    fn diagnosis(&self, pairings: &[Pairing], scenarios: usize) -> Result<Diagnosis, SuiteError> {
         let cases = pairings.len() * scenarios;
         if self.debug && cases != 1 {
-            return Err(Error::Usage(format!(
+            return Err(SuiteError::Usage(format!(
                 "--debug plays one case, and {cases} are selected: name one --target, and one --scenario NAME/VARIANT"
             )));
         }
         if (self.debug || self.diagnostic) && pairings.iter().all(|pairing| pairing.target.version.is_none()) {
-            return Err(Error::Usage("--debug and --diagnostic need a .NET host: name another --target".to_owned()));
+            return Err(SuiteError::Usage(
+                "--debug and --diagnostic need a .NET host: name another --target".to_owned(),
+            ));
         }
         let announce: fn(u32) =
             |id| status(&format!("The host is process {id}, and waits for a debugger. Attach one, or press Ctrl-C."));
@@ -199,7 +201,7 @@ impl Args {
         Ok(Diagnosis { arguments, keeps_log: self.diagnostic, debugger })
     }
 
-    fn jobs(&self) -> Result<usize, Error> {
+    fn jobs(&self) -> Result<usize, SuiteError> {
         let wanted = self.jobs.unwrap_or_else(suite::default_jobs);
         let jobs = suite::possible_jobs(wanted)?;
         if jobs < wanted {
@@ -209,8 +211,9 @@ impl Args {
     }
 
     /// The command that accepts the changes of one target, if it has any.
-    fn accept_command(&self, subject: &Subject, cases: &[CaseReport]) -> Option<String> {
-        let has_changes = cases.iter().any(|case| case.target == subject.target && gate::has_changes_to_accept(case));
+    fn accept_command(&self, subject: &TargetAndClient, cases: &[CaseReport]) -> Option<String> {
+        let has_changes =
+            cases.iter().any(|case| case.target == subject.target && decision::has_changes_to_accept(case));
         let globs = self.scenario.iter().map(|glob| quoted(glob)).collect::<Vec<_>>().join(",");
         let scenarios = if globs.is_empty() { globs } else { format!(" --scenario {globs}") };
         let bundled = " --snapshots scenarios/snapshots  # in a checkout of mtp-conformance";
@@ -223,12 +226,12 @@ impl Args {
         Walk { seed: self.seed.unwrap_or(Walk::default().seed), steps: self.steps.unwrap_or(Walk::default().steps) }
     }
 
-    fn load_snapshots(&self) -> Result<Snapshots, Error> {
+    fn load_snapshots(&self) -> Result<Snapshots, SuiteError> {
         match &self.snapshots {
             None => Ok(Snapshots::bundled()),
             Some(folder) if self.accept && !folder.exists() => Ok(Snapshots::default()),
             Some(folder) => Snapshots::load(folder).map_err(|error| {
-                Error::Usage(format!(
+                SuiteError::Usage(format!(
                     "cannot read the snapshots in {}: {error}; --accept starts a new folder",
                     folder.display()
                 ))
@@ -243,7 +246,7 @@ impl Args {
         jobs: usize,
         (out, snapshots): (&OutDir, Option<&Snapshots>),
         interrupt: &CancellationToken,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SuiteError> {
         let mut cases = session.cases();
         if self.fail_fast {
             cases.sort_by_key(|case| case.scenario.may_take_long());

@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::case::{Client, Pace, Setup, Walk};
+use crate::case::{Client, Setup, Timeouts, Walk};
 use crate::contract::clause::Clause;
 use crate::contract::verdict::Verdict;
 use crate::process::Launch;
 use crate::report::{BUILTIN, CaseReport, CaseStatus, OutDir, terminal};
 use crate::scenarios::{self, Scenario};
 use crate::selftest::{NAIVE_CONSUMER, SEEDS, Seeded};
-use crate::suite::{self, Error, Subject};
+use crate::suite::{self, SuiteError, TargetAndClient};
 
 use super::console::{print, status};
-use super::{Outcome, interrupt, own_path};
+use super::{CommandResult, interrupt, own_path};
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct SelftestArgs {
     /// Where the histories go
     #[arg(long, value_name = "DIR", default_value = "reports/selftest")]
     out: PathBuf,
@@ -30,22 +30,22 @@ struct Trial {
     scenario: &'static Scenario,
 }
 
-pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
+pub(super) fn run(args: &SelftestArgs) -> Result<CommandResult, SuiteError> {
     let (interrupt, harness, out) = (interrupt::on_signals()?, own_path()?, OutDir::open(&args.out)?);
     let trials = [seeded_trials()?, faultless_trials()].into_iter().flatten().collect::<Vec<_>>();
     status(&format!("Playing {} seeded faults and {} faultless cases", SEEDS.len(), trials.len() - SEEDS.len()));
     let play = |number: usize| {
         let Trial { name, scenario, .. } = &trials[number];
-        let subject = Subject { target: name.clone(), client: BUILTIN.into(), rerun: String::new() };
+        let subject = TargetAndClient { target: name.clone(), client: BUILTIN.into(), rerun: String::new() };
         let case = subject.play(&trials[number].setup(&harness), scenario, (&out, 1), &interrupt)?;
         Ok(CaseReport { rerun: "mtp-conformance selftest".into(), ..case })
     };
-    let mut played: Vec<(usize, Result<CaseReport, Error>)> = vec![];
+    let mut played: Vec<(usize, Result<CaseReport, SuiteError>)> = vec![];
     suite::in_parallel(suite::default_jobs() * 2, trials.len(), play, |number, case| played.push((number, case)));
     played.sort_by_key(|&(number, _)| number);
     let cases: Vec<CaseReport> = played.into_iter().map(|(_, case)| case).collect::<Result<_, _>>()?;
     if interrupt.is_cancelled() {
-        return Ok(Outcome::Interrupted);
+        return Ok(CommandResult::Interrupted);
     }
     let (seeded, faultless) = cases.split_at(SEEDS.len());
     let problems = show_table(seeded) + show_accusations(faultless, out.path());
@@ -57,10 +57,10 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
         ),
         _ => format!("\nThe self-test failed in {problems} places. The histories are in {}.\n", out.path().display()),
     });
-    Ok(Outcome::green_if(problems == 0))
+    Ok(CommandResult::green_if(problems == 0))
 }
 
-fn seeded_trials() -> Result<Vec<Trial>, Error> {
+fn seeded_trials() -> Result<Vec<Trial>, SuiteError> {
     let trials = (1..).zip(SEEDS).map(|(number, seed)| {
         let option = |fault: String| vec!["--fault".to_owned(), fault];
         let (host, client) = match seed.fault {
@@ -99,7 +99,7 @@ impl Trial {
             empty: launch(&["reference-host", "--empty"], &self.host),
             has_fixtures: true,
             client: self.client.as_ref().map_or(Client::Builtin, external),
-            pace: Pace::NATIVE,
+            timeouts: Timeouts::NATIVE,
             walk: Walk::default(),
             diagnosis: Default::default(),
         }

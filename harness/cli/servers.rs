@@ -4,11 +4,11 @@ use std::ffi::OsString;
 
 use crate::reference::{self, Behaviour, Fault};
 use crate::selftest::{self, ClientFault};
-use crate::suite::Error;
+use crate::suite::SuiteError;
 use crate::wire::client_port;
 use crate::wire::proposed::Finality;
 
-use super::{Outcome, block_on};
+use super::{CommandResult, block_on};
 
 #[derive(clap::Args)]
 pub(super) struct HostArgs {
@@ -33,15 +33,16 @@ pub(super) struct ClientArgs {
     fault: Option<ClientFault>,
 }
 
-pub(super) fn host(args: &HostArgs) -> Result<Outcome, Error> {
-    let port =
-        client_port(&args.server).ok_or_else(|| Error::Usage("name the client's port with --client-port".into()))?;
+pub(super) fn host(args: &HostArgs) -> Result<CommandResult, SuiteError> {
+    let port = client_port(&args.server)
+        .ok_or_else(|| SuiteError::Usage("name the client's port with --client-port".into()))?;
     let behaviour = Behaviour { empty: args.empty, finality: args.finality, fault: args.fault };
     let code = block_on(reference::serve(behaviour, port))?;
-    code.map(Outcome::Code).map_err(|error| Error::Harness(format!("cannot connect to port {port}: {error}")))
+    code.map(CommandResult::Code)
+        .map_err(|error| SuiteError::Harness(format!("cannot connect to port {port}: {error}")))
 }
 
-pub(super) fn client(args: &ClientArgs) -> Result<Outcome, Error> {
+pub(super) fn client(args: &ClientArgs) -> Result<CommandResult, SuiteError> {
     let served = block_on(selftest::serve_client(args.fault))?;
-    served.map(|()| Outcome::Green).map_err(|error| Error::Usage(format!("a line is no command: {error}")))
+    served.map(|()| CommandResult::Green).map_err(|error| SuiteError::Usage(format!("a line is no command: {error}")))
 }

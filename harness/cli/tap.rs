@@ -12,17 +12,17 @@ use crate::history::{Header, Recorder};
 use crate::process::Launch;
 use crate::relay::Proxy;
 use crate::report::{self, OutDir, RunReport, plain};
-use crate::suite::Error;
+use crate::suite::SuiteError;
 use crate::tap::{self, script};
 
 use super::console::{print, status};
-use super::{Outcome, block_on, own_path, reports};
+use super::{CommandResult, block_on, own_path, reports};
 
 const HISTORY: &str = "history.jsonl";
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true))]
-pub(super) struct Args {
+pub(super) struct TapArgs {
     /// Put a tap in place of this test app's executable, so that every client goes through it
     #[arg(long, value_name = "APP", group = "what")]
     install: Option<PathBuf>,
@@ -40,8 +40,9 @@ pub(super) struct Args {
     host: Vec<OsString>,
 }
 
-pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
-    let refused = |verb: &str, app: &Path, error| Error::Usage(format!("cannot {verb} {}: {error}", app.display()));
+pub(super) fn run(args: &TapArgs) -> Result<CommandResult, SuiteError> {
+    let refused =
+        |verb: &str, app: &Path, error| SuiteError::Usage(format!("cannot {verb} {}: {error}", app.display()));
     let shown = |path: &Path| plain(&path.to_string_lossy());
     if let Some(app) = &args.install {
         // A client would hide this error, so it is better found now.
@@ -50,19 +51,19 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
         let app = script::install(app, &own_path()?, &args.out).map_err(|error| refused("tap", app, error))?;
         print(&format!("{} is tapped, until --uninstall or a build replaces it.\n", shown(&app)));
         print(&format!("Each host that a client starts is recorded in {}.\n", shown(&args.out)));
-        return Ok(Outcome::Green);
+        return Ok(CommandResult::Green);
     }
     if let Some(app) = &args.uninstall {
         let app = script::uninstall(app).map_err(|error| refused("restore", app, error))?;
         print(&format!("{} is no longer tapped.\n", shown(&app)));
-        return Ok(Outcome::Green);
+        return Ok(CommandResult::Green);
     }
     match (Proxy::parse(&args.host), &args.host[..]) {
         (Some(host), _) => stand_in(host, &args.out),
         (None, [program, arguments @ ..]) if args.pass_through => {
             Err(refused("start", program.as_ref(), Command::new(program).args(arguments).exec()))
         }
-        (None, _) => Err(Error::Usage(
+        (None, _) => Err(SuiteError::Usage(
             "the command names no client on loopback with --client-port: a client must start `tap -- COMMAND` \
              and add its server arguments, or use `tap --install APP`"
                 .to_owned(),
@@ -70,7 +71,7 @@ pub(super) fn run(args: &Args) -> Result<Outcome, Error> {
     }
 }
 
-fn stand_in(host: Launch, parent: &Path) -> Result<Outcome, Error> {
+fn stand_in(host: Launch, parent: &Path) -> Result<CommandResult, SuiteError> {
     let (began, report) = (Instant::now(), RunReport::start());
     let out = OutDir::open(new_folder(parent)?)?;
     let dll = host.args.iter().map(Path::new).find(|argument| argument.extension().is_some_and(|it| it == "dll"));
@@ -87,7 +88,7 @@ fn stand_in(host: Launch, parent: &Path) -> Result<Outcome, Error> {
         Ok(exit) => exit,
         Err(error) => {
             let _ = fs::remove_dir_all(out.path());
-            return Err(Error::Usage(error.to_string()));
+            return Err(SuiteError::Usage(error.to_string()));
         }
     };
     // Lost evidence is the one thing worth a line of our own, and the host has had its last word.
@@ -97,7 +98,7 @@ fn stand_in(host: Launch, parent: &Path) -> Result<Outcome, Error> {
     exit.imitate()
 }
 
-fn save(recorder: &Recorder, mut report: RunReport, began: Instant, out: &OutDir) -> Result<(), Error> {
+fn save(recorder: &Recorder, mut report: RunReport, began: Instant, out: &OutDir) -> Result<(), SuiteError> {
     let path = out.path().join(HISTORY);
     recorder.finish().map_err(|cause| report::ReportError::writing(&path, cause))?;
     report.cases = vec![reports::judged(&path)?];
@@ -107,12 +108,13 @@ fn save(recorder: &Recorder, mut report: RunReport, began: Instant, out: &OutDir
 }
 
 /// A folder that no other tap has or had, named so that they sort by time.
-fn new_folder(parent: &Path) -> Result<PathBuf, Error> {
+fn new_folder(parent: &Path) -> Result<PathBuf, SuiteError> {
     let create = || -> io::Result<PathBuf> {
         fs::create_dir_all(parent)?;
         let time = chrono::Utc::now().format("%Y%m%d-%H%M%S%.3f-").to_string();
         Ok(tempfile::Builder::new().prefix(&time).tempdir_in(parent)?.keep())
     };
-    create()
-        .map_err(|error| Error::Usage(format!("cannot record in {}: {error}; name another --out", parent.display())))
+    create().map_err(|error| {
+        SuiteError::Usage(format!("cannot record in {}: {error}; name another --out", parent.display()))
+    })
 }

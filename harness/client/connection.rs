@@ -8,12 +8,12 @@ use tokio::io::AsyncRead;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep_until};
 
-use super::ledger::Ledger;
 use super::outcome::{Abort, Outcome};
+use super::request_table::RequestTable;
 use super::run::{Handler, IN_HANDLER, Stopper, Update};
 use crate::process::Process;
 use crate::wire::proposed::Negotiated;
-use crate::wire::{Change, Frame, FrameError, FrameReader, Message, Outlet, RequestId, State, code, encode};
+use crate::wire::{Change, Frame, FrameError, FrameReader, FrameWriter, Message, RequestId, State, code, encode};
 
 /// How long to go on reading after the process has exited. The socket ends with it, unless a child holds it.
 pub(super) const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -23,22 +23,22 @@ pub(super) type Reader = FrameReader<Box<dyn AsyncRead + Send + Unpin>>;
 /// What a connection's handles share with its task.
 #[derive(Debug)]
 pub(super) struct Shared {
-    pub(super) ledger: Mutex<Ledger>,
-    pub(super) orders: mpsc::UnboundedSender<Order>,
+    pub(super) requests: Mutex<RequestTable>,
+    pub(super) orders: mpsc::UnboundedSender<Instruction>,
 }
 
 impl Shared {
-    pub(super) fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn requests(&self) -> MutexGuard<'_, RequestTable> {
+        self.requests.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Once the task has ended every run has its outcome, so an order has nothing left to do.
-    pub(super) fn order(&self, order: Order) {
+    pub(super) fn order(&self, order: Instruction) {
         let _ = self.orders.send(order);
     }
 }
 
-pub(super) enum Order {
+pub(super) enum Instruction {
     Start { id: i64, frame: Frame, caller: Caller },
     Stop { id: i64, drain: Duration },
     Exit,
@@ -57,23 +57,23 @@ pub(super) struct Connection {
     pub(super) shared: Arc<Shared>,
     pub(super) negotiated: Negotiated,
     pub(super) process: Process,
-    pub(super) outlet: Outlet,
+    pub(super) writer: FrameWriter,
     pub(super) callers: HashMap<i64, Caller>,
     pub(super) exit_sent: bool,
 }
 
 impl Connection {
     /// Serves the connection until it ends, and then aborts whatever is pending.
-    pub(super) async fn serve(mut self, reader: Reader, mut orders: mpsc::UnboundedReceiver<Order>) {
+    pub(super) async fn serve(mut self, reader: Reader, mut orders: mpsc::UnboundedReceiver<Instruction>) {
         let cause = self.read_until_ended(reader, &mut orders).await;
-        let aborted = self.shared.ledger().abort(&cause);
+        let aborted = self.shared.requests().abort(&cause);
         if aborted.is_empty() && self.exit_sent {
             // A host closes its socket on its way out, and must be left to finish.
             return;
         }
         let exit = self.process.kill_tree().await;
         while let Ok(order) = orders.try_recv() {
-            if let Order::Start { id, caller, .. } = order {
+            if let Instruction::Start { id, caller, .. } = order {
                 self.callers.insert(id, caller);
             }
         }
@@ -82,14 +82,18 @@ impl Connection {
         }
     }
 
-    async fn read_until_ended(&mut self, mut reader: Reader, orders: &mut mpsc::UnboundedReceiver<Order>) -> Abort {
-        let (exited, outlet) = (self.process.exited(), self.outlet.clone());
+    async fn read_until_ended(
+        &mut self,
+        mut reader: Reader,
+        orders: &mut mpsc::UnboundedReceiver<Instruction>,
+    ) -> Abort {
+        let (exited, writer) = (self.process.exited(), self.writer.clone());
         let mut gone = std::pin::pin!(async {
             let exit = exited.await;
             sleep_until(Instant::now() + LAST_WORDS).await;
             exit
         });
-        let mut write_failed = std::pin::pin!(outlet.ended());
+        let mut write_failed = std::pin::pin!(writer.ended());
         loop {
             let deadline = self.callers.values().filter_map(|caller| caller.deadline).min();
             // Reading comes last, so that a flood of frames starves nothing else.
@@ -107,25 +111,25 @@ impl Connection {
         }
     }
 
-    fn obey(&mut self, order: Order) -> Result<(), Abort> {
+    fn obey(&mut self, order: Instruction) -> Result<(), Abort> {
         match order {
-            Order::Start { id, frame, caller } => {
+            Instruction::Start { id, frame, caller } => {
                 self.callers.insert(id, caller);
-                self.outlet.send(&frame);
+                self.writer.send(&frame);
             }
-            Order::Stop { id, drain } => {
-                if self.shared.ledger().stop(id) {
-                    self.outlet.send(&encode::cancel(&RequestId::Number(id)));
+            Instruction::Stop { id, drain } => {
+                if self.shared.requests().stop(id) {
+                    self.writer.send(&encode::cancel(&RequestId::Number(id)));
                 }
                 if let Some(caller) = self.callers.get_mut(&id) {
                     caller.deadline = caller.deadline.into_iter().chain(Instant::now().checked_add(drain)).min();
                 }
             }
-            Order::Exit => {
+            Instruction::Exit => {
                 self.exit_sent = true;
-                self.outlet.send(&encode::exit());
+                self.writer.send(&encode::exit());
             }
-            Order::Discard => return Err(Abort::Discarded),
+            Instruction::Discard => return Err(Abort::Discarded),
         }
         Ok(())
     }
@@ -133,26 +137,26 @@ impl Connection {
     fn receive(&mut self, message: Message) {
         match message {
             Message::Update(update) => {
-                let id = self.shared.ledger().route(&update.run_id);
+                let id = self.shared.requests().route(&update.run_id);
                 if let (Some(id), Some(changes)) = (id, update.changes) {
                     self.dispatch(id, changes);
                 }
             }
             Message::Attachments(run_id, attachments) => {
-                let mut ledger = self.shared.ledger();
-                if let Some(id) = ledger.route(&run_id) {
-                    ledger.keep(id, [], attachments);
+                let mut requests = self.shared.requests();
+                if let Some(id) = requests.route(&run_id) {
+                    requests.keep(id, [], attachments);
                 }
             }
             Message::Response(response) => {
                 let Some(RequestId::Number(id)) = response.id else { return };
-                let outcome = self.shared.ledger().answer(id, response.outcome);
+                let outcome = self.shared.requests().answer(id, response.outcome);
                 if let Some(outcome) = outcome {
                     self.complete(id, outcome);
                 }
             }
             Message::Request(id, _) => {
-                self.outlet.send(&encode::error(&id, code::METHOD_NOT_FOUND, "This client serves no requests."));
+                self.writer.send(&encode::error(&id, code::METHOD_NOT_FOUND, "This client serves no requests."));
             }
             Message::Cancel(_) | Message::Exit | Message::Notification(_) => {}
         }
@@ -167,7 +171,7 @@ impl Connection {
         }
         let kept = |state: State| state.is_result() || caller.is_discovery;
         let results = changes.into_iter().map(|change| change.node).filter(|node| kept(node.execution_state));
-        self.shared.ledger().keep(id, results, vec![]);
+        self.shared.requests().keep(id, results, vec![]);
     }
 
     fn complete(&mut self, id: i64, outcome: Outcome) {
@@ -180,7 +184,7 @@ impl Connection {
 /// The task ends early only if a handler panics. The host then takes no further run.
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.shared.ledger().close();
+        self.shared.requests().close();
     }
 }
 

@@ -4,17 +4,17 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::connection::{LAST_WORDS, Reader, next_message};
-use crate::wire::{Attachment, Message, Outlet};
+use crate::wire::{Attachment, FrameWriter, Message};
 
 /// What a controller has sent. Its connection stays open until it closes it.
 #[derive(Debug)]
 pub(super) struct Controller(watch::Receiver<Vec<Attachment>>);
 
 impl Controller {
-    pub(super) fn listen(mut reader: Reader, outlet: Outlet) -> Controller {
+    pub(super) fn listen(mut reader: Reader, writer: FrameWriter) -> Controller {
         let (artifacts, received) = watch::channel(vec![]);
         tokio::spawn(async move {
-            let _open = outlet;
+            let _open = writer;
             while let Ok((message, _)) = next_message(&mut reader).await {
                 if let Message::Attachments(_, attachments) = message {
                     artifacts.send_modify(|all| all.extend(attachments));

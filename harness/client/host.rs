@@ -8,15 +8,15 @@ use std::time::Duration;
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 
-use super::connection::{Caller, Connection, Order, Reader, Shared, next_message};
+use super::connection::{Caller, Connection, Instruction, Reader, Shared, next_message};
 use super::controller::Controller;
 use super::launch::{Connections, LaunchError, accept, spawn};
-use super::ledger::{HANDSHAKE, Ledger};
 use super::outcome::{Abort, Refusal};
+use super::request_table::{HANDSHAKE, RequestTable};
 use super::run::{Request, Run, Stopper};
 use crate::process::{Exit, Launch, Process, Survivors};
 use crate::wire::proposed::{Negotiated, Offer};
-use crate::wire::{Attachment, FrameReader, Message, Outlet, Reply, RequestId, RunParams, Stream, encode, method};
+use crate::wire::{Attachment, FrameReader, FrameWriter, Message, Reply, RequestId, RunParams, Stream, encode, method};
 
 /// How to launch a host.
 #[derive(Clone, Debug)]
@@ -73,23 +73,24 @@ impl Host {
             if !first.is_with_a_controller {
                 return Ok((None, first));
             }
-            let controller = Controller::listen(first.reader, first.outlet);
+            let controller = Controller::listen(first.reader, first.writer);
             Ok((Some(controller), Handshake::with(second.await?, &process, options.offer).await?))
         };
         let greeted = timeout(options.deadline, greet).await.unwrap_or(Err(LaunchError::Deadline(options.deadline)));
-        let (controller, Handshake { reader, outlet, reply, .. }) = match greeted {
+        let (controller, Handshake { reader, writer, reply, .. }) = match greeted {
             Ok(greeted) => greeted,
             Err(error) => return Err(abandon(&process, error).await),
         };
 
         let negotiated = options.offer.negotiate(reply.capabilities.as_ref());
         let (orders, received) = mpsc::unbounded_channel();
-        let shared = Arc::new(Shared { ledger: Mutex::new(Ledger::new(negotiated.drain, options.overlap)), orders });
+        let shared =
+            Arc::new(Shared { requests: Mutex::new(RequestTable::new(negotiated.drain, options.overlap)), orders });
         let connection = Connection {
             shared: shared.clone(),
             negotiated,
             process: process.clone(),
-            outlet,
+            writer,
             callers: HashMap::new(),
             exit_sent: false,
         };
@@ -105,22 +106,22 @@ impl Host {
     /// Starts a run or a discovery, unless that is unsafe.
     pub fn start(&self, request: Request) -> Result<Run, Refusal> {
         // The lock is held until the order is queued, so that an abort finds every admitted run.
-        let mut ledger = self.shared.ledger();
-        let id = ledger.begin(request.run_id)?;
+        let mut requests = self.shared.requests();
+        let id = requests.begin(request.run_id)?;
         let params = RunParams { run_id: request.run_id.to_string(), tests: request.tests, filter: None };
         let frame = encode::request(&RequestId::Number(id), request.method, params);
         let (sender, outcome) = watch::channel(None);
         let is_discovery = request.method == method::DISCOVER;
         let caller = Caller { handler: request.handler, is_discovery, outcome: sender, deadline: None };
-        self.shared.order(Order::Start { id, frame, caller });
+        self.shared.order(Instruction::Start { id, frame, caller });
         Ok(Run { run_id: request.run_id, stopper: Stopper { id, shared: self.shared.clone() }, outcome })
     }
 
     /// Sends `exit`, and gives the host `deadline` to go. Then it kills whatever is left of the process
     /// tree, and verifies that it is gone.
     pub async fn exit(&self, deadline: Duration) -> Result<Exit, Survivors> {
-        self.shared.ledger().close();
-        self.shared.order(Order::Exit);
+        self.shared.requests().close();
+        self.shared.order(Instruction::Exit);
         let _ = timeout(deadline, self.process.exited()).await;
         let exit = self.process.kill_tree().await;
         if let Some(controller) = &self.controller {
@@ -137,37 +138,37 @@ impl Host {
 
     /// Aborts every pending run, kills the process tree, and verifies that it is gone.
     pub async fn discard(&self) -> Result<Exit, Survivors> {
-        self.shared.ledger().close();
-        self.shared.order(Order::Discard);
+        self.shared.requests().close();
+        self.shared.order(Instruction::Discard);
         self.process.kill_tree().await
     }
 }
 
 impl Drop for Host {
     fn drop(&mut self) {
-        self.shared.order(Order::Discard);
+        self.shared.order(Instruction::Discard);
     }
 }
 
 /// A connection on which `initialize` has been answered.
 struct Handshake {
     reader: Reader,
-    outlet: Outlet,
+    writer: FrameWriter,
     reply: Reply,
     is_with_a_controller: bool,
 }
 
 impl Handshake {
     async fn with(stream: Stream, process: &Process, offer: Offer) -> Result<Handshake, LaunchError> {
-        let (mut reader, outlet) = (FrameReader::new(stream.read), Outlet::new(stream.write));
+        let (mut reader, writer) = (FrameReader::new(stream.read), FrameWriter::new(stream.write));
         let id = RequestId::Number(HANDSHAKE);
-        outlet.send(&encode::request(&id, method::INITIALIZE, encode::initialize_params(offer)));
+        writer.send(&encode::request(&id, method::INITIALIZE, encode::initialize_params(offer)));
         loop {
             let (Message::Response(response), frame) = next_message(&mut reader).await? else { continue };
             let reply = response.outcome.map_err(Abort::Rejected)?;
             return match reply.process_id {
                 Some(pid) if !process.owns(pid) => Err(LaunchError::Impostor(pid)),
-                _ => Ok(Handshake { reader, outlet, reply, is_with_a_controller: frame.announces_a_controller() }),
+                _ => Ok(Handshake { reader, writer, reply, is_with_a_controller: frame.announces_a_controller() }),
             };
         }
     }

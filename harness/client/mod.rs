@@ -31,8 +31,8 @@ mod connection;
 mod controller;
 mod host;
 mod launch;
-mod ledger;
 mod outcome;
+mod request_table;
 mod run;
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-use super::connection::{Order, Shared};
+use super::connection::{Instruction, Shared};
 use super::outcome::Outcome;
 use crate::wire::proposed::Negotiated;
 use crate::wire::{Change, Node, RunId, Selected, method};
@@ -82,7 +82,7 @@ impl Stopper {
     ///
     /// A second call sends nothing, and may bring the deadline forward. After the response it does nothing.
     pub fn request_stop(&self, drain: Duration) {
-        self.shared.order(Order::Stop { id: self.id, drain });
+        self.shared.order(Instruction::Stop { id: self.id, drain });
     }
 }
 
@@ -146,6 +146,6 @@ struct Waiting<'a>(&'a Stopper);
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        self.0.shared.ledger().cancel_wait(self.0.id);
+        self.0.shared.requests().cancel_wait(self.0.id);
     }
 }

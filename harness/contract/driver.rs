@@ -66,7 +66,7 @@ pub struct Start {
     /// Its number.
     pub op: OpId,
     /// Which of the two it is.
-    pub kind: Kind,
+    pub kind: RequestKind,
     /// The ID to use, if the client lets its caller choose.
     pub run_id: RunId,
     /// The selection. With none, every test is selected.
@@ -79,7 +79,7 @@ pub struct Start {
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Kind {
+pub enum RequestKind {
     /// `testing/runTests`.
     Run,
     /// `testing/discoverTests`.
@@ -89,7 +89,7 @@ pub enum Kind {
 /// What a client tells its caller about one host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "report", rename_all = "kebab-case")]
-pub enum Report {
+pub enum DriverReport {
     /// The host is initialised.
     Launched,
     /// There is no host.
@@ -151,7 +151,7 @@ pub struct Completed {
     /// The run.
     pub op: OpId,
     /// How it ended.
-    pub status: Status,
+    pub status: CallStatus,
     /// Whether the host may be reused, if the client says.
     pub reusable: Option<bool>,
     /// The results, without those of a discovery.
@@ -160,14 +160,14 @@ pub struct Completed {
     pub artifacts: usize,
     /// For an abort: why.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cause: Option<Cause>,
+    pub cause: Option<AbortCause>,
 }
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Status {
+pub enum CallStatus {
     /// All of the work was done.
     Completed,
     /// A stop cut it short.
@@ -180,7 +180,7 @@ pub enum Status {
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Cause {
+pub enum AbortCause {
     /// The drain deadline passed.
     Deadline,
     /// The host was discarded.

@@ -20,11 +20,11 @@ pub const LONG_MESSAGE_BYTES: usize = 8 << 20;
 
 /// One report from fixture code, which then waits for the acknowledgement.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Marker {
+pub struct FixtureEvent {
     /// Identifies one execution of one piece of code within a host.
     pub span: u32,
     /// What kind of code reports.
-    pub code: Code,
+    pub code: CodeKind,
     /// A test's or a class's name, or the UID that a data consumer was given.
     pub name: String,
     /// How far the code has come.
@@ -41,7 +41,7 @@ pub struct Marker {
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Code {
+pub enum CodeKind {
     /// Runs before the host connects.
     Startup,
     /// An extension's per-request start hook. Its span also reports the request's own token.
@@ -130,7 +130,7 @@ pub enum Role {
 
 impl Role {
     /// Whether the harness holds code in this role at [`Phase::Working`].
-    pub fn is_held(self) -> bool {
+    pub fn is_paused(self) -> bool {
         matches!(self, Role::AwaitsToken | Role::IgnoresToken | Role::SpawnsChild | Role::Crashes | Role::Exits)
     }
 }

@@ -11,7 +11,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufRead
 use tokio::task::JoinSet;
 use uuid::Uuid;
 
-use crate::wire::{Listener, Outlet, Stream};
+use crate::wire::{FrameWriter, Listener, Stream};
 
 /// The variable that tells the adapter the port and the token.
 pub(super) const VARIABLE: &str = "MTP_CONFORMANCE_DRAIN_RELAY";
@@ -19,7 +19,7 @@ pub(super) const VARIABLE: &str = "MTP_CONFORMANCE_DRAIN_RELAY";
 /// What the adapter is told.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
 #[strum(serialize_all = "kebab-case")]
-pub(super) enum Order {
+pub(super) enum AdapterCommand {
     /// A reply: leave this run alone.
     StandBy,
     /// A reply: be ready to stop this run.
@@ -30,14 +30,14 @@ pub(super) enum Order {
     Stop,
 }
 
-impl Order {
+impl AdapterCommand {
     pub(super) fn line(self) -> Bytes {
         format!("{self}\n").into()
     }
 }
 
 /// Where the relay waits for the adapter.
-pub(super) struct Rendezvous {
+pub(super) struct AdapterListener {
     listener: Listener,
     token: String,
 }
@@ -48,9 +48,9 @@ pub(super) struct Adapter(Stream);
 /// The adapter's reports that a run starts.
 pub(super) struct Runs(BufReader<Box<dyn AsyncRead + Send + Unpin>>);
 
-impl Rendezvous {
-    pub(super) async fn open() -> io::Result<Rendezvous> {
-        Ok(Rendezvous { listener: Listener::bind().await?, token: Uuid::new_v4().to_string() })
+impl AdapterListener {
+    pub(super) async fn open() -> io::Result<AdapterListener> {
+        Ok(AdapterListener { listener: Listener::bind().await?, token: Uuid::new_v4().to_string() })
     }
 
     /// The value for [`VARIABLE`].
@@ -80,8 +80,8 @@ async fn check(mut stream: Stream, token: String) -> Option<Stream> {
 }
 
 impl Adapter {
-    pub(super) fn split(self) -> (Outlet, Runs) {
-        (Outlet::new(self.0.write), Runs(BufReader::new(self.0.read)))
+    pub(super) fn split(self) -> (FrameWriter, Runs) {
+        (FrameWriter::new(self.0.write), Runs(BufReader::new(self.0.read)))
     }
 }
 

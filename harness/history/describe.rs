@@ -2,7 +2,7 @@
 
 use super::event::{Event, Origin, Record, Side, Step};
 use super::index::Parsed;
-use crate::contract::driver::{Command, Report};
+use crate::contract::driver::{Command, DriverReport};
 use crate::contract::verdict::{Lane, Line};
 use crate::wire::{Call, Change, Message, Response, RunParams, method};
 
@@ -122,18 +122,22 @@ fn command(command: &Command) -> String {
     }
 }
 
-fn report(report: &Report) -> String {
+fn report(report: &DriverReport) -> String {
     match report {
-        Report::Launched => "client: launched".to_owned(),
-        Report::LaunchFailed { error } => format!("client: launch failed: {error}"),
-        Report::Started { op, run_id: Some(id) } => format!("client: call {op} is run {}", short(&id.to_string())),
-        Report::Started { op, run_id: None } => format!("client: call {op} started, with no run ID"),
-        Report::Refused { op, reason } => format!("client: call {op} refused: {reason}"),
-        Report::Updated { op, results } => format!("client: call {op} handled {} results", results.len()),
-        Report::WaitCancelled { op } => format!("client: wait for call {op} cancelled"),
-        Report::Completed(it) => format!("client: call {} {}, with {} results", it.op, it.status, it.results.len()),
-        Report::Discarded => "client: discarded".to_owned(),
-        Report::Unsupported { op, feature } => format!("client: call {op} has no API for {feature}"),
+        DriverReport::Launched => "client: launched".to_owned(),
+        DriverReport::LaunchFailed { error } => format!("client: launch failed: {error}"),
+        DriverReport::Started { op, run_id: Some(id) } => {
+            format!("client: call {op} is run {}", short(&id.to_string()))
+        }
+        DriverReport::Started { op, run_id: None } => format!("client: call {op} started, with no run ID"),
+        DriverReport::Refused { op, reason } => format!("client: call {op} refused: {reason}"),
+        DriverReport::Updated { op, results } => format!("client: call {op} handled {} results", results.len()),
+        DriverReport::WaitCancelled { op } => format!("client: wait for call {op} cancelled"),
+        DriverReport::Completed(it) => {
+            format!("client: call {} {}, with {} results", it.op, it.status, it.results.len())
+        }
+        DriverReport::Discarded => "client: discarded".to_owned(),
+        DriverReport::Unsupported { op, feature } => format!("client: call {op} has no API for {feature}"),
     }
 }
 

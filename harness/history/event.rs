@@ -5,8 +5,8 @@ use serde_json::value::RawValue;
 use strum::Display;
 
 use crate::contract::clause::Clause;
-use crate::contract::driver::{Command, HostId, Report};
-use crate::contract::fixture::{Marker, Role};
+use crate::contract::driver::{Command, DriverReport, HostId};
+use crate::contract::fixture::{FixtureEvent, Role};
 use crate::contract::verdict::Seq;
 use crate::process::Exit;
 
@@ -114,7 +114,7 @@ pub enum Event<'a> {
     /// Fixture code reported, and waits.
     Marker {
         /// What it reported.
-        marker: Marker,
+        marker: FixtureEvent,
         /// The role that the code has.
         role: Role,
         /// Whether the acknowledgement is withheld.
@@ -125,7 +125,7 @@ pub enum Event<'a> {
     /// The client was told to do something.
     Command(Command),
     /// The client told its caller something.
-    Report(Report),
+    Report(DriverReport),
     /// Straight after the client reported an abort, this many of the host's processes were alive.
     Probed(usize),
     /// The harness's next frame is invalid on purpose.

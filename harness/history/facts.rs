@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::event::{Header, Intervention, Step, Wait};
-use crate::contract::driver::{Cause, Feature, Kind, OpId, Status};
-use crate::contract::fixture::{Code, Ending, Role, Test};
+use crate::contract::driver::{AbortCause, CallStatus, Feature, OpId, RequestKind};
+use crate::contract::fixture::{CodeKind, Ending, Role, Test};
 use crate::contract::verdict::{Line, Seq};
 use crate::process::Exit;
 use crate::wire::proposed::{Completion, Negotiated, Offer};
@@ -21,7 +21,7 @@ pub struct History {
     /// The first line.
     pub header: Header,
     /// The hosts, in order of launch.
-    pub hosts: Vec<Host>,
+    pub hosts: Vec<RecordedHost>,
     /// What a consumer did.
     pub steps: Vec<(Seq, Step)>,
     /// What the scenario noted.
@@ -54,7 +54,7 @@ pub(super) struct NodeFacts {
 
 /// One process and its connection.
 #[derive(Debug, Default)]
-pub struct Host {
+pub struct RecordedHost {
     /// When it started.
     pub launched: Option<Seq>,
     /// Its process, and those that fixtures started.
@@ -68,11 +68,11 @@ pub struct Host {
     /// The protocol version that it chose.
     pub protocol_version: Option<String>,
     /// The requests that it was sent.
-    pub requests: Vec<Request>,
+    pub requests: Vec<RecordedRequest>,
     /// The fixture code that ran.
-    pub spans: Vec<Span>,
+    pub spans: Vec<CodeSpan>,
     /// What the client was asked to run or discover.
-    pub calls: Vec<Call>,
+    pub calls: Vec<RecordedCall>,
     /// How many valid frames the host sent.
     pub frames_sent: usize,
     /// How many valid frames the client sent.
@@ -80,11 +80,11 @@ pub struct Host {
     /// The host's first frame with non-ASCII bytes.
     pub non_ascii: Option<Seq>,
     /// The host's first invalid frame.
-    pub flaw: Option<Flaw>,
+    pub invalid_frame: Option<InvalidFrame>,
     /// The host's first frame that no client could read.
     pub unreadable_frame: Option<Seq>,
     /// The client's first invalid frame.
-    pub client_flaw: Option<Flaw>,
+    pub invalid_client_frame: Option<InvalidFrame>,
     /// The first update whose run ID no request had.
     pub foreign_update: Option<Seq>,
     /// The first response whose ID no request had.
@@ -98,7 +98,7 @@ pub struct Host {
     /// What the harness did to it on purpose.
     pub interventions: Vec<(Seq, Intervention)>,
     /// From here on the host owes no frame and no marker, and none is indexed. What it did before stands.
-    pub excused: Option<Seq>,
+    pub judged_until: Option<Seq>,
     /// When it closed its end of the connection.
     pub closed: Option<Seq>,
     /// When its controller, if it has one, closed its own connection.
@@ -122,7 +122,7 @@ pub struct Host {
 
 /// A frame that is not valid.
 #[derive(Debug)]
-pub struct Flaw {
+pub struct InvalidFrame {
     /// The event.
     pub at: Seq,
     /// What is wrong.
@@ -137,14 +137,14 @@ pub enum Method {
     /// The handshake.
     Initialize,
     /// A run or a discovery.
-    Tests(Kind),
+    Tests(RequestKind),
     /// Anything else.
     Other(String),
 }
 
 /// A request, as the host's side of the relay saw it.
 #[derive(Debug)]
-pub struct Request {
+pub struct RecordedRequest {
     /// Its ID.
     pub id: RequestId,
     /// When it was written.
@@ -166,7 +166,7 @@ pub struct Request {
     /// When the client, and not the harness, first wrote one.
     pub client_stop: Option<Seq>,
     /// Its responses. More than one is a fault.
-    pub answers: Vec<Answer>,
+    pub answers: Vec<RecordedResponse>,
     /// Its test updates, without the end marker.
     pub updates: Vec<Seq>,
     /// Its end markers.
@@ -176,7 +176,7 @@ pub struct Request {
     /// How many artifacts had arrived by the response.
     pub artifacts: usize,
     /// A run's results, or the tests that a discovery found.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<RecordedResult>,
     /// The fixture tests whose latest update says that they are in progress.
     pub in_progress: BTreeSet<Test>,
     /// The tests that were announced as in progress and have had no result since, each with that update.
@@ -188,7 +188,7 @@ pub struct Request {
 
 /// A response.
 #[derive(Debug)]
-pub struct Answer {
+pub struct RecordedResponse {
     /// When it was read.
     pub at: Seq,
     /// Its error code.
@@ -201,7 +201,7 @@ pub struct Answer {
 
 /// A test's state in an update.
 #[derive(Clone, Copy, Debug)]
-pub struct Outcome {
+pub struct RecordedResult {
     /// The update.
     pub at: Seq,
     /// The test.
@@ -220,9 +220,9 @@ pub struct Outcome {
 
 /// One execution of one piece of fixture code. It was running, at least, from `started` to `ended`.
 #[derive(Debug)]
-pub struct Span {
+pub struct CodeSpan {
     /// What kind of code it is.
-    pub code: Code,
+    pub code: CodeKind,
     /// The name in its markers.
     pub name: String,
     /// The fixture test, for a test's body.
@@ -245,13 +245,13 @@ pub struct Span {
 
 /// A run or a discovery, as the client's caller saw it.
 #[derive(Debug)]
-pub struct Call {
+pub struct RecordedCall {
     /// Its number.
     pub op: OpId,
     /// When it was asked for.
     pub asked: Seq,
     /// Which of the two it is.
-    pub kind: Kind,
+    pub kind: RequestKind,
     /// The run ID that the caller asked for.
     pub wanted_id: RunId,
     /// Whether the caller asked for a stop at the first final failure.
@@ -271,20 +271,20 @@ pub struct Call {
     /// When the client reported that.
     pub wait_cancelled: Option<Seq>,
     /// The outcome.
-    pub completed: Option<Finish>,
+    pub completed: Option<CallOutcome>,
     /// What the client's API lacked.
     pub unsupported: Vec<(Seq, Feature)>,
 }
 
 /// The outcome of a [`Call`].
 #[derive(Debug)]
-pub struct Finish {
+pub struct CallOutcome {
     /// When it was reported.
     pub at: Seq,
     /// How the run ended.
-    pub status: Status,
+    pub status: CallStatus,
     /// Why it was aborted.
-    pub cause: Option<Cause>,
+    pub cause: Option<AbortCause>,
     /// Whether the host may be reused, if the client says.
     pub reusable: Option<bool>,
     /// The results.

@@ -1,9 +1,9 @@
 //! Folds events into the index.
 
 use super::event::{Event, Intervention, Origin, Record, Wait};
-use super::facts::{Flaw, History, Host, Method, NodeFacts, Span, Uid};
+use super::facts::{CodeSpan, History, InvalidFrame, Method, NodeFacts, RecordedHost, Uid};
 use crate::contract::driver::{Command, HostId};
-use crate::contract::fixture::{Code, Marker, Phase, Role};
+use crate::contract::fixture::{CodeKind, FixtureEvent, Phase, Role};
 use crate::contract::verdict::Seq;
 use crate::wire::Message;
 
@@ -38,25 +38,40 @@ impl History {
         match (&record.event, parsed) {
             (Event::Frame { to, json }, Some(Parsed { message, problem })) => {
                 if let Some(problem) = problem.clone() {
-                    self.flaw(&mut facts, origin, Flaw { at: seq, problem, cut_short: false }, message.is_some());
+                    self.invalid_frame(
+                        &mut facts,
+                        origin,
+                        InvalidFrame { at: seq, problem, cut_short: false },
+                        message.is_some(),
+                    );
                 }
                 if let Some(message) = message {
                     let known = self.nodes.len();
                     self.frame(&mut facts, seq, (origin, *to), message, !json.get().is_ascii());
                     if self.nodes.len() > known.max(MAX_UIDS) {
                         let problem = format!("the frames passed the limit of {MAX_UIDS} test UIDs");
-                        self.flaw(&mut facts, origin, Flaw { at: seq, problem, cut_short: false }, false);
-                        facts.excuse(seq);
+                        self.invalid_frame(
+                            &mut facts,
+                            origin,
+                            InvalidFrame { at: seq, problem, cut_short: false },
+                            false,
+                        );
+                        facts.stop_judging(seq);
                     }
                 }
             }
             (Event::Invalid { problem, cut_short, .. }, _) => {
-                self.flaw(&mut facts, origin, Flaw { at: seq, problem: problem.clone(), cut_short: *cut_short }, false);
+                self.invalid_frame(
+                    &mut facts,
+                    origin,
+                    InvalidFrame { at: seq, problem: problem.clone(), cut_short: *cut_short },
+                    false,
+                );
             }
             (Event::Marker { marker, role, .. }, _) => self.marker(&mut facts, seq, marker, *role),
             (Event::Command(command), _) => {
                 if *command == Command::Discard {
-                    facts.excuse(seq);
+                    facts.stop_judging(seq);
                 }
                 facts.command(seq, command);
             }
@@ -71,7 +86,7 @@ impl History {
     fn position_of(&mut self, host: HostId) -> Option<usize> {
         let position = (host as usize).checked_sub(1)?;
         if position == self.hosts.len() {
-            self.hosts.push(Host::default());
+            self.hosts.push(RecordedHost::default());
         } else if position > self.hosts.len() {
             self.lose("an event names a host that was never launched");
             return None;
@@ -97,45 +112,46 @@ impl History {
         new
     }
 
-    fn flaw(&mut self, host: &mut Host, origin: Origin, flaw: Flaw, readable: bool) {
+    fn invalid_frame(&mut self, host: &mut RecordedHost, origin: Origin, invalid_frame: InvalidFrame, readable: bool) {
         match origin {
-            Origin::Host | Origin::Controller if host.excused.is_none() => {
+            Origin::Host | Origin::Controller if host.judged_until.is_none() => {
                 // What an unreadable frame held was not delivered, and the host must still do all the rest.
-                host.unreadable_frame = host.unreadable_frame.or((!readable).then_some(flaw.at));
-                host.flaw.get_or_insert(flaw);
+                host.unreadable_frame = host.unreadable_frame.or((!readable).then_some(invalid_frame.at));
+                host.invalid_frame.get_or_insert(invalid_frame);
             }
             Origin::Client => {
-                host.excuse(flaw.at);
-                host.client_flaw.get_or_insert(flaw);
+                host.stop_judging(invalid_frame.at);
+                host.invalid_client_frame.get_or_insert(invalid_frame);
             }
             Origin::Harness if !std::mem::take(&mut host.provoking) => {
-                host.excuse(flaw.at);
-                self.lose(&format!("the harness itself sent an invalid frame: {}", flaw.problem));
+                host.stop_judging(invalid_frame.at);
+                self.lose(&format!("the harness itself sent an invalid frame: {}", invalid_frame.problem));
             }
             _ => {}
         }
     }
 
     /// A host that lets a deadline pass is late with every pending response, unless test code still runs.
-    fn expired(&self, host: &mut Host, seq: Seq, wait: Wait) {
+    fn expired(&self, host: &mut RecordedHost, seq: Seq, wait: Wait) {
         host.expired.push((seq, wait));
-        if matches!(wait, Wait::Progress | Wait::Exit) && host.excused.is_none() && !self.may_be_testing(host, seq) {
+        if matches!(wait, Wait::Progress | Wait::Exit) && host.judged_until.is_none() && !self.may_be_testing(host, seq)
+        {
             for &position in &host.pending {
                 host.requests[position].overdue.get_or_insert(seq);
             }
         }
     }
 
-    fn marker(&mut self, host: &mut Host, seq: Seq, marker: &Marker, role: Role) {
+    fn marker(&mut self, host: &mut RecordedHost, seq: Seq, marker: &FixtureEvent, role: Role) {
         host.pids.extend(Some(marker.child).filter(|&pid| pid != 0));
-        if host.excused.is_some() {
+        if host.judged_until.is_some() {
             return;
         }
         if marker.phase == Phase::Started {
-            let span = Span {
+            let span = CodeSpan {
                 code: marker.code,
                 name: marker.name.clone(),
-                test: marker.name.parse().ok().filter(|_| marker.code == Code::Test),
+                test: marker.name.parse().ok().filter(|_| marker.code == CodeKind::Test),
                 role,
                 started: seq,
                 working: None,
@@ -165,7 +181,7 @@ impl History {
 
     /// The request that code runs for. Markers carry no run ID, so a test goes to the request that selected
     /// it, and other code to the latest one. A pending request is preferred to one that has been answered.
-    fn owner_of(&self, host: &Host, span: &Span) -> Option<usize> {
+    fn owner_of(&self, host: &RecordedHost, span: &CodeSpan) -> Option<usize> {
         let candidates = || {
             let all = host.pending.iter().rev().copied().chain((0..host.requests.len()).rev());
             all.filter(|&position| matches!(host.requests[position].method, Method::Tests(_)))
@@ -181,10 +197,10 @@ impl History {
     }
 }
 
-impl Host {
+impl RecordedHost {
     /// The one place where a host's open obligations end.
-    fn excuse(&mut self, seq: Seq) {
-        self.excused.get_or_insert(seq);
+    fn stop_judging(&mut self, seq: Seq) {
+        self.judged_until.get_or_insert(seq);
     }
 
     fn process_event(&mut self, seq: Seq, origin: Origin, event: &Event<'_>) {
@@ -199,7 +215,7 @@ impl Host {
             Event::Closed => {
                 // Closing in answer to the host's own close is no hang-up.
                 self.hung_up = self.hung_up.or(self.closed.is_none().then_some(seq));
-                self.excuse(seq);
+                self.stop_judging(seq);
             }
             Event::Exited(exit) => self.exited = Some((seq, exit)),
             Event::Probed(alive) => self.probes.push((seq, alive)),
@@ -209,7 +225,7 @@ impl Host {
                     self.hung_up.get_or_insert(seq);
                 }
                 self.interventions.push((seq, intervention));
-                self.excuse(seq);
+                self.stop_judging(seq);
             }
             _ => {}
         }
@@ -240,6 +256,6 @@ mod tests {
             let record = Record { seq, us: 0, host: 1, origin, event: Event::Frame { to, json } };
             history.push(&record, parse(&record.event, false).as_ref());
         }
-        assert_eq!((history.hosts[0].flaw.as_ref().unwrap().at, history.uid("unseen")), (3, None));
+        assert_eq!((history.hosts[0].invalid_frame.as_ref().unwrap().at, history.uid("unseen")), (3, None));
     }
 }

@@ -1,13 +1,13 @@
 //! Folds a client's commands and reports into the index.
 
-use super::facts::{Call, Finish, History, Host};
-use crate::contract::driver::{Command, OpId, Report};
+use super::facts::{CallOutcome, History, RecordedCall, RecordedHost};
+use crate::contract::driver::{Command, DriverReport, OpId};
 use crate::contract::verdict::Seq;
 
-impl Host {
+impl RecordedHost {
     pub(super) fn command(&mut self, seq: Seq, command: &Command) {
         match *command {
-            Command::Start(ref start) => self.calls.push(Call {
+            Command::Start(ref start) => self.calls.push(RecordedCall {
                 op: start.op,
                 asked: seq,
                 kind: start.kind,
@@ -32,7 +32,7 @@ impl Host {
         }
     }
 
-    fn update_call(&mut self, op: OpId, update: impl FnOnce(&mut Call)) {
+    fn update_call(&mut self, op: OpId, update: impl FnOnce(&mut RecordedCall)) {
         if let Some(call) = self.calls.iter_mut().rfind(|call| call.op == op) {
             update(call);
         }
@@ -40,20 +40,22 @@ impl Host {
 }
 
 impl History {
-    pub(super) fn report(&mut self, host: &mut Host, seq: Seq, report: &Report) {
+    pub(super) fn report(&mut self, host: &mut RecordedHost, seq: Seq, report: &DriverReport) {
         match *report {
-            Report::Launched => host.launch_report = Some((seq, true)),
-            Report::LaunchFailed { .. } => host.launch_report = Some((seq, false)),
-            Report::Discarded => host.discarded = Some(seq),
-            Report::Started { op, run_id } => host.update_call(op, |call| call.started = Some((seq, run_id))),
-            Report::Refused { op, .. } => host.update_call(op, |call| call.refused = Some(seq)),
-            Report::WaitCancelled { op } => host.update_call(op, |call| call.wait_cancelled = Some(seq)),
-            Report::Unsupported { op, feature } => host.update_call(op, |call| call.unsupported.push((seq, feature))),
-            Report::Updated { op, ref results } => host.update_call(op, |call| {
+            DriverReport::Launched => host.launch_report = Some((seq, true)),
+            DriverReport::LaunchFailed { .. } => host.launch_report = Some((seq, false)),
+            DriverReport::Discarded => host.discarded = Some(seq),
+            DriverReport::Started { op, run_id } => host.update_call(op, |call| call.started = Some((seq, run_id))),
+            DriverReport::Refused { op, .. } => host.update_call(op, |call| call.refused = Some(seq)),
+            DriverReport::WaitCancelled { op } => host.update_call(op, |call| call.wait_cancelled = Some(seq)),
+            DriverReport::Unsupported { op, feature } => {
+                host.update_call(op, |call| call.unsupported.push((seq, feature)))
+            }
+            DriverReport::Updated { op, ref results } => host.update_call(op, |call| {
                 call.handled.extend(results.iter().map(|result| (seq, self.intern(&result.uid), result.state)));
             }),
-            Report::Completed(ref completed) => host.update_call(completed.op, |call| {
-                call.completed.get_or_insert_with(|| Finish {
+            DriverReport::Completed(ref completed) => host.update_call(completed.op, |call| {
+                call.completed.get_or_insert_with(|| CallOutcome {
                     at: seq,
                     status: completed.status,
                     cause: completed.cause,

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::event::{Origin, Side};
-use super::facts::{Answer, History, Host, Method, Outcome, Request};
-use crate::contract::driver::Kind;
+use super::facts::{History, Method, RecordedHost, RecordedRequest, RecordedResponse, RecordedResult};
+use crate::contract::driver::RequestKind;
 use crate::contract::fixture::Test;
 use crate::contract::verdict::Seq;
 use crate::wire::{Call, Change, Message, NodeType, RequestId, Response, RunId, State};
@@ -12,7 +12,7 @@ use crate::wire::{Call, Change, Message, NodeType, RequestId, Response, RunId, S
 impl History {
     pub(super) fn frame(
         &mut self,
-        host: &mut Host,
+        host: &mut RecordedHost,
         seq: Seq,
         route: (Origin, Side),
         message: &Message,
@@ -20,7 +20,7 @@ impl History {
     ) {
         match route {
             (origin, Side::Host) => self.sent_to_host(host, seq, origin, message, non_ascii),
-            (Origin::Host, Side::Client) if host.excused.is_none() => {
+            (Origin::Host, Side::Client) if host.judged_until.is_none() => {
                 host.frames_sent += 1;
                 host.non_ascii = host.non_ascii.or(non_ascii.then_some(seq));
                 self.sent_by_host(host, seq, message);
@@ -35,7 +35,7 @@ impl History {
         }
     }
 
-    fn sent_to_host(&mut self, host: &mut Host, seq: Seq, origin: Origin, message: &Message, non_ascii: bool) {
+    fn sent_to_host(&mut self, host: &mut RecordedHost, seq: Seq, origin: Origin, message: &Message, non_ascii: bool) {
         host.provoking = false;
         host.frames_received += usize::from(origin == Origin::Client);
         match message {
@@ -43,7 +43,7 @@ impl History {
                 if let Call::Initialize(capabilities) = call {
                     host.offer = capabilities.testing;
                 }
-                let request = Request { non_ascii, ..self.request(seq, id, call) };
+                let request = RecordedRequest { non_ascii, ..self.request(seq, id, call) };
                 host.add(request, origin);
             }
             Message::Cancel(id) => {
@@ -57,15 +57,15 @@ impl History {
         }
     }
 
-    fn request(&mut self, seq: Seq, id: &RequestId, call: &Call) -> Request {
+    fn request(&mut self, seq: Seq, id: &RequestId, call: &Call) -> RecordedRequest {
         let (method, params) = match call {
             Call::Initialize(_) => (Method::Initialize, None),
-            Call::Discover(params) => (Method::Tests(Kind::Discovery), Some(params)),
-            Call::Run(params) => (Method::Tests(Kind::Run), Some(params)),
+            Call::Discover(params) => (Method::Tests(RequestKind::Discovery), Some(params)),
+            Call::Run(params) => (Method::Tests(RequestKind::Run), Some(params)),
             Call::Other(method) => (Method::Other(method.clone()), None),
         };
         let tests = params.and_then(|params| params.tests.as_ref());
-        Request {
+        RecordedRequest {
             id: id.clone(),
             sent: seq,
             method,
@@ -89,7 +89,7 @@ impl History {
         }
     }
 
-    fn sent_by_host(&mut self, host: &mut Host, seq: Seq, message: &Message) {
+    fn sent_by_host(&mut self, host: &mut RecordedHost, seq: Seq, message: &Message) {
         match message {
             Message::Response(response) => host.answer(seq, response),
             Message::Update(update) => {
@@ -109,7 +109,7 @@ impl History {
         }
     }
 
-    fn change(&mut self, request: &mut Request, seq: Seq, Change { node, parent }: &Change) {
+    fn change(&mut self, request: &mut RecordedRequest, seq: Seq, Change { node, parent }: &Change) {
         let (uid, state) = (self.intern(&node.uid), node.execution_state);
         let parent = parent.as_deref().map(|parent| self.intern(parent));
         let is_test = node.node_type == NodeType::Action;
@@ -130,18 +130,26 @@ impl History {
         } else if state.is_result() {
             request.unfinished.remove(&uid);
         }
-        let found = request.method == Method::Tests(Kind::Discovery) && is_test && state == State::Discovered;
+        let found = request.method == Method::Tests(RequestKind::Discovery) && is_test && state == State::Discovered;
         facts.discovered = facts.discovered.or(found.then_some(seq));
         if found || is_test && state.is_result() {
             let (attempt, is_superseded, marked_final) = (node.attempt, node.is_superseded, node.marked_final);
             let has_test_name = facts.name.as_deref() == Some(node.display_name.as_str());
-            request.outcomes.push(Outcome { at: seq, uid, state, has_test_name, attempt, is_superseded, marked_final });
+            request.outcomes.push(RecordedResult {
+                at: seq,
+                uid,
+                state,
+                has_test_name,
+                attempt,
+                is_superseded,
+                marked_final,
+            });
         }
     }
 }
 
-impl Host {
-    fn add(&mut self, mut request: Request, origin: Origin) {
+impl RecordedHost {
+    fn add(&mut self, mut request: RecordedRequest, origin: Origin) {
         let position = self.requests.len();
         if let Method::Tests(kind) = request.method {
             for &other in &self.pending {
@@ -160,7 +168,7 @@ impl Host {
     }
 
     /// The oldest pending request that matches, or else the latest one that does.
-    fn find(&self, matches: impl Fn(&Request) -> bool) -> Option<usize> {
+    fn find(&self, matches: impl Fn(&RecordedRequest) -> bool) -> Option<usize> {
         let pending = self.pending.iter().copied().find(|&position| matches(&self.requests[position]));
         pending.or_else(|| self.requests.iter().rposition(matches))
     }
@@ -180,7 +188,7 @@ impl Host {
                 self.protocol_version.clone_from(&reply.protocol_version);
             }
         }
-        request.answers.push(Answer {
+        request.answers.push(RecordedResponse {
             at: seq,
             error: response.outcome.as_ref().err().map(|error| error.code),
             completion: reply.and_then(|reply| reply.completion.clone()),
@@ -189,9 +197,9 @@ impl Host {
     }
 
     /// The request that an update is for. A host that accepted a malformed run ID has no right one to send.
-    fn addressee(&mut self, seq: Seq, run_id: &str) -> Option<&mut Request> {
+    fn addressee(&mut self, seq: Seq, run_id: &str) -> Option<&mut RecordedRequest> {
         let run_id = RunId::parse(run_id);
-        let malformed = |request: &Request| {
+        let malformed = |request: &RecordedRequest| {
             matches!(request.method, Method::Tests(_)) && request.run_id.is_none() && request.answers.is_empty()
         };
         let position =

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::describe;
 use super::event::{Event, FORMAT, Intervention, Origin, Record, Side};
-use super::facts::{History, Host};
+use super::facts::{History, RecordedHost};
 use super::index::Parsed;
 use crate::contract::schema;
 use crate::wire::{MAX_BODY_BYTES, Message};
@@ -93,8 +93,9 @@ impl History {
         self.lines.push(describe::line(record, parsed.as_ref()));
         self.push(record, parsed.as_ref());
         // No clause judges a host that is being sent invalid frames, but what it answers is still recorded.
-        let is_probed = |host: &Host| matches!(host.interventions.last(), Some((_, Intervention::InvalidFrames)));
-        if self.header.markers && self.host(record.host).is_some_and(|it| it.excused.is_none() || is_probed(it)) {
+        let is_probed =
+            |host: &RecordedHost| matches!(host.interventions.last(), Some((_, Intervention::InvalidFrames)));
+        if self.header.markers && self.host(record.host).is_some_and(|it| it.judged_until.is_none() || is_probed(it)) {
             self.messages.event = Some(record.seq);
             self.collect_message(record);
         }

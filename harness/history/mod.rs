@@ -12,7 +12,10 @@ mod recorder;
 mod view;
 
 pub use event::{Classification, Event, FORMAT, Header, Intervention, Origin, Record, Side, Step, Wait};
-pub use facts::{Answer, Call, Finish, Flaw, History, Host, Method, Outcome, Request, Span, Uid};
+pub use facts::{
+    CallOutcome, CodeSpan, History, InvalidFrame, Method, RecordedCall, RecordedHost, RecordedRequest,
+    RecordedResponse, RecordedResult, Uid,
+};
 pub use load::{LoadError, MAX_LINE_BYTES};
 pub use recorder::Recorder;
-pub use view::Run;
+pub use view::RecordedRun;

@@ -15,11 +15,11 @@ use crate::contract::verdict::Seq;
 /// Puts events in one order and streams them to a file. Clones write to the same history.
 #[derive(Clone)]
 pub struct Recorder {
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<RecorderState>>,
     changed: watch::Sender<()>,
 }
 
-struct State {
+struct RecorderState {
     /// The file, until it is finished; or why it could not be written.
     file: io::Result<Option<BufWriter<Box<dyn Write + Send>>>>,
     began: Instant,
@@ -32,7 +32,7 @@ impl Recorder {
     pub fn new(file: impl Write + Send + 'static, header: Header) -> Recorder {
         let mut file = BufWriter::new(Box::new(file) as Box<dyn Write + Send>);
         let file = write_line(&mut file, &Header { format: FORMAT, ..header }).map(|()| Some(file));
-        let state = State { file, began: Instant::now(), seq: 0, live: None };
+        let state = RecorderState { file, began: Instant::now(), seq: 0, live: None };
         Recorder { state: Arc::new(Mutex::new(state)), changed: watch::Sender::new(()) }
     }
 
@@ -90,7 +90,7 @@ impl Recorder {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, RecorderState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -3,9 +3,11 @@
 use std::ops::Deref;
 
 use super::event::Wait;
-use super::facts::{Answer, Call, History, Host, Method, Outcome, Request, Span, Uid};
-use crate::contract::driver::{Feature, HostId, Kind};
-use crate::contract::fixture::{Code, Ending, Test};
+use super::facts::{
+    CodeSpan, History, Method, RecordedCall, RecordedHost, RecordedRequest, RecordedResponse, RecordedResult, Uid,
+};
+use crate::contract::driver::{Feature, HostId, RequestKind};
+use crate::contract::fixture::{CodeKind, Ending, Test};
 use crate::contract::verdict::Seq;
 use crate::wire::proposed::{self, Ended};
 use crate::wire::{Selected, code};
@@ -15,54 +17,54 @@ const MAX_LINEAGE: usize = 128;
 
 /// A request, together with its host and its history. Most are runs or discoveries.
 #[derive(Clone, Copy, Debug)]
-pub struct Run<'a> {
+pub struct RecordedRun<'a> {
     /// The history.
     pub history: &'a History,
     /// The host that it was sent to.
-    pub host: &'a Host,
+    pub host: &'a RecordedHost,
     /// Its position among that host's requests.
     pub position: usize,
 }
 
-impl Deref for Run<'_> {
-    type Target = Request;
+impl Deref for RecordedRun<'_> {
+    type Target = RecordedRequest;
 
-    fn deref(&self) -> &Request {
+    fn deref(&self) -> &RecordedRequest {
         self.request()
     }
 }
 
 impl History {
     /// The host with this number.
-    pub fn host(&self, id: HostId) -> Option<&Host> {
+    pub fn host(&self, id: HostId) -> Option<&RecordedHost> {
         self.hosts.get((id as usize).checked_sub(1)?)
     }
 
     /// Every request to every host.
-    pub fn requests(&self) -> impl Iterator<Item = Run<'_>> {
+    pub fn requests(&self) -> impl Iterator<Item = RecordedRun<'_>> {
         self.hosts.iter().flat_map(|host| self.requests_to(host))
     }
 
     /// Every request to one host.
-    pub fn requests_to<'a>(&'a self, host: &'a Host) -> impl DoubleEndedIterator<Item = Run<'a>> {
-        (0..host.requests.len()).map(move |position| Run { history: self, host, position })
+    pub fn requests_to<'a>(&'a self, host: &'a RecordedHost) -> impl DoubleEndedIterator<Item = RecordedRun<'a>> {
+        (0..host.requests.len()).map(move |position| RecordedRun { history: self, host, position })
     }
 
     /// Every run and discovery.
-    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+    pub fn runs(&self) -> impl Iterator<Item = RecordedRun<'_>> {
         self.requests().filter(|run| run.kind().is_some())
     }
 
     /// Every run and discovery that the host served and answered, with that answer. Two that it served at
     /// once under one run ID are left out, since their updates cannot be told apart.
-    pub fn served_runs(&self) -> impl Iterator<Item = (Run<'_>, &Answer)> {
+    pub fn served_runs(&self) -> impl Iterator<Item = (RecordedRun<'_>, &RecordedResponse)> {
         self.runs().filter(|run| !run.is_refused() && run.has_own_id()).filter_map(|run| Some((run, run.answer()?)))
     }
 
     /// Every call of the client, with its host and, once that has been written, its request.
-    pub fn calls(&self) -> impl Iterator<Item = (&Host, &Call, Option<Run<'_>>)> {
+    pub fn calls(&self) -> impl Iterator<Item = (&RecordedHost, &RecordedCall, Option<RecordedRun<'_>>)> {
         self.hosts.iter().flat_map(move |host| {
-            let run = move |position| Run { history: self, host, position };
+            let run = move |position| RecordedRun { history: self, host, position };
             host.calls.iter().map(move |call| (host, call, call.request.map(run)))
         })
     }
@@ -100,11 +102,12 @@ impl History {
 
     /// Whether test code may be running in a host at this point. With no markers, only an end marker or a
     /// response shows that none is.
-    pub fn may_be_testing(&self, host: &Host, seq: Seq) -> bool {
+    pub fn may_be_testing(&self, host: &RecordedHost, seq: Seq) -> bool {
         if self.header.markers {
             return host.spans.iter().any(|span| span.is_open_at(seq));
         }
-        let unfinished = |run: Run<'_>| run.is_pending_at(seq) && run.end_markers.iter().all(|&marker| marker > seq);
+        let unfinished =
+            |run: RecordedRun<'_>| run.is_pending_at(seq) && run.end_markers.iter().all(|&marker| marker > seq);
         self.requests_to(host).filter(|run| run.kind().is_some()).any(unfinished)
     }
 
@@ -114,12 +117,12 @@ impl History {
     }
 }
 
-impl Host {
+impl RecordedHost {
     /// When the host closed its connection or exited, if nothing had excused it. A client kills a host whose frame it
     /// cannot read, and that exit may even be seen before the frame is.
     pub fn left(&self) -> Option<Seq> {
         let may_be_killed = self.unreadable_frame.is_some() && self.frames_received > 0;
-        self.gone().filter(|&gone| !may_be_killed && self.excused.is_none_or(|excused| gone < excused))
+        self.gone().filter(|&gone| !may_be_killed && self.judged_until.is_none_or(|judged_until| gone < judged_until))
     }
 
     /// When the host closed its connection or exited, for any reason.
@@ -134,7 +137,7 @@ impl Host {
 
     /// Whether any response has said that the host is not reusable.
     pub fn says_not_reusable(&self) -> bool {
-        self.requests.iter().flat_map(|request| &request.answers).any(Answer::says_not_reusable)
+        self.requests.iter().flat_map(|request| &request.answers).any(RecordedResponse::says_not_reusable)
     }
 
     /// Whether any request is unanswered.
@@ -143,14 +146,14 @@ impl Host {
     }
 }
 
-impl Call {
+impl RecordedCall {
     /// When the client said that its API cannot do this.
     pub fn lacks(&self, feature: Feature) -> Option<Seq> {
         self.unsupported.iter().find(|(_, lacking)| *lacking == feature).map(|&(at, _)| at)
     }
 }
 
-impl Answer {
+impl RecordedResponse {
     /// Whether it says, in today's way or the proposed one, that the run was stopped.
     pub fn says_stopped(&self) -> bool {
         self.error == Some(code::CANCELLED) || self.completion.as_ref().is_some_and(|it| it.status == Ended::Stopped)
@@ -162,7 +165,7 @@ impl Answer {
     }
 }
 
-impl Span {
+impl CodeSpan {
     /// Whether the code had started and not ended at this point.
     pub fn is_open_at(&self, seq: Seq) -> bool {
         self.started < seq && !self.ended_before(seq)
@@ -175,7 +178,7 @@ impl Span {
 
     /// Whether it is the cleanup of a test, a class or the assembly.
     pub fn is_cleanup(&self) -> bool {
-        matches!(self.code, Code::TestCleanup | Code::ClassCleanup | Code::AssemblyCleanup)
+        matches!(self.code, CodeKind::TestCleanup | CodeKind::ClassCleanup | CodeKind::AssemblyCleanup)
     }
 
     /// How the code ended.
@@ -184,24 +187,24 @@ impl Span {
     }
 
     /// The last marker of the span's own flow.
-    pub fn last_marker(&self) -> Seq {
+    pub fn last_event(&self) -> Seq {
         self.ended.map(|(at, _)| at).or(self.finally).or(self.working).unwrap_or(self.started)
     }
 }
 
-impl<'a> Run<'a> {
+impl<'a> RecordedRun<'a> {
     /// The request itself.
-    pub fn request(self) -> &'a Request {
+    pub fn request(self) -> &'a RecordedRequest {
         &self.host.requests[self.position]
     }
 
     /// Whether it is a run or a discovery, if it is either.
-    pub fn kind(self) -> Option<Kind> {
+    pub fn kind(self) -> Option<RequestKind> {
         if let Method::Tests(kind) = self.method { Some(kind) } else { None }
     }
 
     /// The first response.
-    pub fn answer(self) -> Option<&'a Answer> {
+    pub fn answer(self) -> Option<&'a RecordedResponse> {
         self.request().answers.first()
     }
 
@@ -224,12 +227,12 @@ impl<'a> Run<'a> {
 
     /// Whether a framework may have given up on this test: it has a timeout, and the harness paused it.
     pub fn may_have_timed_out(self, test: Test) -> bool {
-        test.has_timeout() && self.bodies_of(test).any(|body| body.role.is_held())
+        test.has_timeout() && self.bodies_of(test).any(|body| body.role.is_paused())
     }
 
     /// Its code that threw, apart from the bodies of tests.
-    pub fn failed_fixtures(self) -> impl Iterator<Item = &'a Span> + Clone {
-        self.spans().filter(|span| span.code != Code::Test && span.ending() == Some(Ending::Failed))
+    pub fn failed_fixtures(self) -> impl Iterator<Item = &'a CodeSpan> + Clone {
+        self.spans().filter(|span| span.code != CodeKind::Test && span.ending() == Some(Ending::Failed))
     }
 
     /// When the stop took effect: the first token of this run to fire after it.
@@ -240,26 +243,26 @@ impl<'a> Run<'a> {
 
     /// Whether any of its tests' tokens has fired.
     pub fn has_signalled_test(self) -> bool {
-        self.spans_of(Code::Test).any(|test| test.signalled.is_some())
+        self.spans_of(CodeKind::Test).any(|test| test.signalled.is_some())
     }
 
     /// The fixture code that ran for it, in order of starting.
-    pub fn spans(self) -> impl Iterator<Item = &'a Span> + Clone {
+    pub fn spans(self) -> impl Iterator<Item = &'a CodeSpan> + Clone {
         self.request().spans.iter().map(|&position| &self.host.spans[position])
     }
 
     /// Its code of one kind.
-    pub fn spans_of(self, code: Code) -> impl Iterator<Item = &'a Span> + Clone {
+    pub fn spans_of(self, code: CodeKind) -> impl Iterator<Item = &'a CodeSpan> + Clone {
         self.spans().filter(move |span| span.code == code)
     }
 
     /// The bodies of one test: its attempts or its rows.
-    pub fn bodies_of(self, test: Test) -> impl Iterator<Item = &'a Span> + Clone {
+    pub fn bodies_of(self, test: Test) -> impl Iterator<Item = &'a CodeSpan> + Clone {
         self.spans().filter(move |span| span.test == Some(test))
     }
 
     /// The results of one test.
-    pub fn outcomes_of(self, test: Test) -> impl Iterator<Item = &'a Outcome> + Clone {
+    pub fn outcomes_of(self, test: Test) -> impl Iterator<Item = &'a RecordedResult> + Clone {
         self.request().outcomes.iter().filter(move |outcome| self.history.test_of(outcome.uid) == Some(test))
     }
 
@@ -276,13 +279,13 @@ impl<'a> Run<'a> {
     }
 
     /// The runs and discoveries that were pending together with it.
-    pub fn alongside(self) -> impl Iterator<Item = Run<'a>> {
-        self.request().alongside.iter().map(move |&position| Run { position, ..self })
+    pub fn alongside(self) -> impl Iterator<Item = RecordedRun<'a>> {
+        self.request().alongside.iter().map(move |&position| RecordedRun { position, ..self })
     }
 
     /// Whether it had the host to itself, so that code with no test's name is known to be its own.
     pub fn is_alone(self) -> bool {
-        self.alongside().all(Run::is_refused)
+        self.alongside().all(RecordedRun::is_refused)
     }
 
     /// Whether no request that was served alongside it had its run ID.
@@ -301,13 +304,13 @@ impl<'a> Run<'a> {
     }
 
     /// The later runs and discoveries on its host.
-    pub fn later_runs(self) -> impl Iterator<Item = Run<'a>> {
-        let later = (self.position + 1..self.host.requests.len()).map(move |position| Run { position, ..self });
+    pub fn later_runs(self) -> impl Iterator<Item = RecordedRun<'a>> {
+        let later = (self.position + 1..self.host.requests.len()).map(move |position| RecordedRun { position, ..self });
         later.filter(|run| run.kind().is_some())
     }
 
     /// Whether a consumer may take this result as final.
-    pub fn is_final(self, outcome: &Outcome) -> bool {
+    pub fn is_final(self, outcome: &RecordedResult) -> bool {
         proposed::is_final(outcome.marked_final, outcome.is_superseded, self.host.negotiated.finality)
     }
 

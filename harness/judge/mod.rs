@@ -6,10 +6,10 @@ pub(crate) mod transcript;
 use std::collections::HashSet;
 
 use crate::contract::clause::Capability;
-use crate::contract::driver::Kind;
+use crate::contract::driver::RequestKind;
 use crate::contract::fixture::Test;
 use crate::contract::verdict::{Judgement, Seq, Verdict};
-use crate::history::{History, Host};
+use crate::history::{History, RecordedHost};
 
 /// How many events a report keeps from each end of a long history.
 const KEPT_EVENTS: usize = 100;
@@ -18,7 +18,7 @@ const KEPT_EVENTS: usize = 100;
 pub fn judge(history: History) -> Judgement {
     let clauses = rules::rule_on(&history);
     let transcript = transcript::of(&history);
-    let capabilities = |drain: fn(&Host) -> bool, finality: fn(&Host) -> bool| {
+    let capabilities = |drain: fn(&RecordedHost) -> bool, finality: fn(&RecordedHost) -> bool| {
         let each = [(Capability::Drain, drain), (Capability::Finality, finality)].into_iter();
         each.filter(|(_, has)| history.hosts.iter().any(has)).map(|(capability, _)| capability).collect()
     };
@@ -27,7 +27,8 @@ pub fn judge(history: History) -> Judgement {
     let requests = || history.hosts.iter().flat_map(|host| history.requests_to(host));
     let stop_requested = requests().any(|request| request.stop.is_some());
     let ran_retries = history.inapplicable.is_none()
-        && requests().any(|request| request.kind() == Some(Kind::Run) && request.tests().contains(&Test::Retried));
+        && requests()
+            .any(|request| request.kind() == Some(RequestKind::Run) && request.tests().contains(&Test::Retried));
     let unjudged = clauses.iter().filter(|ruling| ruling.verdict == Verdict::NotApplicable).map(|ruling| ruling.id);
     let unobservable = unjudged.filter(|&clause| rules::why_unobservable(clause, &history).is_some()).collect();
 

@@ -1,10 +1,10 @@
 //! Tells a history in a few lines that are the same on every run: no IDs, no batching, no logs, and no
 //! order that the harness did not force. Plain tests go by their role, since frameworks order them freely.
 
-use crate::contract::driver::{Feature, Kind, Status};
-use crate::contract::fixture::{Code, Ending, Role, Test};
+use crate::contract::driver::{CallStatus, Feature, RequestKind};
+use crate::contract::fixture::{CodeKind, Ending, Role, Test};
 use crate::contract::verdict::Seq;
-use crate::history::{Call, History, Host, Method, Outcome, Run, Span, Step, Wait};
+use crate::history::{CodeSpan, History, Method, RecordedCall, RecordedHost, RecordedResult, RecordedRun, Step, Wait};
 use crate::wire::{RequestId, State};
 
 /// A host that served more runs than this has them counted by kind, and not told one by one.
@@ -31,7 +31,7 @@ pub fn of(history: &History) -> Vec<String> {
         blocks.extend(unsent.map(|call| (call.asked, vec![format!("client refuses a {}", call.kind)])));
         blocks.extend(host.interventions.iter().map(|(at, what)| (*at, vec![format!("harness {what}")])));
         blocks.sort();
-        if host.spans.iter().filter(|span| span.code == Code::StartHook).count() > MAX_RUNS_TOLD {
+        if host.spans.iter().filter(|span| span.code == CodeKind::StartHook).count() > MAX_RUNS_TOLD {
             blocks.iter_mut().for_each(|(_, block)| block.truncate(1));
             blocks.sort_by(|a, b| a.1.cmp(&b.1));
         }
@@ -51,9 +51,9 @@ pub fn of(history: &History) -> Vec<String> {
 }
 
 /// One line for a run that was stopped: its response, the code that started after the stop, and its results.
-pub(crate) fn after_stop(run: Run<'_>) -> String {
-    let started_later = |span: &&Span| run.stop.is_some_and(|stop| span.started > stop);
-    let outlived = |span: &&Span| run.answer().is_some_and(|answer| !span.ended_before(answer.at));
+pub(crate) fn after_stop(run: RecordedRun<'_>) -> String {
+    let started_later = |span: &&CodeSpan| run.stop.is_some_and(|stop| span.started > stop);
+    let outlived = |span: &&CodeSpan| run.answer().is_some_and(|answer| !span.ended_before(answer.at));
     let spans = run.spans().filter(|span| started_later(span) || outlived(span));
     let code = tally(spans.map(|span| code(run, span, span.code.to_string())), "nothing");
     let signalled = tally(run.spans().filter(|it| it.signalled.is_some()).map(|it| it.code.to_string()), "nothing");
@@ -68,7 +68,7 @@ fn tally(items: impl Iterator<Item = String>, if_none: &str) -> String {
     listed(counted(items).into_iter().map(|(item, times)| times_of(item, times)), ", ", if_none)
 }
 
-fn handshake(host: &Host) -> String {
+fn handshake(host: &RecordedHost) -> String {
     let names = |drain: bool, finality: bool| match (drain, finality) {
         (true, true) => "drain and finality",
         (true, false) => "drain",
@@ -89,20 +89,22 @@ fn handshake(host: &Host) -> String {
     }
 }
 
-fn fate(host: &Host) -> String {
+fn fate(host: &RecordedHost) -> String {
     let asked = if host.told_to_exit.is_some() { "after `exit`, " } else { "" };
     match host.exited {
         _ if host.expiry(Wait::Exit).is_some() => format!("{asked}still running"),
         _ if host.discarded.is_some() => "discarded".to_owned(),
         // A host that leaves by itself races with the kill that follows, so how it ended would vary.
         _ if host.left().is_some() && host.told_to_exit.is_none() => "left by itself".to_owned(),
-        _ if host.flaw.is_some() && host.told_to_exit.is_none() => "given up after an invalid frame".to_owned(),
+        _ if host.invalid_frame.is_some() && host.told_to_exit.is_none() => {
+            "given up after an invalid frame".to_owned()
+        }
         Some((_, exit)) => format!("{asked}ended with {exit}"),
         None => "killed at the end of the case".to_owned(),
     }
 }
 
-fn request(run: Run<'_>) -> Vec<String> {
+fn request(run: RecordedRun<'_>) -> Vec<String> {
     let id = if let RequestId::Text(_) = run.id { format!(" with ID {}", run.id) } else { String::new() };
     let mut lines = match &run.method {
         Method::Initialize if !run.is_error() && run.answer().is_some() => return vec![],
@@ -112,11 +114,11 @@ fn request(run: Run<'_>) -> Vec<String> {
         Method::Tests(kind) => vec![format!("{kind}{id} of {}{}: {}", selection(run), stop(run), response(run))],
     };
     let mut details = match run.kind() {
-        Some(Kind::Run) => tests(run),
+        Some(RequestKind::Run) => tests(run),
         _ if run.selection.is_some() && run.stop.is_none() => vec![format!("found {}", found(run))],
         _ => vec![],
     };
-    if run.kind() == Some(Kind::Run) && run.is_alone() {
+    if run.kind() == Some(RequestKind::Run) && run.is_alone() {
         details.extend(fixtures(run));
     }
     let call = run.host.calls.iter().rfind(|call| call.request == Some(run.position));
@@ -125,12 +127,12 @@ fn request(run: Run<'_>) -> Vec<String> {
     lines
 }
 
-fn selection(run: Run<'_>) -> String {
+fn selection(run: RecordedRun<'_>) -> String {
     let tests = run.selection.as_ref().map_or_else(|| "everything".to_owned(), |uids| plural(uids.len(), "test"));
     if run.run_id.is_some() { tests } else { format!("{tests}, with a malformed run ID") }
 }
 
-fn found(run: Run<'_>) -> &'static str {
+fn found(run: RecordedRun<'_>) -> &'static str {
     match run.outcomes.iter().all(|outcome| run.selects(outcome.uid)) {
         _ if run.outcomes.is_empty() => "nothing",
         true => "selected tests only",
@@ -138,7 +140,7 @@ fn found(run: Run<'_>) -> &'static str {
     }
 }
 
-fn stop(run: Run<'_>) -> &'static str {
+fn stop(run: RecordedRun<'_>) -> &'static str {
     match (run.stop_in_time(), run.stop) {
         (Some(_), _) => ", stopped",
         (None, Some(_)) => ", stopped after its response",
@@ -146,7 +148,7 @@ fn stop(run: Run<'_>) -> &'static str {
     }
 }
 
-fn response(run: Run<'_>) -> String {
+fn response(run: RecordedRun<'_>) -> String {
     let Some(answer) = run.answer() else { return "no response".to_owned() };
     let mut parts = vec![];
     parts.extend(run.end_markers.iter().any(|&marker| marker < answer.at).then(|| "end marker".to_owned()));
@@ -164,7 +166,7 @@ fn reusable(is_reusable: bool) -> &'static str {
 }
 
 /// One line for each test: what its bodies did, then what the host reported.
-fn tests(run: Run<'_>) -> Vec<String> {
+fn tests(run: RecordedRun<'_>) -> Vec<String> {
     if !run.history.header.markers {
         return vec![plural(run.outcomes.len(), "result")];
     }
@@ -190,14 +192,14 @@ fn tests(run: Run<'_>) -> Vec<String> {
 }
 
 /// The other code that ran, by kind.
-fn fixtures(run: Run<'_>) -> Option<String> {
-    let is_told = |span: &&Span| match span.code {
-        Code::Test | Code::DataSource => false,
+fn fixtures(run: RecordedRun<'_>) -> Option<String> {
+    let is_told = |span: &&CodeSpan| match span.code {
+        CodeKind::Test | CodeKind::DataSource => false,
         // A consumer runs beside the tests, so no gate can order it against a host that leaves on a timer of its own.
-        Code::Consumer | Code::ConsumerDisposal => run.answer().is_some() || run.host.left().is_none(),
+        CodeKind::Consumer | CodeKind::ConsumerDisposal => run.answer().is_some() || run.host.left().is_none(),
         _ => true,
     };
-    let mut spans: Vec<&Span> = run.spans().filter(is_told).collect();
+    let mut spans: Vec<&CodeSpan> = run.spans().filter(is_told).collect();
     spans.sort_by_key(|span| (span.code, span.ending() == Some(Ending::Failed)));
     let kinds = counted(spans.into_iter().map(|span| code(run, span, span.code.to_string())));
     (!kinds.is_empty())
@@ -205,28 +207,28 @@ fn fixtures(run: Run<'_>) -> Option<String> {
 }
 
 /// A piece of code under a label, with whatever is unusual about it.
-fn code(run: Run<'_>, span: &Span, label: String) -> String {
+fn code(run: RecordedRun<'_>, span: &CodeSpan, label: String) -> String {
     let notes = [
-        (span.code == Code::Test && span.signalled.is_some(), "signalled"),
+        (span.code == CodeKind::Test && span.signalled.is_some(), "signalled"),
         (span.ending() == Some(Ending::Cancelled), "gave up"),
-        (span.ending() == Some(Ending::Failed) && (span.code, span.role) != (Code::Test, Role::Fails), "threw"),
+        (span.ending() == Some(Ending::Failed) && (span.code, span.role) != (CodeKind::Test, Role::Fails), "threw"),
         (run.answer().is_some_and(|answer| !span.ended_before(answer.at)), "outlived the response"),
         (run.answer().is_none() && span.ended.is_none(), "never ended"),
     ];
     annotated(label, notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()))
 }
 
-fn outcome(outcome: &Outcome) -> String {
+fn outcome(outcome: &RecordedResult) -> String {
     let attempt = outcome.attempt.map(|attempt| format!("attempt {attempt}"));
     let superseded = outcome.is_superseded.map(|it| if it { "superseded" } else { "not superseded" }.to_owned());
     let marked = outcome.marked_final.map(|it| if it { "final" } else { "not final" }.to_owned());
     annotated(outcome.state.to_string(), [attempt, superseded, marked].into_iter().flatten())
 }
 
-fn client(run: Run<'_>, call: &Call) -> Option<String> {
+fn client(run: RecordedRun<'_>, call: &RecordedCall) -> Option<String> {
     let mut parts: Vec<String> = call.wait_cancelled.map(|_| "wait cancelled".to_owned()).into_iter().collect();
     if let Some(finish) = &call.completed {
-        if call.kind == Kind::Discovery && finish.status == Status::Completed {
+        if call.kind == RequestKind::Discovery && finish.status == CallStatus::Completed {
             return None;
         }
         let is_own = |&&(uid, _): &&(_, State)| run.host.strays.iter().all(|&(_, stray)| stray != uid);

@@ -7,29 +7,32 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio_util::sync::CancellationToken;
 
-use crate::contract::fixture::{Code, Ending, MUTANT_VARIABLE, Marker, PORT_VARIABLE, Phase, Role, TOKEN_VARIABLE};
+use crate::contract::fixture::{
+    CodeKind, Ending, FixtureEvent, MUTANT_VARIABLE, PORT_VARIABLE, Phase, Role, TOKEN_VARIABLE,
+};
 use crate::wire::Stream;
 
 type Channel = (BufReader<Box<dyn AsyncRead + Send + Unpin>>, Box<dyn AsyncWrite + Send + Unpin>);
 
 /// A piece of code that has started. With no harness, every piece passes.
-pub(super) struct Span {
-    marker: Marker,
+pub(super) struct RunningCode {
+    marker: FixtureEvent,
     channel: Option<Channel>,
     pub(super) role: Role,
 }
 
 /// Runs a piece of code that has no token.
-pub(super) async fn play(code: Code, name: &str) -> Ending {
-    Span::start(code, name).await.play(&CancellationToken::new()).await
+pub(super) async fn play(code: CodeKind, name: &str) -> Ending {
+    RunningCode::start(code, name).await.play(&CancellationToken::new()).await
 }
 
-impl Span {
-    pub(super) async fn start(code: Code, name: &str) -> Span {
+impl RunningCode {
+    pub(super) async fn start(code: CodeKind, name: &str) -> RunningCode {
         static LAST_ID: AtomicU32 = AtomicU32::new(0);
         let (span, name) = (LAST_ID.fetch_add(1, Ordering::Relaxed) + 1, name.to_owned());
-        let marker = Marker { span, code, name, phase: Phase::Started, outcome: Ending::Passed, mutant: 0, child: 0 };
-        let mut span = Span { marker, channel: connect().await, role: Role::Passes };
+        let marker =
+            FixtureEvent { span, code, name, phase: Phase::Started, outcome: Ending::Passed, mutant: 0, child: 0 };
+        let mut span = RunningCode { marker, channel: connect().await, role: Role::Passes };
         span.role = span.mark(Phase::Started).await.unwrap_or_default();
         span
     }
@@ -39,7 +42,7 @@ impl Span {
         let (marker, token) = (self.marker.clone(), token.clone());
         async move {
             token.cancelled().await;
-            Span { marker, channel: connect().await, role: Role::Passes }.mark(Phase::Signalled).await;
+            RunningCode { marker, channel: connect().await, role: Role::Passes }.mark(Phase::Signalled).await;
         }
     }
 
@@ -75,7 +78,8 @@ impl Span {
 
     async fn mark(&mut self, phase: Phase) -> Option<Role> {
         let (read, write) = self.channel.as_mut()?;
-        let marker = serde_json::to_string(&Marker { phase, mutant: active_mutant(), ..self.marker.clone() }).ok()?;
+        let marker =
+            serde_json::to_string(&FixtureEvent { phase, mutant: active_mutant(), ..self.marker.clone() }).ok()?;
         write.write_all(format!("{} {marker}\n", env::var(TOKEN_VARIABLE).ok()?).as_bytes()).await.ok()?;
         let mut role = String::new();
         read.read_line(&mut role).await.ok()?;

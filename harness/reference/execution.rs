@@ -11,13 +11,13 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::Fault;
-use super::code::{Span, play};
+use super::code::{RunningCode, play};
 use super::server::Peer;
-use crate::contract::driver::Kind;
-use crate::contract::fixture::{Code, Ending, LONG_MESSAGE_BYTES, Role, Test};
+use crate::contract::driver::RequestKind;
+use crate::contract::fixture::{CodeKind, Ending, LONG_MESSAGE_BYTES, Role, Test};
 use crate::wire::proposed::{Completion, Ended, Finality};
 use crate::wire::{
-    Attachment, Change, Node, Reply, RequestId, RunId, RunParams, Selected, State, Update, code, method,
+    Attachment, Change, Node, Reply, RequestId, RunId, RunParams, Selected, State, UpdateParams, code, method,
 };
 
 /// The timeout of [`Test::ShortTimeout`]. It counts from the body's first marker, so load cannot upset it.
@@ -46,13 +46,13 @@ impl Execution {
         Execution { peer, id, run_id, stop, cut_short, is_verbose, has_artifact: false, consumer: None }
     }
 
-    pub(super) async fn serve(mut self, kind: Kind, selection: Option<Vec<Selected>>) {
+    pub(super) async fn serve(mut self, kind: RequestKind, selection: Option<Vec<Selected>>) {
         let selection = selection.filter(|tests| !(tests.is_empty() && self.peer.has(Fault::EmptySelectionRunsAll)));
         let is_selected =
             |test: &Test| selection.as_ref().is_none_or(|all| all.iter().any(|it| it.uid == test.to_string()));
         let mut tests: Vec<Test> = Test::iter().filter(|&test| test != Test::Child).filter(is_selected).collect();
         tests.retain(|_| !self.peer.behaviour.empty);
-        if kind == Kind::Discovery {
+        if kind == RequestKind::Discovery {
             self.discover(&tests).await;
             return self.respond(kind);
         }
@@ -60,7 +60,7 @@ impl Execution {
             tests.pop();
         }
 
-        let hook = Span::start(Code::StartHook, "").await;
+        let hook = RunningCode::start(CodeKind::StartHook, "").await;
         let signal = tokio::spawn(hook.on_signal(&self.stop));
         self.has_artifact = hook.role == Role::Reports;
         hook.play(&CancellationToken::new()).await;
@@ -91,7 +91,7 @@ impl Execution {
 
     async fn discover(&self, tests: &[Test]) {
         if tests.contains(&Test::Sourced) {
-            play(Code::DataSource, "").await;
+            play(CodeKind::DataSource, "").await;
         }
         if self.may_start() {
             for _ in 0..if self.peer.has(Fault::DiscoversTestsTwice) { 2 } else { 1 } {
@@ -105,20 +105,20 @@ impl Execution {
             return;
         }
         let mut cleanup_threw = false;
-        play(Code::AssemblyInit, "").await;
+        play(CodeKind::AssemblyInit, "").await;
         for class in tests.chunk_by(|a, b| a.class() == b.class()) {
             if self.may_start() {
                 cleanup_threw |= self.run_class(class).await;
             }
         }
         if !(cleanup_threw && self.peer.has(Fault::SkipsCleanupAfterAThrow)) {
-            self.clean_up(Code::AssemblyCleanup, "", tests[0]).await;
+            self.clean_up(CodeKind::AssemblyCleanup, "", tests[0]).await;
         }
     }
 
     /// Says whether the class's cleanup threw.
     async fn run_class(&self, tests: &[Test]) -> bool {
-        play(Code::ClassInit, tests[0].class()).await;
+        play(CodeKind::ClassInit, tests[0].class()).await;
         let mut deferred = None;
         if let [first @ Test::Parallel1, second @ Test::Parallel2] = *tests {
             tokio::join!(self.run_test(first), self.run_test(second));
@@ -130,13 +130,13 @@ impl Execution {
                 }
             }
         }
-        let threw = self.clean_up(Code::ClassCleanup, tests[0].class(), tests[0]).await;
+        let threw = self.clean_up(CodeKind::ClassCleanup, tests[0].class(), tests[0]).await;
         self.publish_body(Test::Deferred, deferred);
         threw
     }
 
     /// A cleanup that throws is a further, failed result of one of its tests. Says whether it threw.
-    async fn clean_up(&self, code: Code, name: &str, test: Test) -> bool {
+    async fn clean_up(&self, code: CodeKind, name: &str, test: Test) -> bool {
         if self.is_faulty_when_stopped(Fault::SkipsCleanupWhenStopped) {
             return false;
         }
@@ -196,7 +196,7 @@ impl Execution {
     async fn start_body(&self, test: Test) -> State {
         let token =
             if self.peer.has(Fault::NeverSignalsTests) { CancellationToken::new() } else { self.stop.child_token() };
-        let span = Span::start(Code::Test, &test.to_string()).await;
+        let span = RunningCode::start(CodeKind::Test, &test.to_string()).await;
         self.is_verbose.fetch_or(span.role == Role::FailsAtLength, Ordering::Relaxed);
         let mut body = tokio::spawn({
             let token = token.clone();
@@ -215,7 +215,7 @@ impl Execution {
             }
         };
         self.cut_short.fetch_or(state == State::Cancelled, Ordering::Relaxed);
-        match (play(Code::TestCleanup, "").await, state) {
+        match (play(CodeKind::TestCleanup, "").await, state) {
             (Ending::Failed, _) if !self.peer.has(Fault::HidesCleanupFailures) => State::Failed,
             (_, State::Cancelled) if self.peer.has(Fault::FailsCancelledTests) => State::Failed,
             _ => state,
@@ -228,7 +228,7 @@ impl Execution {
         let (drops_queue, stop) = (self.peer.has(Fault::DropsConsumerQueue), self.stop.clone());
         tokio::spawn(async move {
             while let Some(uid) = results.recv().await.filter(|_| !(drops_queue && stop.is_cancelled())) {
-                play(Code::Consumer, &uid).await;
+                play(CodeKind::Consumer, &uid).await;
             }
         })
     }
@@ -239,20 +239,20 @@ impl Execution {
             let _ = consumer.await;
         }
         if !self.is_faulty_when_stopped(Fault::SkipsEndHookWhenStopped) {
-            play(Code::EndHook, "").await;
+            play(CodeKind::EndHook, "").await;
         }
         if consumer.is_some() {
-            play(Code::ConsumerDisposal, "").await;
+            play(CodeKind::ConsumerDisposal, "").await;
         }
     }
 
-    fn respond(&self, kind: Kind) {
+    fn respond(&self, kind: RequestKind) {
         let stopped = self.cut_short.load(Ordering::Relaxed) && !self.peer.has(Fault::AlwaysSaysCompleted)
             || self.is_faulty_when_stopped(Fault::AlwaysSaysStopped);
         if self.is_faulty_when_stopped(Fault::NeverAnswersAStop) {
             return;
         }
-        if kind == Kind::Run && self.peer.has(Fault::LeaksIntoNextRun) {
+        if kind == RequestKind::Run && self.peer.has(Fault::LeaksIntoNextRun) {
             self.update(Some(vec![change(Test::Slot1, State::Passed)]));
         }
         if !self.is_faulty_when_stopped(Fault::OmitsEndMarkerWhenStopped) {
@@ -261,7 +261,7 @@ impl Execution {
         if stopped && (!self.peer.negotiated.drain || self.peer.has(Fault::AnswersAStopWithAnError)) {
             return self.peer.refuse(&self.id, code::CANCELLED, "The run was stopped.");
         }
-        if kind == Kind::Run && self.peer.has(Fault::EndsRunsInError) {
+        if kind == RequestKind::Run && self.peer.has(Fault::EndsRunsInError) {
             return self.peer.refuse(&self.id, INTERNAL_ERROR, "The run failed.");
         }
         let has_artifact = self.has_artifact && !self.is_faulty_when_stopped(Fault::DropsArtifactsWhenStopped);
@@ -272,7 +272,7 @@ impl Execution {
             reason: (!self.peer.is_reusable()).then(|| "a test that timed out may still be running".to_owned()),
         };
         let reply = Reply {
-            attachments: (kind == Kind::Run).then(|| has_artifact.then_some(artifact).into_iter().collect()),
+            attachments: (kind == RequestKind::Run).then(|| has_artifact.then_some(artifact).into_iter().collect()),
             completion: self.peer.negotiated.drain.then_some(completion),
             ..Reply::default()
         };
@@ -320,7 +320,7 @@ impl Execution {
     }
 
     fn update(&self, changes: Option<Vec<Change>>) {
-        self.peer.notify(method::UPDATE, Update { run_id: self.run_id.clone(), changes });
+        self.peer.notify(method::UPDATE, UpdateParams { run_id: self.run_id.clone(), changes });
     }
 }
 

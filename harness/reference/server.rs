@@ -12,11 +12,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::execution::Execution;
 use super::{Behaviour, Fault, code};
-use crate::contract::driver::Kind;
-use crate::contract::fixture::Code;
+use crate::contract::driver::RequestKind;
+use crate::contract::fixture::CodeKind;
 use crate::wire::code::{INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, NOT_INITIALIZED};
 use crate::wire::proposed::{self, Negotiated, Offer};
-use crate::wire::{Call, Frame, FrameReader, Message, Outlet, RequestId, RunId, RunParams, Stream};
+use crate::wire::{Call, Frame, FrameReader, FrameWriter, Message, RequestId, RunId, RunParams, Stream};
 
 /// MTP's exit code when the client has gone.
 const CONNECTION_LOST: u8 = 3;
@@ -27,19 +27,19 @@ pub(super) struct Peer {
     pub(super) negotiated: Negotiated,
     /// Whether a test has been left running. That never clears.
     pub(super) has_abandoned: AtomicBool,
-    outlet: Outlet,
+    writer: FrameWriter,
     active: Mutex<HashMap<RequestId, (String, CancellationToken)>>,
 }
 
 /// Connects to a client and serves it. Returns the process's exit code.
 pub async fn serve(behaviour: Behaviour, port: u16) -> io::Result<u8> {
-    code::play(Code::Startup, "").await;
+    code::play(CodeKind::Startup, "").await;
     if behaviour.fault == Some(Fault::NeverConnects) {
         std::future::pending::<()>().await;
     }
     let stream = Stream::connect(port).await?;
-    let (mut frames, outlet) = (FrameReader::new(stream.read), Outlet::new(stream.write));
-    let peer = Peer::new(behaviour, Negotiated::default(), outlet.clone());
+    let (mut frames, writer) = (FrameReader::new(stream.read), FrameWriter::new(stream.write));
+    let peer = Peer::new(behaviour, Negotiated::default(), writer.clone());
     let mut server = Server { peer, requests: JoinSet::new(), initialized: false, exiting: false, latched: false };
     while !(server.exiting && server.requests.is_empty()) {
         let frame = tokio::select! {
@@ -53,8 +53,8 @@ pub async fn serve(behaviour: Behaviour, port: u16) -> io::Result<u8> {
             None => return Ok(CONNECTION_LOST),
         }
     }
-    outlet.close();
-    outlet.ended().await;
+    writer.close();
+    writer.ended().await;
     Ok(0)
 }
 
@@ -72,8 +72,8 @@ impl Server {
             Message::Request(id, _) if self.exiting => self.peer.refuse(&id, INVALID_REQUEST, "The host is exiting."),
             Message::Request(id, Call::Initialize(capabilities)) => self.initialize(&id, capabilities.testing),
             Message::Request(id, _) if !self.initialized => self.peer.refuse(&id, NOT_INITIALIZED, "Initialize first."),
-            Message::Request(id, Call::Run(params)) => self.start(id, Kind::Run, params),
-            Message::Request(id, Call::Discover(params)) => self.start(id, Kind::Discovery, params),
+            Message::Request(id, Call::Run(params)) => self.start(id, RequestKind::Run, params),
+            Message::Request(id, Call::Discover(params)) => self.start(id, RequestKind::Discovery, params),
             Message::Request(id, Call::Other(_)) => self.peer.refuse(&id, METHOD_NOT_FOUND, "No such method."),
             Message::Cancel(id) => {
                 let active = self.peer.active.lock().unwrap_or_else(PoisonError::into_inner);
@@ -93,7 +93,7 @@ impl Server {
             drain: offer.drain || self.peer.has(Fault::DrainsUnasked),
             finality: (offer.finality || self.peer.has(Fault::MarksFinalUnasked)).then_some(behaviour.finality),
         };
-        (self.peer, self.initialized) = (Peer::new(behaviour, negotiated, self.peer.outlet.clone()), true);
+        (self.peer, self.initialized) = (Peer::new(behaviour, negotiated, self.peer.writer.clone()), true);
         let mut testing = json!({ "supportsDiscovery": true, "experimental_multiRequestSupport": true });
         if negotiated.drain {
             testing[proposed::DRAIN] = true.into();
@@ -109,7 +109,7 @@ impl Server {
         self.peer.respond(id, Ok(result));
     }
 
-    fn start(&mut self, id: RequestId, kind: Kind, params: RunParams) {
+    fn start(&mut self, id: RequestId, kind: RequestKind, params: RunParams) {
         let peer = self.peer.clone();
         if RunId::parse(&params.run_id).is_none() && !peer.has(Fault::AcceptsAnyRunId) {
             return peer.refuse(&id, INVALID_PARAMS, "A run ID is a GUID.");
@@ -130,12 +130,12 @@ impl Server {
 }
 
 impl Peer {
-    fn new(behaviour: Behaviour, negotiated: Negotiated, outlet: Outlet) -> Arc<Peer> {
+    fn new(behaviour: Behaviour, negotiated: Negotiated, writer: FrameWriter) -> Arc<Peer> {
         Arc::new(Peer {
             behaviour,
             negotiated,
             has_abandoned: AtomicBool::new(false),
-            outlet,
+            writer,
             active: Mutex::default(),
         })
     }
@@ -173,8 +173,8 @@ impl Peer {
         }
         let body = message.to_string();
         if self.has(Fault::WritesLengthInCharacters) {
-            return self.outlet.send_bytes(format!("Content-Length: {}\r\n\r\n{body}", body.chars().count()).into());
+            return self.writer.send_bytes(format!("Content-Length: {}\r\n\r\n{body}", body.chars().count()).into());
         }
-        self.outlet.send(&Frame::new(body));
+        self.writer.send(&Frame::new(body));
     }
 }

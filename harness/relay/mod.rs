@@ -1,16 +1,16 @@
 //! The relay: it carries frames from one side to the other, and lets its owner see, drop or replace each.
 
-mod intake;
-mod link;
+mod connection;
+mod host_reader;
 mod proxy;
 mod record;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-pub use self::intake::Intake;
-pub use self::link::{Budget, Link, MAX_CONNECTION_BYTES};
+pub use self::connection::{ByteLimit, MAX_CONNECTION_BYTES, RecordedConnection};
+pub use self::host_reader::HostReader;
 pub use self::proxy::Proxy;
-use crate::wire::{Frame, FrameError, FrameReader, Outlet};
+use crate::wire::{Frame, FrameError, FrameReader, FrameWriter};
 
 /// What came from one side.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ pub enum Action {
 }
 
 /// Carries one direction of a connection until it ends.
-pub async fn pump(from: impl AsyncRead + Unpin, to: Outlet, mut see: impl FnMut(Traffic<'_>) -> Action) {
+pub async fn pump(from: impl AsyncRead + Unpin, to: FrameWriter, mut see: impl FnMut(Traffic<'_>) -> Action) {
     let mut frames = FrameReader::new(from);
     loop {
         match frames.next().await {

@@ -11,10 +11,12 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use crate::case::driver::builtin::{self, NO_DEADLINE};
 use crate::case::driver::external::{read_lines, write_lines};
 use crate::client::{self, Connections, LaunchError};
-use crate::contract::driver::{About, Command, Completed, HostId, LaunchOptions, OpId, Report, Start, Status};
+use crate::contract::driver::{
+    About, CallStatus, Command, Completed, DriverReport, HostId, LaunchOptions, OpId, Start,
+};
 use crate::process::{Launch, Process};
 use crate::relay::{Action, Traffic, pump};
-use crate::wire::{Frame, Message, Outlet, RequestId, RunParams, Stream, Update, encode, method};
+use crate::wire::{Frame, FrameWriter, Message, RequestId, RunParams, Stream, UpdateParams, encode, method};
 
 /// A seeded fault. `selftest` says which clause catches each, and in which scenario.
 #[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, PartialEq, Eq)]
@@ -36,10 +38,10 @@ pub enum ClientFault {
 }
 
 /// Sits between the line protocol and the built-in driver.
-struct Meddler {
+struct FaultInjector {
     fault: Option<ClientFault>,
     to_driver: UnboundedSender<About<Command>>,
-    to_harness: UnboundedSender<About<Report>>,
+    to_harness: UnboundedSender<About<DriverReport>>,
     memory: Mutex<Memory>,
 }
 
@@ -47,21 +49,21 @@ struct Meddler {
 struct Memory {
     starts: HashMap<OpId, Start>,
     latest_run_id: String,
-    to_hosts: HashMap<HostId, Outlet>,
+    to_hosts: HashMap<HostId, FrameWriter>,
 }
 
 /// Serves commands from standard input until it ends.
 pub async fn serve_client(fault: Option<ClientFault>) -> io::Result<()> {
     let ((to_driver, commands), (to_harness, reports)) = (unbounded_channel(), unbounded_channel());
-    let meddler = Arc::new(Meddler { fault, to_driver, to_harness, memory: Mutex::default() });
-    let (reporting, connecting) = (meddler.clone(), meddler.clone());
+    let injector = Arc::new(FaultInjector { fault, to_driver, to_harness, memory: Mutex::default() });
+    let (reporting, connecting) = (injector.clone(), injector.clone());
     let connect = move |host, options: &LaunchOptions| connecting.clone().connect(host, options.clone());
     tokio::spawn(builtin::serve(commands, Arc::new(move |host, report| reporting.report(host, report)), connect));
     tokio::spawn(write_lines(reports, tokio::io::stdout()));
-    read_lines(tokio::io::stdin(), |line: About<Command>| meddler.command(line.host, line.body)).await
+    read_lines(tokio::io::stdin(), |line: About<Command>| injector.command(line.host, line.body)).await
 }
 
-impl Meddler {
+impl FaultInjector {
     fn command(&self, host: HostId, command: Command) {
         match (self.fault, &command) {
             (_, Command::Start(start)) => {
@@ -72,36 +74,38 @@ impl Meddler {
             (Some(ClientFault::CompletesAtTheStop), &Command::Stop { op, .. }) => {
                 let early = Completed {
                     op,
-                    status: Status::Stopped,
+                    status: CallStatus::Stopped,
                     reusable: Some(false),
                     results: vec![],
                     artifacts: 0,
                     cause: None,
                 };
-                self.report(host, Report::Completed(early));
+                self.report(host, DriverReport::Completed(early));
             }
             (Some(ClientFault::StopsWhenTheWaitIsCancelled), &Command::CancelWait { op }) => self.stop(host, op),
             (Some(ClientFault::DiscardsWithoutKilling), Command::Discard) => {
-                return self.report(host, Report::Discarded);
+                return self.report(host, DriverReport::Discarded);
             }
             _ => {}
         }
         let _ = self.to_driver.send(About { host, body: command });
     }
 
-    fn report(&self, host: HostId, mut report: Report) {
+    fn report(&self, host: HostId, mut report: DriverReport) {
         match (self.fault, &mut report) {
-            (Some(ClientFault::HidesTheRunId), Report::Started { run_id, .. }) => *run_id = None,
-            (Some(ClientFault::SendsWhatItRefused), &mut Report::Refused { op, .. }) => {
+            (Some(ClientFault::HidesTheRunId), DriverReport::Started { run_id, .. }) => *run_id = None,
+            (Some(ClientFault::SendsWhatItRefused), &mut DriverReport::Refused { op, .. }) => {
                 report = self.send_anyway(host, op)
             }
-            (Some(ClientFault::LosesResults), Report::Completed(it)) => it.results.clear(),
-            (Some(ClientFault::CallsAFailureAStop), Report::Completed(it)) if it.status == Status::Aborted => {
-                it.status = Status::Stopped;
+            (Some(ClientFault::LosesResults), DriverReport::Completed(it)) => it.results.clear(),
+            (Some(ClientFault::CallsAFailureAStop), DriverReport::Completed(it))
+                if it.status == CallStatus::Aborted =>
+            {
+                it.status = CallStatus::Stopped;
             }
-            (Some(ClientFault::AlwaysSaysReusable), Report::Completed(it)) => it.reusable = Some(true),
-            (Some(ClientFault::NeverSaysReusable), Report::Completed(it)) => it.reusable = Some(false),
-            (Some(ClientFault::StopsOnAnyFailure), Report::Updated { op, results })
+            (Some(ClientFault::AlwaysSaysReusable), DriverReport::Completed(it)) => it.reusable = Some(true),
+            (Some(ClientFault::NeverSaysReusable), DriverReport::Completed(it)) => it.reusable = Some(false),
+            (Some(ClientFault::StopsOnAnyFailure), DriverReport::Updated { op, results })
                 if results.iter().any(|result| result.state.is_failure()) =>
             {
                 self.stop(host, *op);
@@ -116,16 +120,16 @@ impl Meddler {
             self.to_driver.send(About { host, body: Command::Stop { op, drain_ms: NO_DEADLINE.as_millis() as u64 } });
     }
 
-    fn send_anyway(&self, host: HostId, op: OpId) -> Report {
+    fn send_anyway(&self, host: HostId, op: OpId) -> DriverReport {
         let memory = self.memory();
         let start = &memory.starts[&op];
         let params = RunParams { run_id: start.run_id.to_string(), tests: start.tests.clone(), filter: None };
         memory.to_hosts[&host].send(&encode::request(&RequestId::Number(-i64::from(op)), method::RUN, params));
-        Report::Started { op, run_id: Some(start.run_id) }
+        DriverReport::Started { op, run_id: Some(start.run_id) }
     }
 
     async fn connect(
-        self: Arc<Meddler>,
+        self: Arc<FaultInjector>,
         id: HostId,
         options: LaunchOptions,
     ) -> Result<(Process, Connections), LaunchError> {
@@ -133,12 +137,12 @@ impl Meddler {
         let launch = Launch { program: options.program.unwrap_or_default().into(), env, ..Launch::default() };
         let (process, listener) = client::spawn(&launch, None).await?;
         let (host, (client, relay)) = (client::accept(&process, &listener).await?, Stream::pair());
-        let (to_host, to_client) = (Outlet::new(host.write), Outlet::new(relay.write));
+        let (to_host, to_client) = (FrameWriter::new(host.write), FrameWriter::new(relay.write));
         self.memory().to_hosts.insert(id, to_host.clone());
         for (from, to) in [(relay.read, to_host), (host.read, to_client)] {
-            let meddler = self.clone();
+            let injector = self.clone();
             tokio::spawn(pump(from, to.clone(), move |traffic| match traffic {
-                Traffic::Frame(frame) if let Some(other) = meddler.rewrite(frame) => {
+                Traffic::Frame(frame) if let Some(other) = injector.rewrite(frame) => {
                     to.send(&other);
                     Action::Drop
                 }
@@ -155,7 +159,7 @@ impl Meddler {
             }
             (ClientFault::AdoptsStrayUpdates, Message::Update(update)) => Some(encode::notification(
                 method::UPDATE,
-                Update { run_id: self.memory().latest_run_id.clone(), ..update },
+                UpdateParams { run_id: self.memory().latest_run_id.clone(), ..update },
             )),
             _ => None,
         }

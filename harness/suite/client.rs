@@ -3,7 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use super::Error;
+use super::SuiteError;
 use crate::case::Client;
 use crate::process::Launch;
 use crate::report::{BUILTIN, Provenance};
@@ -23,7 +23,7 @@ pub enum ClientChoice {
 
 impl ClientChoice {
     /// Reads `builtin`, `official[@V]`, or a command line.
-    pub fn parse(text: &str) -> Result<ClientChoice, Error> {
+    pub fn parse(text: &str) -> Result<ClientChoice, SuiteError> {
         if text.trim().eq_ignore_ascii_case(BUILTIN) {
             return Ok(ClientChoice::Builtin);
         }
@@ -34,7 +34,7 @@ impl ClientChoice {
         let words = if Path::new(text).is_file() { Some(vec![text.to_owned()]) } else { shlex::split(text) };
         match words.as_deref() {
             Some([program, args @ ..]) if is_program(program) => Ok(ClientChoice::Command(Launch::new(program, args))),
-            _ => Err(Error::Usage(format!(
+            _ => Err(SuiteError::Usage(format!(
                 "`{text}` is no client: name `builtin`, `official[@V]`, or a command that exists and is executable{}",
                 suggestion(text, [BUILTIN, "official"])
             ))),
@@ -56,7 +56,7 @@ impl ClientChoice {
     }
 
     /// Makes it ready to start. `harness` is the `mtp-conformance` binary.
-    pub fn build(&self, builder: &Builder, harness: &Path) -> Result<(Client, Option<Provenance>), Error> {
+    pub fn build(&self, builder: &Builder, harness: &Path) -> Result<(Client, Option<Provenance>), SuiteError> {
         let (driver, provenance) = match self {
             ClientChoice::Builtin => return Ok((Client::Builtin, None)),
             ClientChoice::Official(official) => {

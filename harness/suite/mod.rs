@@ -1,10 +1,10 @@
 //! From names to a gated report: selection, scheduling, snapshots and the gate.
 
 mod client;
-pub mod gate;
+pub mod decision;
+mod play;
 mod session;
 pub mod snapshots;
-mod subject;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -15,8 +15,8 @@ use std::{env, thread};
 use wildmatch::WildMatch;
 
 pub use self::client::ClientChoice;
+pub use self::play::{TargetAndClient, load};
 pub use self::session::{Pairing, SelectedCase, Selection, Session};
-pub use self::subject::{Subject, load};
 use crate::history::LoadError;
 use crate::scenarios::{self, Scenario};
 use crate::text::suggestion;
@@ -24,7 +24,7 @@ use crate::{process, report, targets};
 
 /// Why the suite could not be run. A host that misbehaves is never an error: it gets a verdict.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum SuiteError {
     /// The command was wrong.
     #[error("{0}")]
     Usage(String),
@@ -36,7 +36,7 @@ pub enum Error {
     Harness(String),
     /// A target could not be resolved or built.
     #[error(transparent)]
-    Target(#[from] targets::Error),
+    Target(#[from] targets::TargetError),
     /// A report could not be read or written.
     #[error(transparent)]
     Report(#[from] report::ReportError),
@@ -51,13 +51,13 @@ pub enum Error {
 }
 
 /// The scenarios that any of the globs matches, or all of them. A scenario's name stands for its variants.
-pub fn select(globs: &[String]) -> Result<Vec<&'static Scenario>, Error> {
+pub fn select(globs: &[String]) -> Result<Vec<&'static Scenario>, SuiteError> {
     let group = |scenario: &'static Scenario| scenario.name.split('/').next().unwrap_or_default();
     let all = scenarios::all();
     if let Some(glob) = globs.iter().find(|glob| !all.iter().any(|scenario| matches(glob, &scenario.name))) {
         let names = all.iter().flat_map(|scenario| [group(scenario), &scenario.name]);
         let close = suggestion(glob, names);
-        return Err(Error::NothingSelected(format!(
+        return Err(SuiteError::NothingSelected(format!(
             "no scenario matches `{glob}`: `mtp-conformance list` shows them{close}"
         )));
     }
@@ -80,14 +80,14 @@ pub fn default_jobs() -> usize {
 }
 
 /// How many of the `wanted` cases this machine can run at once. It is an error if it cannot run any.
-pub fn possible_jobs(wanted: usize) -> Result<usize, Error> {
+pub fn possible_jobs(wanted: usize) -> Result<usize, SuiteError> {
     /// The open files that the harness needs for itself, and for a case with several hosts.
     const OWN_FILES: u64 = 32;
     const CASE_FILES: u64 = 64;
 
     tempfile::tempdir().map_err(|cause| {
         let folder = env::temp_dir();
-        Error::Harness(format!(
+        SuiteError::Harness(format!(
             "cannot write to the temporary folder {}: {}; create it, or name another in TMPDIR",
             folder.display(),
             cause.kind()
@@ -95,7 +95,7 @@ pub fn possible_jobs(wanted: usize) -> Result<usize, Error> {
     })?;
     let limit = process::allow_open_files(OWN_FILES + CASE_FILES * wanted as u64);
     match limit.saturating_sub(OWN_FILES) / CASE_FILES {
-        0 => Err(Error::Harness(format!(
+        0 => Err(SuiteError::Harness(format!(
             "the limit on open files is {limit}, and one case needs {}: raise it with `ulimit -n`",
             OWN_FILES + CASE_FILES
         ))),

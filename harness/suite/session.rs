@@ -9,10 +9,10 @@ use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 
-use super::gate::{self, Expectation};
+use super::decision::{self, Expectation};
 use super::snapshots::Snapshots;
-use super::{ClientChoice, Error, Subject};
-use crate::case::{Diagnosis, Pace, Setup, Walk};
+use super::{ClientChoice, SuiteError, TargetAndClient};
+use crate::case::{Diagnosis, Setup, Timeouts, Walk};
 use crate::contract::clause::Capability;
 use crate::report::{CaseReport, OutDir, Provenance, RunReport, Shard};
 use crate::scenarios::{RANDOM_WALK, Scenario};
@@ -53,7 +53,7 @@ pub struct Session {
     selection: Selection,
     builder: Builder,
     /// For each pairing: its names, and its hosts once they are built.
-    subjects: Vec<(Subject, OnceLock<Setup>)>,
+    subjects: Vec<(TargetAndClient, OnceLock<Setup>)>,
     cases: Vec<SelectedCase>,
     provenance: Mutex<Vec<Provenance>>,
     report: RunReport,
@@ -74,7 +74,10 @@ impl Session {
     /// Selects the cases. It builds nothing yet.
     pub fn new(selection: Selection, builder: Builder) -> Session {
         let subject = |Pairing { target, client, rerun }: &Pairing| {
-            (Subject { target: target.to_string(), client: client.name(), rerun: rerun.clone() }, OnceLock::new())
+            (
+                TargetAndClient { target: target.to_string(), client: client.name(), rerun: rerun.clone() },
+                OnceLock::new(),
+            )
         };
         let subjects: Vec<_> = selection.pairings.iter().map(subject).collect();
         let all = (0..subjects.len()).flat_map(|pairing| selection.scenarios.iter().map(move |&it| (pairing, it)));
@@ -100,17 +103,22 @@ impl Session {
     }
 
     /// The names of each target and its client.
-    pub fn subjects(&self) -> impl Iterator<Item = &Subject> {
+    pub fn subjects(&self) -> impl Iterator<Item = &TargetAndClient> {
         self.subjects.iter().map(|(subject, _)| subject)
     }
 
     /// The names of a case's target and client.
-    pub fn subject_of(&self, case: &SelectedCase) -> &Subject {
+    pub fn subject_of(&self, case: &SelectedCase) -> &TargetAndClient {
         &self.subjects[case.pairing].0
     }
 
     /// Builds the hosts and clients of some pairings. `building` is told of each target first.
-    pub fn build(&self, pairings: &[usize], overlay: Option<&mut Overlay>, building: fn(&Target)) -> Result<(), Error> {
+    pub fn build(
+        &self,
+        pairings: &[usize],
+        overlay: Option<&mut Overlay>,
+        building: fn(&Target),
+    ) -> Result<(), SuiteError> {
         let (mut hosts, mut clients) = (vec![], vec![]);
         for Pairing { target, client, .. } in pairings.iter().map(|&at| &self.selection.pairings[at]) {
             building(target);
@@ -122,8 +130,8 @@ impl Session {
         }
         for ((&at, host), (client, client_provenance)) in pairings.iter().zip(hosts).zip(clients) {
             let (setup, diagnosis) = (Setup::of(&host, client, self.selection.walk), self.selection.diagnosis.clone());
-            let pace = if diagnosis.debugger.is_some() { Pace::DEBUGGED } else { setup.pace };
-            self.subjects[at].1.get_or_init(|| Setup { pace, diagnosis, ..setup });
+            let timeouts = if diagnosis.debugger.is_some() { Timeouts::DEBUGGED } else { setup.timeouts };
+            self.subjects[at].1.get_or_init(|| Setup { timeouts, diagnosis, ..setup });
             locked(&self.provenance).extend([host.provenance].into_iter().chain(client_provenance));
         }
         Ok(())
@@ -135,7 +143,7 @@ impl Session {
         case: &SelectedCase,
         place: (&OutDir, u32),
         interrupt: &CancellationToken,
-    ) -> Result<Option<CaseReport>, Error> {
+    ) -> Result<Option<CaseReport>, SuiteError> {
         let (subject, setup) = &self.subjects[case.pairing];
         let Some(setup) = setup.get().filter(|_| !interrupt.is_cancelled()) else { return Ok(None) };
         let next = self.with_whole_rerun(subject.play(setup, case.scenario, place, interrupt)?);
@@ -144,7 +152,7 @@ impl Session {
         }
         let (repeats, kept) = &mut *locked(&case.played);
         *repeats += 1;
-        *kept = Some(gate::fold_repeat(kept.take(), next));
+        *kept = Some(decision::fold_repeat(kept.take(), next));
         Ok(kept.clone())
     }
 
@@ -152,7 +160,7 @@ impl Session {
     pub fn decided(&self, mut case: CaseReport, snapshots: Option<&Snapshots>) -> CaseReport {
         let is_own_walk = case.scenario == RANDOM_WALK && self.selection.walk != Walk::default();
         let expectation = if is_own_walk { Expectation::KnownGaps } else { Expectation::Snapshot };
-        gate::decide(&mut case, snapshots.map_or(Expectation::Nothing, expectation), &self.selection.require);
+        decision::decide(&mut case, snapshots.map_or(Expectation::Nothing, expectation), &self.selection.require);
         case
     }
 

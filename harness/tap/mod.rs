@@ -9,7 +9,7 @@ use crate::contract::driver::HostId;
 use crate::history::{Event, Intervention, Origin, Recorder};
 use crate::process::{Exit, Launch};
 use crate::relay::Proxy;
-use crate::relay::{Budget, Link, MAX_CONNECTION_BYTES};
+use crate::relay::{ByteLimit, MAX_CONNECTION_BYTES, RecordedConnection};
 
 /// A tap has one host.
 const HOST: HostId = 1;
@@ -34,7 +34,7 @@ pub async fn record(launch: Launch, recorder: &Recorder) -> Result<Exit, LaunchE
 }
 
 /// Returns when the host has exited, or cannot be joined to the client.
-async fn relay(proxy: &Proxy, recorder: &Recorder) -> Option<Link> {
+async fn relay(proxy: &Proxy, recorder: &Recorder) -> Option<RecordedConnection> {
     let lose = |reason: String| _ = recorder.record(HOST, Origin::Harness, Event::Lost(reason));
     let (host, client) = match proxy.connect().await {
         Ok(streams) => streams,
@@ -48,7 +48,9 @@ async fn relay(proxy: &Proxy, recorder: &Recorder) -> Option<Link> {
         }
     };
     recorder.record(HOST, Origin::Host, Event::Connected);
-    let splice = |host, client| Link::splice(recorder, HOST, host, client, Budget::RecordUpTo(MAX_CONNECTION_BYTES));
+    let splice = |host, client| {
+        RecordedConnection::splice(recorder, HOST, host, client, ByteLimit::RecordUpTo(MAX_CONNECTION_BYTES))
+    };
     let mut link = splice(host, client);
     // A controller's child connects next.
     loop {

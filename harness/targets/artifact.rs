@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::family::Family;
 use super::feed::{packages_under, versions_among};
-use super::{Error, Official, Target, official};
+use super::{Official, Target, TargetError, official};
 
 const FAMILY: &str = "mstest";
 /// Arcade, which builds testfx, packs into `packages/CONFIGURATION/Shipping` and a folder beside it.
@@ -27,7 +27,7 @@ pub struct BuildArtifact {
 
 impl BuildArtifact {
     /// Looks in `root` and the folders below it. It is an error unless they have exactly one build.
-    pub fn find(root: &Path) -> Result<BuildArtifact, Error> {
+    pub fn find(root: &Path) -> Result<BuildArtifact, TargetError> {
         let adapter = Family::built_in().find(|family| family.name == FAMILY).expect("MSTest is built in").package;
         let files = packages_under(root, MAX_DEPTH);
         let newest_in = |folder: &Path, id: &str| {
@@ -45,14 +45,14 @@ impl BuildArtifact {
         let (folder, version) = match &builds[..] {
             [only] => only.clone(),
             [] => {
-                return Err(Error::Usage(format!(
+                return Err(TargetError::Usage(format!(
                     "there is no {adapter} package in or below {root}: check the artifact's name, and that the job \
                      which packs it has run"
                 )));
             }
             several => {
                 let folders: String = several.iter().map(|(folder, _)| format!("\n  {}", folder.display())).collect();
-                return Err(Error::Usage(format!(
+                return Err(TargetError::Usage(format!(
                     "{root} has the packages of several builds: name an artifact or a folder that has only one{folders}"
                 )));
             }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-use super::Error;
+use super::TargetError;
 use super::error::At;
 use crate::report::Package;
 
@@ -24,17 +24,17 @@ const MSBUILD_SPECIAL: &str = r#";%'"*?\"#;
 
 /// A hash of a sequence of values.
 #[derive(Clone, Default)]
-pub(super) struct Key(Sha256);
+pub(super) struct CacheKey(Sha256);
 
-impl Key {
-    pub fn add(&mut self, value: impl AsRef<[u8]>) -> &mut Key {
+impl CacheKey {
+    pub fn add(&mut self, value: impl AsRef<[u8]>) -> &mut CacheKey {
         self.0.update(value.as_ref().len().to_le_bytes());
         self.0.update(value);
         self
     }
 
     /// Adds what changes whenever a file does. A tool can put the modification time back, but not the change time.
-    pub fn add_stamp(&mut self, file: &Path) -> &mut Key {
+    pub fn add_stamp(&mut self, file: &Path) -> &mut CacheKey {
         let stamp = fs::metadata(file).map(|it| (it.ino(), it.len(), it.modified().ok(), it.ctime(), it.ctime_nsec()));
         self.add(format!("{file:?} {:?}", stamp.ok()))
     }
@@ -46,7 +46,7 @@ impl Key {
 
 /// What a request led to.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(super) struct CacheEntry {
     pub build: String,
     pub packages: Vec<Package>,
     /// The files outside its folder that the build read, each with its [`stamp`].
@@ -56,7 +56,7 @@ pub(super) struct Entry {
 
 /// A text that changes whenever the file does.
 pub(super) fn stamp(file: &Path) -> String {
-    Key::default().add_stamp(file).name()
+    CacheKey::default().add_stamp(file).name()
 }
 
 pub(super) struct Cache(PathBuf);
@@ -68,7 +68,7 @@ pub(super) struct Work {
 }
 
 impl Work {
-    fn new(parent: &Path, lock: File) -> Result<Work, Error> {
+    fn new(parent: &Path, lock: File) -> Result<Work, TargetError> {
         // The compiler of a run that was killed a moment ago may still write, so the folder has a new name.
         let folder = fs::create_dir_all(parent).and_then(|()| TempDir::with_prefix_in("", parent)).at(parent)?;
         Ok(Work { folder, _lock: lock })
@@ -80,11 +80,11 @@ impl Work {
 }
 
 impl Cache {
-    pub fn open() -> Result<Cache, Error> {
+    pub fn open() -> Result<Cache, TargetError> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let user = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
         let root = variable("MTP_CONFORMANCE_CACHE").or_else(|| Some(user()?.join("mtp-conformance")));
-        let root = root.ok_or(Error::NoCache).and_then(|root| path::absolute(&root).at(&root))?;
+        let root = root.ok_or(TargetError::NoCache).and_then(|root| path::absolute(&root).at(&root))?;
         if let Some(special) = root.to_string_lossy().chars().find(|&c| MSBUILD_SPECIAL.contains(c)) {
             let cause = io::Error::other(format!("MSBuild cannot build in a path with `{special}`"));
             return Err(advise(cause)).at(&root);
@@ -99,27 +99,27 @@ impl Cache {
         self.0.join("builds").join(name)
     }
 
-    pub fn recall(&self, request: &Key) -> Option<Entry> {
+    pub fn recall(&self, request: &CacheKey) -> Option<CacheEntry> {
         let entry = fs::read(self.0.join("requests").join(request.name())).ok()?;
-        let entry: Entry = serde_json::from_slice(&entry).ok()?;
+        let entry: CacheEntry = serde_json::from_slice(&entry).ok()?;
         let is_current = entry.inputs.iter().all(|(file, then)| stamp(file) == *then);
         (is_current && self.build(&entry.build).is_dir()).then_some(entry)
     }
 
-    pub fn remember(&self, request: &Key, entry: &Entry, work: &Work) -> Result<(), Error> {
+    pub fn remember(&self, request: &CacheKey, entry: &CacheEntry, work: &Work) -> Result<(), TargetError> {
         let draft = work.path().join("entry.json");
         fs::write(&draft, serde_json::to_vec(entry).at(&draft)?).at(&draft)?;
         fs::rename(&draft, self.0.join("requests").join(request.name())).at(&draft)
     }
 
     /// Another request may have led to the same build in the meantime, which is as good.
-    pub fn publish(&self, folder: &Path, name: &str) -> Result<(), Error> {
+    pub fn publish(&self, folder: &Path, name: &str) -> Result<(), TargetError> {
         let build = self.build(name);
         fs::rename(folder, &build).or_else(|cause| if build.is_dir() { Ok(()) } else { Err(cause) }).at(&build)
     }
 
     /// Waits until nobody else works on the request.
-    pub fn work(&self, request: &Key) -> Result<Work, Error> {
+    pub fn work(&self, request: &CacheKey) -> Result<Work, TargetError> {
         self.sweep();
         let parent = self.0.join("work").join(request.name());
         let path = parent.with_extension("lock");
@@ -128,7 +128,7 @@ impl Cache {
     }
 
     /// The first folder for an overlay that no other run is using. It is beside the builds, so it can link to them.
-    pub fn overlay(&self) -> Result<Work, Error> {
+    pub fn overlay(&self) -> Result<Work, TargetError> {
         self.sweep();
         let mut number = 0;
         loop {

@@ -13,7 +13,7 @@ use super::error::At;
 use super::feed::{self, Feed, Feeds};
 use super::project::{Files, embedded};
 use super::sdk::Sdk;
-use super::{Error, inputs};
+use super::{TargetError, inputs};
 use crate::process::{Exit, Group, variables_matching};
 
 static ROOT: Dir = include_dir!("$CARGO_MANIFEST_DIR/dotnet-targets/root");
@@ -82,12 +82,12 @@ pub(super) fn root_files(sdk: &Sdk) -> Files {
 }
 
 impl Dotnet<'_> {
-    pub fn write(&self, file: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+    pub fn write(&self, file: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), TargetError> {
         let path = self.folder.join(file);
         fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(&path, bytes)).at(&path)
     }
 
-    pub fn restore(&self, project: &str, feeds: &Feeds) -> Result<Option<Failure>, Error> {
+    pub fn restore(&self, project: &str, feeds: &Feeds) -> Result<Option<Failure>, TargetError> {
         let (mut sources, mut variables) = (String::new(), Vec::new());
         for (index, feed) in feeds.0.iter().enumerate() {
             let name = source_name(index);
@@ -122,19 +122,19 @@ impl Dotnet<'_> {
         Ok(failure.map(|Failure(lines)| Failure(lines.into_iter().map(name_feeds).collect())))
     }
 
-    pub fn build(&self, project: &str) -> Result<Option<Failure>, Error> {
+    pub fn build(&self, project: &str) -> Result<Option<Failure>, TargetError> {
         let log = format!("-fileLoggerParameters:LogFile={DETAILED_LOG};Verbosity=detailed;Encoding=UTF-8");
         self.run(&["build", project, "--no-restore", &log], Vec::new())
     }
 
     /// The files that the build read, other than its own and the SDK's.
-    pub fn outside_inputs(&self) -> Result<Vec<PathBuf>, Error> {
+    pub fn outside_inputs(&self) -> Result<Vec<PathBuf>, TargetError> {
         let path = self.folder.join(DETAILED_LOG);
         let log = fs::read(&path).at(&path)?;
         Ok(inputs::named_in(&String::from_utf8_lossy(&log), &[self.folder, &self.sdk.root]))
     }
 
-    fn run(&self, args: &[&str], variables: Vec<(String, String)>) -> Result<Option<Failure>, Error> {
+    fn run(&self, args: &[&str], variables: Vec<(String, String)>) -> Result<Option<Failure>, TargetError> {
         let launch = self.sdk.launch();
         // A pipe would stay open for as long as any process that the build leaves behind.
         let path = self.folder.join("log.txt");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// Why a target could not be resolved or built. No message holds a feed's credentials.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum TargetError {
     /// A name or an option is wrong.
     #[error("{0}")]
     Usage(String),
@@ -79,20 +79,20 @@ pub enum Error {
     },
 }
 
-impl Error {
+impl TargetError {
     /// Whether the command was wrong, as opposed to the machine or the feeds.
     pub fn is_usage(&self) -> bool {
-        matches!(self, Error::Usage(_) | Error::TargetFile { .. })
+        matches!(self, TargetError::Usage(_) | TargetError::TargetFile { .. })
     }
 }
 
 /// Names the path that an operation failed on.
 pub(super) trait At<T> {
-    fn at(self, path: &Path) -> Result<T, Error>;
+    fn at(self, path: &Path) -> Result<T, TargetError>;
 }
 
 impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
-    fn at(self, path: &Path) -> Result<T, Error> {
-        self.map_err(|cause| Error::Io { path: path.to_owned(), cause: cause.into() })
+    fn at(self, path: &Path) -> Result<T, TargetError> {
+        self.map_err(|cause| TargetError::Io { path: path.to_owned(), cause: cause.into() })
     }
 }

@@ -8,7 +8,7 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 
 use super::project::{Files, embedded};
-use super::{Error, NuGetVersion};
+use super::{NuGetVersion, TargetError};
 
 static FAMILIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/dotnet-targets/families");
 static ADAPTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/adapter");
@@ -57,10 +57,10 @@ impl Family {
         FAMILIES.files().filter_map(|file| file.contents_utf8()).map(family)
     }
 
-    pub fn load(file: &Path) -> Result<Family, Error> {
+    pub fn load(file: &Path) -> Result<Family, TargetError> {
         let text = fs::read_to_string(file).map_err(|cause| cause.to_string());
         text.and_then(|text| Family::parse(&text, |folder| read_sources(&file.with_file_name("").join(folder))))
-            .map_err(|problem| Error::TargetFile { file: file.to_owned(), problem })
+            .map_err(|problem| TargetError::TargetFile { file: file.to_owned(), problem })
     }
 
     fn parse(text: &str, read: impl Fn(&Path) -> io::Result<Files>) -> Result<Family, String> {

@@ -6,7 +6,7 @@ use std::{env, fmt, fs, io};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
-use super::{CHECKOUT, Error, NuGetVersion};
+use super::{CHECKOUT, NuGetVersion, TargetError};
 
 /// The variable that lists feeds, separated by `;`.
 const VARIABLE: &str = "MTP_CONFORMANCE_FEED";
@@ -26,16 +26,18 @@ pub(super) enum Feed {
 pub(super) struct Feeds(pub Vec<Feed>);
 
 impl Feed {
-    fn parse(text: &str) -> Result<Feed, Error> {
+    fn parse(text: &str) -> Result<Feed, TargetError> {
         let Some((scheme, rest)) = text.split_once("://") else {
             let folder = fs::canonicalize(text).and_then(|folder| fs::read_dir(&folder).map(|_| folder));
             let unreadable =
-                |cause| Error::Usage(format!("the feed {text:?} is not a folder that can be read: {cause}"));
+                |cause| TargetError::Usage(format!("the feed {text:?} is not a folder that can be read: {cause}"));
             return folder.map(Feed::Folder).map_err(unreadable);
         };
         let scheme = scheme.to_ascii_lowercase();
         if scheme != "http" && scheme != "https" {
-            return Err(Error::Usage(format!("a feed is a folder's path or an http(s) URL, not a {scheme:?} URL")));
+            return Err(TargetError::Usage(format!(
+                "a feed is a folder's path or an http(s) URL, not a {scheme:?} URL"
+            )));
         }
         let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let (login, address) = split_login(rest);
@@ -64,7 +66,7 @@ impl fmt::Display for Feed {
 
 impl Feeds {
     /// The named feeds, else those of the environment, else the one beside the checkout.
-    pub fn choose(named: &[String]) -> Result<Feeds, Error> {
+    pub fn choose(named: &[String]) -> Result<Feeds, TargetError> {
         let chosen = named_or_in_environment(named);
         if chosen.is_empty() {
             let beside = Path::new(CHECKOUT).join("../shared/nuget").canonicalize();
@@ -151,12 +153,12 @@ pub(super) fn id_in_manifest(text: &str) -> Option<String> {
 }
 
 /// Reads a whole package. NuGet does not check the checksums of a package's entries.
-pub(super) fn verify(file: &Path) -> Result<(), Error> {
+pub(super) fn verify(file: &Path) -> Result<(), TargetError> {
     let read = || {
         let mut archive = zip::ZipArchive::new(io::BufReader::new(fs::File::open(file)?))?;
         (0..archive.len()).try_for_each(|index| io::copy(&mut archive.by_index(index)?, &mut io::sink()).map(drop))
     };
-    read().map_err(|cause: io::Error| Error::CorruptPackage { file: file.to_owned(), problem: cause.to_string() })
+    read().map_err(|cause: io::Error| TargetError::CorruptPackage { file: file.to_owned(), problem: cause.to_string() })
 }
 
 /// Cuts every URL in a text down to its host: some servers take a key in the path or the query.

@@ -5,7 +5,7 @@ use std::path::Path;
 use quick_xml::escape::escape;
 
 use super::family::{FIXTURES, Family, VERSION};
-use super::project::{Files, Output, Project, embedded};
+use super::project::{BuiltProject, Files, Project, embedded};
 use super::{NuGetVersion, PLATFORM};
 use crate::process::Launch;
 
@@ -22,7 +22,7 @@ const RUNTIME_SETTINGS: [(&str, &str); 3] = [
 ];
 
 /// Starts one of the two hosts, out of reach of the caller's environment.
-pub(super) fn launch(output: &Output, app: &str) -> Launch {
+pub(super) fn launch(output: &BuiltProject, app: &str) -> Launch {
     let host = Launch { is_isolated: true, ..output.launch(app) };
     RUNTIME_SETTINGS.iter().fold(host, |host, (name, value)| host.env(name, value))
 }

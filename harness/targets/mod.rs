@@ -23,13 +23,13 @@ use std::sync::{Mutex, PoisonError};
 
 pub use self::artifact::BuildArtifact;
 pub(crate) use self::dotnet::Failure;
-pub use self::error::Error;
+pub use self::error::TargetError;
 use self::family::Family;
 use self::feed::Feeds;
 pub use self::nuget_config::feeds_of_checkout;
 pub use self::official::Official;
 pub use self::overlay::Overlay;
-pub use self::project::{Output, Project};
+pub use self::project::{BuiltProject, Project};
 use self::sdk::Sdk;
 pub(crate) use self::sdk::any_dotnet;
 pub use self::target::{Target, defaults, matrix, official_defaults};
@@ -46,7 +46,7 @@ const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// What every build of one run has in common.
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct BuildOptions {
     /// NuGet folders and URLs, the first of which wins. With none, the default feeds are used.
     pub feeds: Vec<String>,
     /// A version of MTP to use in place of the one that a framework brings.
@@ -80,25 +80,25 @@ impl Built {
 /// Resolves and builds targets. Builds may overlap, within a process and between processes.
 #[derive(Debug)]
 pub struct Builder {
-    options: Options,
+    options: BuildOptions,
     /// The built-in families, and those whose files have been named to [`Builder::resolve`].
     families: Mutex<BTreeMap<String, Family>>,
 }
 
 impl Builder {
     /// Checks nothing yet: a run of `reference` alone needs neither feeds nor an SDK.
-    pub fn new(options: Options) -> Builder {
+    pub fn new(options: BuildOptions) -> Builder {
         let families = Family::built_in().map(|family| (family.name.clone(), family)).collect();
         Builder { options, families: Mutex::new(families) }
     }
 
     /// The target that `FAMILY[@VERSION]` or `FILE.toml[@VERSION]` names.
-    pub fn resolve(&self, name: &str) -> Result<Target, Error> {
+    pub fn resolve(&self, name: &str) -> Result<Target, TargetError> {
         let (family, version) = target::split(name)?;
         if family.eq_ignore_ascii_case(REFERENCE) {
             return match version {
                 None => Ok(Target { family: REFERENCE.to_owned(), version: None }),
-                Some(_) => Err(Error::Usage(format!("`{REFERENCE}` is part of the harness and has no versions"))),
+                Some(_) => Err(TargetError::Usage(format!("`{REFERENCE}` is part of the harness and has no versions"))),
             };
         }
         let family = if target::is_file(family) { self.load(Path::new(family))? } else { self.family(family)? };
@@ -107,7 +107,7 @@ impl Builder {
     }
 
     /// Builds a target, or finds it in the cache.
-    pub fn build(&self, target: &Target) -> Result<Built, Error> {
+    pub fn build(&self, target: &Target) -> Result<Built, TargetError> {
         let harness = &self.options.harness;
         if target.family == REFERENCE {
             return Ok(Built {
@@ -133,35 +133,35 @@ impl Builder {
     }
 
     /// Builds any project, with the feeds, the pinning and the cache that targets have.
-    pub fn build_project(&self, project: &Project) -> Result<Output, Error> {
+    pub fn build_project(&self, project: &Project) -> Result<BuiltProject, TargetError> {
         project::build(project, &self.sdk()?, &Feeds::choose(&self.options.feeds)?)
     }
 
     /// The newest version of a package in the first feed.
-    pub fn newest(&self, package: &str) -> Result<NuGetVersion, Error> {
+    pub fn newest(&self, package: &str) -> Result<NuGetVersion, TargetError> {
         let feeds = Feeds::choose(&self.options.feeds)?.first();
         let newest = match feeds.versions_in_folders(package) {
             Some(versions) => versions.into_iter().max(),
             None => restore::newest(package, &self.sdk()?, &feeds)?,
         };
-        newest.ok_or_else(|| Error::NoVersion { package: package.to_owned(), feed: feeds.to_string() })
+        newest.ok_or_else(|| TargetError::NoVersion { package: package.to_owned(), feed: feeds.to_string() })
     }
 
     /// The `dotnet` that builds and runs targets, with no arguments.
-    pub fn dotnet(&self) -> Result<Launch, Error> {
+    pub fn dotnet(&self) -> Result<Launch, TargetError> {
         Ok(self.sdk()?.launch())
     }
 
-    fn sdk(&self) -> Result<Sdk, Error> {
+    fn sdk(&self) -> Result<Sdk, TargetError> {
         Sdk::find(self.options.framework.as_deref())
     }
 
-    fn version(&self, family: &Family, named: Option<NuGetVersion>) -> Result<NuGetVersion, Error> {
+    fn version(&self, family: &Family, named: Option<NuGetVersion>) -> Result<NuGetVersion, TargetError> {
         let mtp = self.options.mtp.as_ref().filter(|_| family.package.eq_ignore_ascii_case(PLATFORM));
         let name = &family.name;
         let version = match (named, mtp) {
             (Some(named), Some(mtp)) if named != *mtp => {
-                return Err(Error::Usage(format!(
+                return Err(TargetError::Usage(format!(
                     "the version in {name}@{named} is MTP's, but --mtp says {mtp}: name {name}@{mtp}"
                 )));
             }
@@ -171,24 +171,24 @@ impl Builder {
         };
         match &family.oldest {
             Some(oldest) if version.without_suffix() < *oldest => {
-                Err(Error::Usage(format!("{name}@{version} is too old: its fixtures need {oldest} or later")))
+                Err(TargetError::Usage(format!("{name}@{version} is too old: its fixtures need {oldest} or later")))
             }
             _ => Ok(version),
         }
     }
 
-    fn family(&self, name: &str) -> Result<Family, Error> {
+    fn family(&self, name: &str) -> Result<Family, TargetError> {
         let families = self.families.lock().unwrap_or_else(PoisonError::into_inner);
         let known = families.keys().map(String::as_str).chain([REFERENCE]);
         families.get(&name.to_ascii_lowercase()).cloned().ok_or_else(|| target::unknown(name, known.collect()))
     }
 
-    fn load(&self, file: &Path) -> Result<Family, Error> {
+    fn load(&self, file: &Path) -> Result<Family, TargetError> {
         let family = Family::load(file)?;
         let mut families = self.families.lock().unwrap_or_else(PoisonError::into_inner);
         if family.name == REFERENCE || *families.entry(family.name.clone()).or_insert(family.clone()) != family {
             let problem = format!("another target is already named `{}`: choose a new `name`", family.name);
-            return Err(Error::TargetFile { file: file.to_owned(), problem });
+            return Err(TargetError::TargetFile { file: file.to_owned(), problem });
         }
         Ok(family)
     }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde::Deserialize;
 
-use super::{Error, feed};
+use super::{TargetError, feed};
 
 /// The spellings that NuGet looks for, in its order.
 const FILE_NAMES: [&str; 3] = ["nuget.config", "NuGet.config", "NuGet.Config"];
@@ -52,13 +52,13 @@ impl ConfigSection {
 }
 
 /// The named feeds, else those in `MTP_CONFORMANCE_FEED`, else the sources in the current folder's `NuGet.config`.
-pub fn feeds_of_checkout(named: &[String]) -> Result<Vec<String>, Error> {
+pub fn feeds_of_checkout(named: &[String]) -> Result<Vec<String>, TargetError> {
     let feeds = feed::named_or_in_environment(named);
     if !feeds.is_empty() {
         return Ok(feeds);
     }
     let failed = |problem: String| {
-        Error::Usage(format!(
+        TargetError::Usage(format!(
             "there is no feed for the packages' dependencies, since {problem}: name one in the template's `feed` \
              input, or with --feed"
         ))

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha512};
 
 use super::error::At;
 use super::family::FIXTURES;
-use super::{Builder, CHECKOUT, Error, NuGetVersion, Project, target};
+use super::{Builder, CHECKOUT, NuGetVersion, Project, TargetError, target};
 use crate::process::Launch;
 use crate::report::{Package, Provenance};
 
@@ -29,24 +29,24 @@ pub struct Official {
 
 impl Official {
     /// Reads `official[@V]`. Any other name is not this client's.
-    pub fn parse(text: &str) -> Option<Result<Official, Error>> {
+    pub fn parse(text: &str) -> Option<Result<Official, TargetError>> {
         let is_named = text.trim().split('@').next()?.eq_ignore_ascii_case(NAME);
         is_named.then(|| target::split(text).map(|(_, version)| Official { version }))
     }
 
     /// Builds the driver that speaks the line protocol through the client.
-    pub fn driver(&self, builder: &Builder) -> Result<(Launch, Provenance), Error> {
+    pub fn driver(&self, builder: &Builder) -> Result<(Launch, Provenance), TargetError> {
         let folder = FIXTURES.get_dir(NAME).expect("the driver is embedded");
         self.build(builder, Project::new(self.to_string()).folder(APP, folder), "")
     }
 
     /// Builds an app of one C# file, in which the client's types are visible. `settings` goes into its `.csproj`.
-    pub fn app(&self, builder: &Builder, source: &str, settings: &str) -> Result<Launch, Error> {
+    pub fn app(&self, builder: &Builder, source: &str, settings: &str) -> Result<Launch, TargetError> {
         let project = Project::new(self.to_string()).file(format!("{APP}/Program.cs"), source);
         self.build(builder, project, settings).map(|(launch, _)| launch)
     }
 
-    fn build(&self, builder: &Builder, project: Project, settings: &str) -> Result<(Launch, Provenance), Error> {
+    fn build(&self, builder: &Builder, project: Project, settings: &str) -> Result<(Launch, Provenance), TargetError> {
         let copy = compiled_copy().filter(|_| self.version.is_none());
         let copy = copy.map(|file| fs::read(&file).at(&file)).transpose()?;
         let (project, reference) = match &copy {

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha512};
 use super::cache::{Cache, Work};
 use super::error::At;
 use super::host::{APP, EMPTY};
-use super::{Builder, Built, Error, Project};
+use super::{Builder, Built, Project, TargetError};
 use crate::process::Group;
 use crate::report::Package;
 
@@ -35,7 +35,7 @@ struct Assembly {
 
 impl Overlay {
     /// Reads each `.dll` directly in a folder, and its `.pdb`.
-    pub fn read(folder: &Path) -> Result<Overlay, Error> {
+    pub fn read(folder: &Path) -> Result<Overlay, TargetError> {
         let mut overlay = Overlay { folder: folder.to_owned(), assemblies: BTreeMap::new(), copies: vec![] };
         for entry in fs::read_dir(folder).map_err(|cause| overlay.error(cause))? {
             let entry = entry.map_err(|cause| overlay.error(cause))?;
@@ -53,7 +53,7 @@ impl Overlay {
 
     /// Makes the hosts start with these assemblies, and adds them to their provenance. Each assembly must replace one
     /// in at least one of the hosts.
-    pub fn apply(&mut self, builder: &Builder, hosts: &mut [Built]) -> Result<(), Error> {
+    pub fn apply(&mut self, builder: &Builder, hosts: &mut [Built]) -> Result<(), TargetError> {
         let unused = self.assemblies.keys().filter(|name| !hosts.iter().any(|host| has(host, name)));
         let unused: Vec<_> = unused.map(|name| name.to_string_lossy()).collect();
         if !unused.is_empty() {
@@ -66,7 +66,7 @@ impl Overlay {
         hosts.iter_mut().try_for_each(|host| self.apply_to(builder, host))
     }
 
-    fn apply_to(&mut self, builder: &Builder, host: &mut Built) -> Result<(), Error> {
+    fn apply_to(&mut self, builder: &Builder, host: &mut Built) -> Result<(), TargetError> {
         let replaced: Vec<_> = self.assemblies.iter().filter(|(name, _)| has(host, name)).collect();
         let Some(build) = host.folder.clone().filter(|_| !replaced.is_empty()) else { return Ok(()) };
         let copy = Cache::open()?.overlay()?;
@@ -100,7 +100,7 @@ impl Overlay {
         builder: &Builder,
         app: &Path,
         names: impl Iterator<Item = &'a OsString>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), TargetError> {
         let project = Project::new("the check of overlays")
             .file(format!("{LOAD_CHECK}/{LOAD_CHECK}.csproj"), r#"<Project Sdk="Microsoft.NET.Sdk" />"#)
             .file(format!("{LOAD_CHECK}/Program.cs"), include_str!("../../dotnet-targets/LoadCheck.cs"));
@@ -114,8 +114,8 @@ impl Overlay {
         Err(self.error(String::from_utf8_lossy(&output.stderr).trim()))
     }
 
-    fn error(&self, problem: impl std::fmt::Display) -> Error {
-        Error::Usage(format!("cannot use the overlay {}: {problem}", self.folder.display()))
+    fn error(&self, problem: impl std::fmt::Display) -> TargetError {
+        TargetError::Usage(format!("cannot use the overlay {}: {problem}", self.folder.display()))
     }
 }
 
@@ -124,7 +124,7 @@ fn has(host: &Built, assembly: &OsString) -> bool {
 }
 
 /// Copies only on a file system that has no hard links.
-fn link_tree(from: &Path, to: &Path) -> Result<(), Error> {
+fn link_tree(from: &Path, to: &Path) -> Result<(), TargetError> {
     fs::create_dir_all(to).at(to)?;
     for entry in fs::read_dir(from).at(from)? {
         let name = entry.at(from)?.file_name();
@@ -139,7 +139,7 @@ fn link_tree(from: &Path, to: &Path) -> Result<(), Error> {
 }
 
 /// Removes the link first: writing through it would change the cached build.
-fn replace(file: &Path, bytes: Option<&[u8]>) -> Result<(), Error> {
+fn replace(file: &Path, bytes: Option<&[u8]>) -> Result<(), TargetError> {
     if file.exists() {
         fs::remove_file(file).at(file)?;
     }

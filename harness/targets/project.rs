@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use include_dir::Dir;
 use quick_xml::escape::escape;
 
-use super::Error;
-use super::cache::{Cache, Entry, Key, Work, stamp};
+use super::TargetError;
+use super::cache::{Cache, CacheEntry, CacheKey, Work, stamp};
 use super::dotnet::{self, Dotnet};
 use super::error::At;
 use super::feed::{self, Feed, Feeds};
@@ -52,7 +52,7 @@ impl Project {
 
 /// A project that is built.
 #[derive(Clone, Debug)]
-pub struct Output {
+pub struct BuiltProject {
     /// What it was built from.
     pub provenance: Provenance,
     /// Holds a folder for each app, named as its `.csproj` is.
@@ -60,7 +60,7 @@ pub struct Output {
     dotnet: Launch,
 }
 
-impl Output {
+impl BuiltProject {
     /// Starts `dotnet APP/APP.dll`.
     pub fn launch(&self, app: &str) -> Launch {
         self.launch_assembly(app, app)
@@ -84,9 +84,9 @@ pub(super) fn embedded(folder: &Dir) -> Files {
     files
 }
 
-pub(super) fn build(project: &Project, sdk: &Sdk, feeds: &Feeds) -> Result<Output, Error> {
+pub(super) fn build(project: &Project, sdk: &Sdk, feeds: &Feeds) -> Result<BuiltProject, TargetError> {
     let files = all_files(project, sdk);
-    let mut sources = Key::default();
+    let mut sources = CacheKey::default();
     sources.add(env!("CARGO_PKG_VERSION")).add(std::env::consts::OS).add(std::env::consts::ARCH).add(&sdk.framework);
     for (path, bytes) in &files {
         sources.add(path.as_os_str().as_encoded_bytes()).add(bytes);
@@ -108,20 +108,20 @@ pub(super) fn build(project: &Project, sdk: &Sdk, feeds: &Feeds) -> Result<Outpu
         sdk: Some(sdk.version.to_string()),
         packages: entry.packages,
     };
-    Ok(Output { provenance, folder: job.cache.build(&entry.build), dotnet: sdk.launch() })
+    Ok(BuiltProject { provenance, folder: job.cache.build(&entry.build), dotnet: sdk.launch() })
 }
 
 struct Job<'a> {
     name: &'a str,
     files: Files,
     /// The files, and with them the SDK's version.
-    sources: Key,
-    request: Key,
+    sources: CacheKey,
+    request: CacheKey,
     cache: Cache,
 }
 
 impl Job<'_> {
-    fn run(&self, work: &Work, sdk: &Sdk, feeds: &Feeds) -> Result<Entry, Error> {
+    fn run(&self, work: &Work, sdk: &Sdk, feeds: &Feeds) -> Result<CacheEntry, TargetError> {
         let dotnet = Dotnet { sdk, folder: work.path() };
         self.files.iter().try_for_each(|(file, bytes)| dotnet.write(file, bytes))?;
         let restored = restore::restore(&dotnet, SOLUTION, self.name, feeds)?;
@@ -134,7 +134,7 @@ impl Job<'_> {
         let (mut build, mut inputs) = (content.name(), BTreeMap::new());
         if !self.cache.build(&build).is_dir() {
             if let Some(failure) = dotnet.build(SOLUTION)? {
-                return Err(Error::Build { name: self.name.to_owned(), details: failure.details() });
+                return Err(TargetError::Build { name: self.name.to_owned(), details: failure.details() });
             }
             for file in dotnet.outside_inputs()? {
                 inputs.insert(file.clone(), stamp(&file));
@@ -147,7 +147,7 @@ impl Job<'_> {
         let deployed = assemblies(&self.cache.build(&build));
         let is_source = |package: &Path| package.join("contentFiles/cs").is_dir();
         let loaded = restored.iter().filter(|it| is_source(&it.folder) || supplies(&it.folder, &deployed));
-        let entry = Entry { packages: loaded.map(|restored| restored.package.clone()).collect(), build, inputs };
+        let entry = CacheEntry { packages: loaded.map(|restored| restored.package.clone()).collect(), build, inputs };
         if !restored.iter().any(|restored| restored.is_volatile(feeds)) {
             self.cache.remember(&self.request, &entry, work)?;
         }
@@ -163,7 +163,7 @@ fn all_files(project: &Project, sdk: &Sdk) -> Files {
 }
 
 /// The sources, and the state of the feeds as far as it shows without reading a package or asking a server.
-fn request(sources: &Key, feeds: &Feeds) -> Key {
+fn request(sources: &CacheKey, feeds: &Feeds) -> CacheKey {
     let mut key = sources.clone();
     for feed in &feeds.0 {
         match feed {

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::cache::{Cache, Key};
+use super::cache::{Cache, CacheKey};
 use super::dotnet::{self, Dotnet, Failure};
 use super::error::At;
 use super::feed::{self, Feeds};
 use super::sdk::Sdk;
-use super::{Error, NuGetVersion};
+use super::{NuGetVersion, TargetError};
 use crate::report::Package;
 
 /// A project that only fetches packages.
@@ -33,7 +33,12 @@ impl Restored {
 }
 
 /// Restores a solution, and returns the packages in order of ID.
-pub(super) fn restore(dotnet: &Dotnet, solution: &str, name: &str, feeds: &Feeds) -> Result<Vec<Restored>, Error> {
+pub(super) fn restore(
+    dotnet: &Dotnet,
+    solution: &str,
+    name: &str,
+    feeds: &Feeds,
+) -> Result<Vec<Restored>, TargetError> {
     let fail = |failure| explain(failure, name, feeds);
     let mut settled: Vec<PathBuf> = Vec::new();
     loop {
@@ -60,8 +65,8 @@ pub(super) fn restore(dotnet: &Dotnet, solution: &str, name: &str, feeds: &Feeds
 }
 
 /// Asks a server for a package's newest version. From the user's own sources, that is the newest release.
-pub(super) fn newest(id: &str, sdk: &Sdk, feeds: &Feeds) -> Result<Option<NuGetVersion>, Error> {
-    let work = Cache::open()?.work(Key::default().add(id))?;
+pub(super) fn newest(id: &str, sdk: &Sdk, feeds: &Feeds) -> Result<Option<NuGetVersion>, TargetError> {
+    let work = Cache::open()?.work(CacheKey::default().add(id))?;
     let dotnet = Dotnet { sdk, folder: work.path() };
     dotnet::root_files(sdk).iter().try_for_each(|(file, bytes)| dotnet.write(file, bytes))?;
     let range = if feeds.0.is_empty() { "*" } else { "*-*" };
@@ -74,7 +79,7 @@ pub(super) fn newest(id: &str, sdk: &Sdk, feeds: &Feeds) -> Result<Option<NuGetV
 }
 
 /// Unpacks those of the `items` that the feeds have.
-fn fetch(dotnet: &Dotnet, items: &str, feeds: &Feeds) -> Result<Option<Failure>, Error> {
+fn fetch(dotnet: &Dotnet, items: &str, feeds: &Feeds) -> Result<Option<Failure>, TargetError> {
     let lenient = "<PropertyGroup><NoWarn>NU1603;NU1605</NoWarn></PropertyGroup>";
     dotnet.write(
         FETCH,
@@ -84,7 +89,7 @@ fn fetch(dotnet: &Dotnet, items: &str, feeds: &Feeds) -> Result<Option<Failure>,
 }
 
 /// What is unpacked in `packages/ID/VERSION`. NuGet writes the metadata file last.
-fn restored(work: &Path) -> Result<Vec<Restored>, Error> {
+fn restored(work: &Path) -> Result<Vec<Restored>, TargetError> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Metadata {
@@ -112,7 +117,7 @@ fn restored(work: &Path) -> Result<Vec<Restored>, Error> {
 }
 
 /// Checks that each package is sound, and that no earlier folder has a file of its name which NuGet passed over.
-fn verify(restored: &[Restored], feeds: &Feeds) -> Result<(), Error> {
+fn verify(restored: &[Restored], feeds: &Feeds) -> Result<(), TargetError> {
     for Restored { package: Package { id, version, .. }, source, .. } in restored {
         let Ok(version) = version.parse() else { continue };
         for feed in &feeds.0 {
@@ -124,7 +129,7 @@ fn verify(restored: &[Restored], feeds: &Feeds) -> Result<(), Error> {
             }
             if let Some(file) = file {
                 let problem = format!("NuGet does not take it for {id} {version}, and took a later feed's");
-                return Err(Error::CorruptPackage { file, problem });
+                return Err(TargetError::CorruptPackage { file, problem });
             }
         }
     }
@@ -132,8 +137,12 @@ fn verify(restored: &[Restored], feeds: &Feeds) -> Result<(), Error> {
 }
 
 /// NuGet does not always say which package it could not read.
-fn explain(failure: Failure, name: &str, feeds: &Feeds) -> Error {
+fn explain(failure: Failure, name: &str, feeds: &Feeds) -> TargetError {
     let suspects = if failure.is_only_missing() { Vec::new() } else { feeds.files() };
     let corrupt = suspects.iter().find_map(|file| feed::verify(file).err());
-    corrupt.unwrap_or(Error::Restore { name: name.to_owned(), feeds: feeds.to_string(), details: failure.details() })
+    corrupt.unwrap_or(TargetError::Restore {
+        name: name.to_owned(),
+        feeds: feeds.to_string(),
+        details: failure.details(),
+    })
 }

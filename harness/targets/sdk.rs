@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::{CHECKOUT, Error, NuGetVersion};
+use super::{CHECKOUT, NuGetVersion, TargetError};
 use crate::process::Launch;
 
 /// The version of .NET that hosts are built for by default, and the oldest SDK. `scripts/sdk` has it too.
@@ -21,11 +21,11 @@ pub(super) struct Sdk {
 }
 
 impl Sdk {
-    pub fn find(framework: Option<&str>) -> Result<Sdk, Error> {
+    pub fn find(framework: Option<&str>) -> Result<Sdk, TargetError> {
         let major = framework.map_or(Ok(DEFAULT_MAJOR), major_of)?;
         roots()
             .find_map(|root| Sdk::at(&root, major))
-            .ok_or(Error::NoSdk { sdk: major.max(DEFAULT_MAJOR), runtime: format!("{major}.0") })
+            .ok_or(TargetError::NoSdk { sdk: major.max(DEFAULT_MAJOR), runtime: format!("{major}.0") })
     }
 
     /// Prefers the SDK of the framework's own version, which needs no reference packs from a feed.
@@ -62,12 +62,12 @@ fn launch(root: &Path) -> Launch {
         .env("TESTINGPLATFORM_TELEMETRY_OPTOUT", "1")
 }
 
-fn major_of(framework: &str) -> Result<u32, Error> {
+fn major_of(framework: &str) -> Result<u32, TargetError> {
     let lower = framework.trim().to_ascii_lowercase();
     let major = lower.strip_prefix("net").and_then(|rest| rest.strip_suffix(".0")?.parse().ok());
     major.filter(|&major| major >= OLDEST_MAJOR).ok_or_else(|| {
         let why = if lower.starts_with("net4") { " (.NET Framework needs Windows)" } else { "" };
-        Error::Usage(format!(
+        TargetError::Usage(format!(
             "cannot run the target framework {framework:?}{why}: name net{OLDEST_MAJOR}.0 or later, \
              such as net{DEFAULT_MAJOR}.0"
         ))

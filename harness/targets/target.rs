@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use super::{Error, NuGetVersion};
+use super::{NuGetVersion, TargetError};
 use crate::text::suggestion;
 
 /// A family of hosts, at one version.
@@ -62,11 +62,11 @@ pub(super) fn is_file(name: &str) -> bool {
 }
 
 /// Splits `NAME[@VERSION]`.
-pub(super) fn split(name: &str) -> Result<(&str, Option<NuGetVersion>), Error> {
+pub(super) fn split(name: &str) -> Result<(&str, Option<NuGetVersion>), TargetError> {
     let name = name.trim();
     let Some((family, version)) = name.rsplit_once('@').filter(|_| !is_file(name)) else { return Ok((name, None)) };
     let with_advice = |invalid| {
-        Error::Usage(match version.trim_start_matches(['v', 'V']).parse::<NuGetVersion>() {
+        TargetError::Usage(match version.trim_start_matches(['v', 'V']).parse::<NuGetVersion>() {
             Ok(close) => format!("{version:?} is not an exact version: did you mean {family}@{close}?"),
             Err(_) => format!("{invalid}, or `{family}` alone for the newest"),
         })
@@ -75,10 +75,10 @@ pub(super) fn split(name: &str) -> Result<(&str, Option<NuGetVersion>), Error> {
 }
 
 /// The error for a family that is not among the `known`.
-pub(super) fn unknown(name: &str, known: Vec<&str>) -> Error {
+pub(super) fn unknown(name: &str, known: Vec<&str>) -> TargetError {
     let advice = suggestion(name, known.iter().copied());
     let known = known.join(", ");
-    Error::Usage(format!(
+    TargetError::Usage(format!(
         "there is no target {name:?}{advice}\nA target is the path of a .toml file, or one of {known}."
     ))
 }

@@ -92,7 +92,7 @@ pub enum Message {
     /// The answer to a request.
     Response(Response),
     /// Test nodes, or the end marker.
-    Update(Update),
+    Update(UpdateParams),
     /// Attachments of the run with this ID.
     Attachments(String, Vec<Attachment>),
     /// `$/cancelRequest`.
@@ -199,7 +199,7 @@ pub struct Attachment {
 /// The parameters of a test update.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Update {
+pub struct UpdateParams {
     /// The run's ID, which ought to be a GUID.
     pub run_id: String,
     /// The changes. `None` is the end marker.
@@ -313,17 +313,17 @@ impl Message {
         #[derive(Deserialize)]
         struct UpdateEnvelope<'a> {
             method: &'a str,
-            params: Update,
+            params: UpdateParams,
         }
         if let Ok(UpdateEnvelope { method: method::UPDATE, params }) = serde_json::from_str(body) {
             return Ok(Message::Update(params));
         }
 
-        let envelope = Members(serde_json::from_str(body)?);
+        let envelope = RawMembers(serde_json::from_str(body)?);
         let Some(method) = envelope.optional::<String>("method")? else {
             return envelope.response().map(Message::Response);
         };
-        let params = || serde_json::from_str(envelope.0.get("params").map_or("{}", |raw| raw.get())).map(Members);
+        let params = || serde_json::from_str(envelope.0.get("params").map_or("{}", |raw| raw.get())).map(RawMembers);
         Ok(match (envelope.optional("id")?, method.as_str()) {
             (Some(id), method::INITIALIZE) => {
                 Message::Request(id, Call::Initialize(params()?.optional("capabilities")?.unwrap_or_default()))
@@ -345,9 +345,9 @@ impl Message {
 }
 
 /// An object whose members have not been read yet.
-struct Members<'a>(BTreeMap<String, &'a RawValue>);
+struct RawMembers<'a>(BTreeMap<String, &'a RawValue>);
 
-impl Members<'_> {
+impl RawMembers<'_> {
     fn optional<T: DeserializeOwned>(&self, name: &str) -> serde_json::Result<Option<T>> {
         self.0.get(name).map_or(Ok(None), |raw| serde_json::from_str(raw.get()))
     }

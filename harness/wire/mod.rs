@@ -4,14 +4,14 @@ mod controller;
 pub mod encode;
 mod frame;
 mod message;
-mod outlet;
 pub mod proposed;
 mod socket;
+mod writer;
 
 pub use frame::{Frame, FrameError, FrameReader, MAX_BODY_BYTES, MAX_HEADER_BYTES};
 pub use message::{
     Attachment, Call, Change, Message, Node, NodeType, Reply, RequestId, Response, RpcError, RunId, RunParams,
-    Selected, State, Update, code, method,
+    Selected, State, UpdateParams, code, method,
 };
-pub use outlet::{Outlet, Pause};
 pub use socket::{Listener, Stream, client_is_local, client_port, with_client_port};
+pub use writer::{FrameWriter, Pause};

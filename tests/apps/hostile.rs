@@ -4,14 +4,14 @@ use std::fs;
 use std::time::Duration;
 
 use libtest_mimic::Trial;
-use mtp_conformance::case::{Case, Pace, Setup};
+use mtp_conformance::case::{Case, Setup, Timeouts};
 use mtp_conformance::check::{self, Plan};
 use mtp_conformance::contract::clause::Clause::{self, *};
 use mtp_conformance::contract::verdict::Verdict;
 use mtp_conformance::process::MAX_LOG_BYTES;
 use mtp_conformance::report::{CaseReport, CaseStatus, OutDir};
-use mtp_conformance::suite::Subject;
-use mtp_conformance::suite::gate::{self, Expectation};
+use mtp_conformance::suite::TargetAndClient;
+use mtp_conformance::suite::decision::{self, Expectation};
 use tokio_util::sync::CancellationToken;
 
 use crate::checked::with;
@@ -73,9 +73,9 @@ fn play(sandbox: &Sandbox, mode: Mode, route: Route) -> CaseReport {
     let plan = Plan { filters: vec![], timeout: Duration::from_secs(60) };
     // A flood must reach its limit or its end before any deadline passes, however slowly this build reads it.
     let is_flood = matches!(mode, Mode::FloodsFrames | Mode::FloodsOutput);
-    let patience = if is_flood { Duration::from_secs(600) } else { Pace::NATIVE.patience };
+    let patience = if is_flood { Duration::from_secs(600) } else { Timeouts::NATIVE.patience };
     let setup = Setup {
-        pace: Pace { patience, ..Pace::NATIVE },
+        timeouts: Timeouts { patience, ..Timeouts::NATIVE },
         has_fixtures: matches!(route, Route::Client),
         ..plan.setup(mode.launch())
     };
@@ -83,10 +83,10 @@ fn play(sandbox: &Sandbox, mode: Mode, route: Route) -> CaseReport {
         Route::Client => case.launch().await?.exit().await,
         Route::Check => plan.play(case).await,
     };
-    let subject = Subject { target: "host".to_owned(), client: "builtin".to_owned(), rerun: String::new() };
+    let subject = TargetAndClient { target: "host".to_owned(), client: "builtin".to_owned(), rerun: String::new() };
     let (out, script) = (OutDir::open(sandbox.path("out")).unwrap(), (check::SCENARIO, &[ProcessExits][..], script));
     let mut case = subject.play_script(&setup, script, (&out, 1), &CancellationToken::new()).unwrap();
-    gate::decide(&mut case, Expectation::Shipped, &[]);
+    decision::decide(&mut case, Expectation::Shipped, &[]);
     case
 }
 

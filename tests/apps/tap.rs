@@ -10,6 +10,7 @@ use std::{fs, thread};
 
 use mtp_conformance::history::{Header, History, Recorder};
 use mtp_conformance::process::Launch;
+use mtp_conformance::relay::{ByteLimit, RecordedConnection};
 use mtp_conformance::report::{CaseStatus, RunReport};
 use mtp_conformance::wire::proposed::Offer;
 use mtp_conformance::wire::{Frame, RequestId, Stream, encode, method};
@@ -82,7 +83,7 @@ fn no_byte_changes_past_the_limit_of_a_history() {
     let mut received = vec![];
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
         let ((mut host, host_end), (mut client, client_end)) = (Stream::pair(), Stream::pair());
-        Link::splice(&recorder, 1, host_end, client_end, Budget::RecordUpTo(sent.len() as u64 / 10));
+        RecordedConnection::splice(&recorder, 1, host_end, client_end, ByteLimit::RecordUpTo(sent.len() as u64 / 10));
         client.write.write_all(&sent).await.unwrap();
         client.write.shutdown().await.unwrap();
         host.read.read_to_end(&mut received).await.unwrap();

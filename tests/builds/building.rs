@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use mtp_conformance::process::Launch;
 use mtp_conformance::report::Provenance;
-use mtp_conformance::targets::{Builder, Error, Options, Project};
+use mtp_conformance::targets::{BuildOptions, Builder, Project, TargetError};
 use nix::sys::resource::{UsageWho, getrusage};
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +49,7 @@ impl Sandbox {
         let mut command = Command::new(env::current_exe().unwrap());
         command.args(feeds).current_dir(self.path("")).env(TARGET, target).env("MTP_CONFORMANCE_CACHE", "cache");
         // A test may point DOTNET_ROOT elsewhere, which must not hide the only SDK of this machine.
-        let dotnet = Builder::new(Options::default()).dotnet().unwrap_or_else(|error| panic!("{error}")).program;
+        let dotnet = Builder::new(BuildOptions::default()).dotnet().unwrap_or_else(|error| panic!("{error}")).program;
         let path = env::var_os("PATH").unwrap_or_default();
         let path = env::split_paths(&path).chain(dotnet.parent().map(Path::to_owned));
         command.env("PATH", env::join_paths(path).unwrap());
@@ -77,9 +77,9 @@ pub fn serve_request() -> Option<ExitCode> {
     Some(ExitCode::SUCCESS)
 }
 
-fn build(target: &str) -> Result<Built, Error> {
+fn build(target: &str) -> Result<Built, TargetError> {
     let mtp = env::var(MTP).ok().map(|version| version.parse().unwrap());
-    let builder = Builder::new(Options { feeds: env::args().skip(1).collect(), mtp, ..Options::default() });
+    let builder = Builder::new(BuildOptions { feeds: env::args().skip(1).collect(), mtp, ..BuildOptions::default() });
     let (provenance, apps) = if target == PROBE {
         let project = Project::new(PROBE).file("App/App.csproj", PROBE_PROJECT).file("App/Main.cs", PROBE_SOURCE);
         let output = builder.build_project(&project)?;

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use libtest_mimic::Arguments;
 use mtp_conformance::process::Group;
-use mtp_conformance::targets::{self, Builder, Options};
+use mtp_conformance::targets::{self, BuildOptions, Builder};
 
 use crate::building::{PROBE, finish};
 use crate::feeds::{Package, serve};
@@ -60,7 +60,7 @@ fn main() -> ExitCode {
 }
 
 fn builder(feeds: &[&str]) -> Builder {
-    Builder::new(Options { feeds: feeds.iter().map(|&feed| feed.to_owned()).collect(), ..Options::default() })
+    Builder::new(BuildOptions { feeds: feeds.iter().map(|&feed| feed.to_owned()).collect(), ..BuildOptions::default() })
 }
 
 fn an_outside_target_builds_as_documented_in_a_hostile_checkout() {
@@ -206,7 +206,8 @@ fn a_cache_that_cannot_be_used_is_named() {
 }
 
 fn a_missing_runtime_is_a_set_up_failure() {
-    let with = |framework: &str| Builder::new(Options { framework: Some(framework.into()), ..Options::default() });
+    let with =
+        |framework: &str| Builder::new(BuildOptions { framework: Some(framework.into()), ..BuildOptions::default() });
     let error = with("net99.0").dotnet().unwrap_err();
     assert!(!error.is_usage());
     assert_has(error, ".NET 99.0 runtime");
@@ -239,7 +240,8 @@ fn no_version_means_the_newest_in_the_first_feed() {
 }
 
 fn bad_names_are_usage_errors_with_advice() {
-    let options = Options { feeds: vec!["no-such-feed".into()], mtp: "2.6.0-dev".parse().ok(), ..Options::default() };
+    let options =
+        BuildOptions { feeds: vec!["no-such-feed".into()], mtp: "2.6.0-dev".parse().ok(), ..BuildOptions::default() };
     let builder = Builder::new(options);
     for (name, advice) in [
         ("mstets@4.5.3", "Did you mean `mstest`?"),

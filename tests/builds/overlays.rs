@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use mtp_conformance::report::CaseStatus;
-use mtp_conformance::targets::{Builder, Options};
+use mtp_conformance::targets::{BuildOptions, Builder};
 
 use crate::support::{Sandbox, assert_has};
 
@@ -12,7 +12,7 @@ const PLATFORM: &str = "Microsoft.Testing.Platform.dll";
 pub const ONE_CASE: &str = "run --target custom@2.5.3 --scenario normal-completion/pass-fail-skip --out out";
 
 fn cached_platform() -> PathBuf {
-    let builder = Builder::new(Options::default());
+    let builder = Builder::new(BuildOptions::default());
     builder.build(&builder.resolve("custom@2.5.3").unwrap()).unwrap().app_folder().unwrap().join(PLATFORM)
 }
 

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use mtp_conformance::targets::{Builder, Official, Options, Project};
+use mtp_conformance::targets::{BuildOptions, Builder, Official, Project};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -17,7 +17,7 @@ const ARTIFACT: &str = "artifacts/Artifacts_Linux Release_Release";
 const CLIENT: &str = "Microsoft.Testing.Platform.ServerMode.Client.Sources";
 
 fn builder() -> Builder {
-    Builder::new(Options::default())
+    Builder::new(BuildOptions::default())
 }
 
 /// A folder with these packages and all that they need, from whichever feed this machine has.

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read, Write};
 use std::path::PathBuf;
 
 use mtp_conformance::report::{CaseStatus, RunReport};
-use mtp_conformance::targets::{Builder, Options, Project};
+use mtp_conformance::targets::{BuildOptions, Builder, Project};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
@@ -24,7 +24,8 @@ fn released_feed() -> PathBuf {
         <None Include="$(RestorePackagesPath)/*/*/*.nupkg" Link="%(Filename).nupkg" CopyToOutputDirectory="Always" />
       </ItemGroup>
     </Project>"#;
-    let built = Builder::new(Options::default()).build_project(&Project::new("feed").file("Feed/Feed.csproj", project));
+    let built =
+        Builder::new(BuildOptions::default()).build_project(&Project::new("feed").file("Feed/Feed.csproj", project));
     built.unwrap_or_else(|error| panic!("{error}")).folder.join("Feed")
 }
 

@@ -1,8 +1,8 @@
 //! `docs/contract.md` agrees with the code.
 
 use mtp_conformance::contract::clause::{Class, Clause};
-use mtp_conformance::targets::{Builder, Official, Options};
 use mtp_conformance::contract::schema;
+use mtp_conformance::targets::{BuildOptions, Builder, Official};
 
 use crate::support::Sandbox;
 
@@ -41,6 +41,6 @@ fn its_example_matches_the_schema() {
 #[test]
 fn its_api_compiles_against_the_official_client() {
     let settings = "<PropertyGroup><OutputType>Library</OutputType></PropertyGroup>";
-    let built = Official::default().app(&Builder::new(Options::default()), &blocks("csharp").concat(), settings);
+    let built = Official::default().app(&Builder::new(BuildOptions::default()), &blocks("csharp").concat(), settings);
     built.unwrap_or_else(|error| panic!("{error}"));
 }

@@ -2,10 +2,10 @@
 
 mod candidate;
 mod contract;
+mod decision;
 mod diagnosis;
 mod expectations;
 mod faults;
-mod gate;
 mod next_steps;
 mod released;
 mod rewritten;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use mtp_conformance::report::RunReport;
-use mtp_conformance::targets::{Builder, Options};
+use mtp_conformance::targets::{BuildOptions, Builder};
 use serde_json::Value;
 
 use crate::support::Sandbox;
@@ -52,7 +52,7 @@ fn snapshots_open_and_accept_adds_the_wire_to_them() {
 
 #[test]
 fn a_target_file_builds() {
-    let builder = Builder::new(Options::default());
+    let builder = Builder::new(BuildOptions::default());
     let target = builder.resolve("tests/released/own-target/target.toml@6.3.1").unwrap();
     assert_eq!(builder.build(&target).unwrap().provenance.name, "my-nunit@6.3.1");
 }

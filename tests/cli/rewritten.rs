@@ -2,7 +2,7 @@
 
 use mtp_conformance::judge::judge;
 use mtp_conformance::report::{CaseReport, CaseStatus, RunReport, compare};
-use mtp_conformance::suite::gate::{self, Expectation};
+use mtp_conformance::suite::decision::{self, Expectation};
 use mtp_conformance::suite::snapshots::Snapshots;
 use mtp_conformance::{history::History, report::terminal};
 use serde_json::{Value, json};
@@ -37,7 +37,7 @@ fn fails_run_and_compare(scenario: &str, proxy: Proxy, shows: &str) {
     let history = behind(proxy, &sandbox.read(&format!("out/{}", baseline.cases[0].history.as_ref().unwrap())));
     let judgement = judge(History::read(history.as_bytes()).unwrap());
     let mut case = CaseReport { judgement, ..baseline.cases[0].clone() };
-    gate::decide(&mut case, Expectation::Snapshot(&Snapshots::bundled()), &[]);
+    decision::decide(&mut case, Expectation::Snapshot(&Snapshots::bundled()), &[]);
     assert_eq!(case.status, CaseStatus::Failed);
     assert_has(terminal::failure(&case, ""), shows);
 

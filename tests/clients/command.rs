@@ -1,6 +1,6 @@
 //! `--client COMMAND`, with the reference client as the driver and the reference host as the target.
 
-use mtp_conformance::contract::driver::{About, Command, Report};
+use mtp_conformance::contract::driver::{About, Command, DriverReport};
 
 use crate::support::Sandbox;
 
@@ -42,6 +42,6 @@ fn a_client_that_does_not_exist_is_never_replaced() {
 fn the_documented_lines_are_commands_and_reports() {
     let lines = |arrow| include_str!("../../docs/clients.md").lines().filter_map(move |line| line.strip_prefix(arrow));
     let commands = lines("→ ").map(|line| serde_json::from_str::<About<Command>>(line).expect(line));
-    let reports = lines("← ").map(|line| serde_json::from_str::<About<Report>>(line).expect(line));
+    let reports = lines("← ").map(|line| serde_json::from_str::<About<DriverReport>>(line).expect(line));
     assert_eq!((commands.count(), reports.count()), (4, 4));
 }

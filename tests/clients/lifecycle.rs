@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use mtp_conformance::process::{Group, Launch};
-use mtp_conformance::targets::{self, Builder, Official, Options};
+use mtp_conformance::targets::{self, BuildOptions, Builder, Official};
 
 /// Names the client as `--client` does, if it is not plain `official`.
 const CLIENT_VARIABLE: &str = "MTP_CONFORMANCE_OFFICIAL";
@@ -27,7 +27,7 @@ static APP: LazyLock<Result<Launch, String>> = LazyLock::new(|| {
              <PackageReference Include="MSTest.TestFramework" Version="[{mstest}]" />
            </ItemGroup>"#
     );
-    let builder = Builder::new(Options::default());
+    let builder = Builder::new(BuildOptions::default());
     official.and_then(|it| it.app(&builder, include_str!("Lifecycle.cs"), &settings)).map_err(|it| it.to_string())
 });
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use include_dir::{Dir, include_dir};
 use mtp_conformance::process::Launch;
-use mtp_conformance::targets::{Builder, Options, Project};
+use mtp_conformance::targets::{BuildOptions, Builder, Project};
 
 pub const HARNESS: &str = env!("CARGO_BIN_EXE_mtp-conformance");
 const PAGE: &str = include_str!("../../docs/mstest-drain.md");
@@ -36,7 +36,7 @@ pub fn bare() -> Launch {
             .file("Tests/Tests.csproj", format!("{PROJECT}{}</Project>", block("```xml")))
             .file("Tests/Tests.cs", include_str!("Tests.cs"))
             .folder("Tests/adapter", &ADAPTER);
-        let built = Builder::new(Options::default()).build_project(&project);
+        let built = Builder::new(BuildOptions::default()).build_project(&project);
         built.unwrap_or_else(|error| panic!("{error}")).launch("Tests")
     });
     HOST.clone()

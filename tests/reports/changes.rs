@@ -5,7 +5,7 @@ use mtp_conformance::contract::clause::Clause::{DrainEndHooks, DrainQuiescent, R
 use mtp_conformance::contract::verdict::Verdict::{Fail, Pass};
 use mtp_conformance::report::terminal::summary;
 use mtp_conformance::report::{CaseReport, ChangeKind, RunReport, compare};
-use mtp_conformance::suite::gate::{self, Expectation};
+use mtp_conformance::suite::decision::{self, Expectation};
 use mtp_conformance::suite::snapshots::Snapshots;
 use serde_json::{Value, json};
 
@@ -153,8 +153,8 @@ fn a_gap_is_new_only_if_the_snapshot_lacks_it_or_the_host_negotiated_it() {
     let gap = || case(MSTEST, "protocol/stopped-run", &[(DrainQuiescent, Fail)]);
     let snapshots = Snapshots::default().accepting([&gap()]);
     let result = |mut case: CaseReport, snapshots, require: &[Capability]| {
-        gate::decide(&mut case, Expectation::Snapshot(snapshots), require);
-        (case.result_name(), gate::has_changes_to_accept(&case))
+        decision::decide(&mut case, Expectation::Snapshot(snapshots), require);
+        (case.result_name(), decision::has_changes_to_accept(&case))
     };
     let none = Snapshots::default();
     assert_eq!(result(gap(), &snapshots, &[]), ("known gap", false));

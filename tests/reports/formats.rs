@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mtp_conformance::contract::clause::Clause;
 use mtp_conformance::contract::verdict::Verdict;
-use mtp_conformance::contract::verdict::Verdict;
 use mtp_conformance::report::terminal::{failure, summary};
 use mtp_conformance::report::{CaseChange, ChangeKind, ChangedPart, RunReport, Shard, compare, readiness};
 use quick_xml::events::Event;

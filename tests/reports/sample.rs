@@ -7,7 +7,7 @@ use mtp_conformance::contract::messages::SentMessage;
 use mtp_conformance::contract::verdict::{Judgement, Lane, Line, Ruling, Verdict};
 pub use mtp_conformance::report::terminal::uncoloured;
 use mtp_conformance::report::{CaseReport, CaseStatus, OutDir, Package, Provenance, RunReport};
-use mtp_conformance::suite::gate::{self, Expectation};
+use mtp_conformance::suite::decision::{self, Expectation};
 use mtp_conformance::suite::snapshots::Snapshots;
 
 pub const MSTEST: &str = "mstest@4.5.3";
@@ -64,7 +64,7 @@ pub fn decided(mut case: CaseReport, before: &CaseReport) -> CaseReport {
     let (name, stand_in) = (case.scenario.clone(), "protocol/stopped-run".to_owned());
     let snapshots = Snapshots::default().accepting([&CaseReport { scenario: stand_in.clone(), ..before.clone() }]);
     case.scenario = stand_in;
-    gate::decide(&mut case, Expectation::Snapshot(&snapshots), &[]);
+    decision::decide(&mut case, Expectation::Snapshot(&snapshots), &[]);
     CaseReport { scenario: name, ..case }
 }
 

@@ -3,6 +3,7 @@
 use mtp_conformance::contract::clause::Clause::{
     DrainEndHooks, DrainQuiescent, DrainResultsKept, RunDuplicateIdRejected, StopLateIsNormal, StopSignalsRunning,
 };
+use mtp_conformance::contract::verdict::Verdict::{Fail, Pass, Unknown};
 use mtp_conformance::report::terminal::{failure, summary};
 use mtp_conformance::report::{CaseReport, plain};
 

@@ -8,7 +8,8 @@ use tokio::sync::{mpsc, oneshot};
 
 use crate::client::{self, Abort, Connections, Host, LaunchError, Options, Outcome, Request, Reuse, Run, WaitError};
 use crate::contract::driver::{
-    About, Cause, Command, Completed, Delivered, HostId, Kind, LaunchOptions, OpId, Report, Start, Status,
+    AbortCause, About, CallStatus, Command, Completed, Delivered, DriverReport, HostId, LaunchOptions, OpId,
+    RequestKind, Start,
 };
 use crate::process::Process;
 use crate::wire::Node;
@@ -17,7 +18,7 @@ use crate::wire::Node;
 pub const NO_DEADLINE: Duration = Duration::from_secs(24 * 3600);
 
 /// Takes a client's reports, in order.
-pub type Reporter = Arc<dyn Fn(HostId, Report) + Send + Sync>;
+pub type Reporter = Arc<dyn Fn(HostId, DriverReport) + Send + Sync>;
 
 /// Serves commands until there are no more. `connect` starts a host and returns its connections.
 pub async fn serve<Connecting>(
@@ -64,14 +65,14 @@ impl Driver {
         match attached {
             Ok(host) => {
                 self.hosts.insert(id, Arc::new(host));
-                (self.report)(id, Report::Launched);
+                (self.report)(id, DriverReport::Launched);
             }
-            Err(error) => (self.report)(id, Report::LaunchFailed { error: error.to_string() }),
+            Err(error) => (self.report)(id, DriverReport::LaunchFailed { error: error.to_string() }),
         }
     }
 
     fn start(&mut self, id: HostId, Start { op, kind, run_id, tests, stop_on_final_failure }: Start) {
-        let mut request = if kind == Kind::Run { Request::run(run_id) } else { Request::discovery(run_id) };
+        let mut request = if kind == RequestKind::Run { Request::run(run_id) } else { Request::discovery(run_id) };
         if let Some(tests) = tests {
             request = request.tests(tests);
         }
@@ -79,22 +80,22 @@ impl Driver {
         let request = request.on_update(move |update, stopper| {
             let results = delivered(update.changes.iter().map(|change| &change.node));
             if !results.is_empty() {
-                report(id, Report::Updated { op, results });
+                report(id, DriverReport::Updated { op, results });
             }
             if stop_on_final_failure && update.has_final_failure() {
                 stopper.request_stop(NO_DEADLINE);
             }
         });
         let Some(host) = self.hosts.get(&id) else {
-            return (self.report)(id, Report::Refused { op, reason: "the host was not launched".to_owned() });
+            return (self.report)(id, DriverReport::Refused { op, reason: "the host was not launched".to_owned() });
         };
         match host.start(request) {
             Ok(run) => {
-                (self.report)(id, Report::Started { op, run_id: Some(run.run_id()) });
+                (self.report)(id, DriverReport::Started { op, run_id: Some(run.run_id()) });
                 self.runs.insert(op, Arc::new(run));
                 self.wait(id, op);
             }
-            Err(refusal) => (self.report)(id, Report::Refused { op, reason: refusal.to_string() }),
+            Err(refusal) => (self.report)(id, DriverReport::Refused { op, reason: refusal.to_string() }),
         }
     }
 
@@ -111,8 +112,8 @@ impl Driver {
         let report = self.report.clone();
         tokio::spawn(async move {
             match run.wait_until(async { drop(cancelled.await) }).await {
-                Ok(outcome) => report(id, Report::Completed(completed(op, &outcome))),
-                Err(WaitError::Cancelled) => report(id, Report::WaitCancelled { op }),
+                Ok(outcome) => report(id, DriverReport::Completed(completed(op, &outcome))),
+                Err(WaitError::Cancelled) => report(id, DriverReport::WaitCancelled { op }),
                 Err(WaitError::InsideHandler | WaitError::ConnectionGone) => {}
             }
         });
@@ -130,7 +131,7 @@ impl Driver {
             None => None,
         };
         if survivors.is_none() {
-            (self.report)(id, Report::Discarded);
+            (self.report)(id, DriverReport::Discarded);
         }
     }
 }
@@ -142,12 +143,14 @@ fn delivered<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Delivered> {
 
 fn completed(op: OpId, outcome: &Outcome) -> Completed {
     let (status, cause) = match &outcome.status {
-        client::Status::Completed => (Status::Completed, None),
-        client::Status::Stopped => (Status::Stopped, None),
-        client::Status::Aborted(Abort::DrainDeadline) => (Status::Aborted, Some(Cause::Deadline)),
-        client::Status::Aborted(Abort::Discarded) => (Status::Aborted, Some(Cause::Discarded)),
-        client::Status::Aborted(Abort::Transport(_) | Abort::Protocol(_)) => (Status::Aborted, Some(Cause::Transport)),
-        client::Status::Aborted(Abort::Rejected(_)) => (Status::Aborted, Some(Cause::Rejected)),
+        client::Status::Completed => (CallStatus::Completed, None),
+        client::Status::Stopped => (CallStatus::Stopped, None),
+        client::Status::Aborted(Abort::DrainDeadline) => (CallStatus::Aborted, Some(AbortCause::Deadline)),
+        client::Status::Aborted(Abort::Discarded) => (CallStatus::Aborted, Some(AbortCause::Discarded)),
+        client::Status::Aborted(Abort::Transport(_) | Abort::Protocol(_)) => {
+            (CallStatus::Aborted, Some(AbortCause::Transport))
+        }
+        client::Status::Aborted(Abort::Rejected(_)) => (CallStatus::Aborted, Some(AbortCause::Rejected)),
     };
     let reusable = match outcome.reuse {
         Reuse::Reusable => Some(true),

@@ -11,7 +11,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 use tokio::sync::mpsc;
 
 use super::builtin::Reporter;
-use crate::contract::driver::{About, Command, Report};
+use crate::contract::driver::{About, Command, DriverReport};
 use crate::history::MAX_LINE_BYTES;
 use crate::process::{self, Launch, Process};
 
@@ -31,7 +31,7 @@ pub fn start(
     tokio::spawn(process::drain(stderr, Some(log)));
     tokio::spawn(write_lines(commands, stdin));
     tokio::spawn(async move {
-        lose(match read_lines(stdout, |line: About<Report>| report(line.host, line.body)).await {
+        lose(match read_lines(stdout, |line: About<DriverReport>| report(line.host, line.body)).await {
             Ok(()) => "the client's driver closed its output; see the case's log".to_owned(),
             Err(error) => format!("the client's driver printed a line that is no report: {error}"),
         });

@@ -19,15 +19,15 @@ pub const VARIABLE: &str = "MTP_CONFORMANCE_STAND_IN";
 
 /// Where the harness waits for one stand-in.
 #[derive(Debug)]
-pub struct Rendezvous {
+pub struct StandInListener {
     listener: Listener,
     token: String,
 }
 
-impl Rendezvous {
+impl StandInListener {
     /// Opens a port.
-    pub async fn open() -> io::Result<Rendezvous> {
-        Ok(Rendezvous { listener: Listener::bind().await?, token: Uuid::new_v4().to_string() })
+    pub async fn open() -> io::Result<StandInListener> {
+        Ok(StandInListener { listener: Listener::bind().await?, token: Uuid::new_v4().to_string() })
     }
 
     /// The value for [`VARIABLE`].

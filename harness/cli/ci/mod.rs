@@ -9,10 +9,10 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::report::{OutDir, ReportError};
-use crate::suite::Error;
+use crate::suite::SuiteError;
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
+use super::CommandResult;
 
 /// The file that says what a shard's folder is.
 const SHARD_FILE: &str = "shard.json";
@@ -45,7 +45,7 @@ struct ShardAttempt {
     sides: Vec<TestedSide>,
 }
 
-pub(super) fn run(step: &CiStep) -> Result<Outcome, Error> {
+pub(super) fn run(step: &CiStep) -> Result<CommandResult, SuiteError> {
     match step {
         CiStep::Run(args) => shard::run(args),
         CiStep::Report(args) => report::run(args),
@@ -60,15 +60,15 @@ fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
 }
 
 /// The arguments of another command, as if these words had been typed after its name.
-fn arguments_of<T: clap::Args>(command: &'static str, words: Vec<OsString>) -> Result<T, Error> {
+fn arguments_of<T: clap::Args>(command: &'static str, words: Vec<OsString>) -> Result<T, SuiteError> {
     let matches = T::augment_args(clap::Command::new(command).no_binary_name(true)).try_get_matches_from(words);
     matches.and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| {
         let message = error.to_string();
-        Error::Usage(message.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned())
+        SuiteError::Usage(message.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned())
     })
 }
 
-fn write(out: &OutDir, file: impl AsRef<Path>, text: &str) -> Result<(), Error> {
+fn write(out: &OutDir, file: impl AsRef<Path>, text: &str) -> Result<(), SuiteError> {
     let written = out.create(&file)?.write_all(text.as_bytes());
     Ok(written.map_err(|cause| ReportError::writing(out.path().join(file), cause))?)
 }

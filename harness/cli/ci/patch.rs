@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 use std::{env, fs};
 
 use crate::report::{CaseReport, OutDir};
-use crate::suite::Error;
+use crate::suite::SuiteError;
 use crate::suite::snapshots::Snapshots;
 use similar::TextDiff;
 
@@ -16,8 +16,8 @@ const SNAPSHOTS_FOLDER: &str = "snapshots";
 const NO_FILE: &str = "/dev/null";
 
 /// Writes both to `out` if the cases differ from the snapshots in `folder`. Returns how many files differ.
-pub(super) fn write_accepted(folder: &Path, cases: &[CaseReport], out: &OutDir) -> Result<usize, Error> {
-    let unreadable = |cause| Error::Usage(format!("cannot read the snapshots in {}: {cause}", folder.display()));
+pub(super) fn write_accepted(folder: &Path, cases: &[CaseReport], out: &OutDir) -> Result<usize, SuiteError> {
+    let unreadable = |cause| SuiteError::Usage(format!("cannot read the snapshots in {}: {cause}", folder.display()));
     let checked_in = if folder.exists() { Snapshots::load(folder).map_err(unreadable)? } else { Snapshots::default() };
     let accepted = checked_in.accepting(cases);
     let edits = checked_in.edits_towards(&accepted);
@@ -46,11 +46,11 @@ fn file_patch(name: &str, before: Option<String>, after: Option<String>) -> Stri
 }
 
 /// A file's path from the current folder, as Git writes it.
-fn name_in_checkout(file: &Path) -> Result<String, Error> {
+fn name_in_checkout(file: &Path) -> Result<String, SuiteError> {
     let relative = env::current_dir().ok().and_then(|root| file.strip_prefix(root).ok()).unwrap_or(file);
     let names = relative.components().filter(|part| *part != Component::CurDir).map(|part| match part {
         Component::Normal(name) => Ok(name.to_string_lossy()),
-        _ => Err(Error::Usage(format!(
+        _ => Err(SuiteError::Usage(format!(
             "the snapshot {} is outside the current folder: run this in the root of the checkout that has it",
             file.display()
         ))),

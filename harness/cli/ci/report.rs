@@ -5,12 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::report::{OutDir, RunReport, plain};
-use crate::suite::Error;
+use crate::suite::SuiteError;
 
 use super::patch::{self, PATCH_FILE};
 use super::{SHARD_FILE, ShardAttempt, TestedSide, arguments_of, option, write};
 use crate::cli::console::print;
-use crate::cli::{Outcome, reports};
+use crate::cli::{CommandResult, reports};
 
 const SUMMARY_FILE: &str = "summary.md";
 /// GitHub drops a summary that is over 1 MiB.
@@ -32,13 +32,13 @@ pub(in crate::cli) struct CiReportArgs {
     out: PathBuf,
 }
 
-pub(super) fn run(args: &CiReportArgs) -> Result<Outcome, Error> {
+pub(super) fn run(args: &CiReportArgs) -> Result<CommandResult, SuiteError> {
     let (shards, out) = (report_folders(&args.shards)?, OutDir::open(&args.out)?);
     let (mut passed, mut cases) = (true, vec![]);
     for (side, folders) in &shards {
         let merged = args.out.join(side.to_string());
         let words = [option("out", &merged), "--".into()].into_iter().chain(folders.iter().map(Into::into));
-        passed &= matches!(reports::merge(&arguments_of("merge", words.collect())?)?, Outcome::Green);
+        passed &= matches!(reports::merge(&arguments_of("merge", words.collect())?)?, CommandResult::Green);
         cases.extend(RunReport::load(&merged)?.cases);
     }
 
@@ -52,7 +52,7 @@ pub(super) fn run(args: &CiReportArgs) -> Result<Outcome, Error> {
     }
     print(&format!("\n{decision}"));
     write(&out, SUMMARY_FILE, &summary(&decision, shards.keys(), &args.out))?;
-    Ok(Outcome::green_if(passed))
+    Ok(CommandResult::green_if(passed))
 }
 
 impl CiReportArgs {
@@ -78,7 +78,7 @@ impl CiReportArgs {
 }
 
 /// For each side, its report's folder in the last attempt at each shard.
-fn report_folders(root: &Path) -> Result<BTreeMap<TestedSide, Vec<PathBuf>>, Error> {
+fn report_folders(root: &Path) -> Result<BTreeMap<TestedSide, Vec<PathBuf>>, SuiteError> {
     let mut attempts = attempts_in(root)?;
     attempts.sort_by_key(|(_, attempt)| std::cmp::Reverse(attempt.attempt));
     let mut seen = BTreeSet::new();
@@ -89,7 +89,7 @@ fn report_folders(root: &Path) -> Result<BTreeMap<TestedSide, Vec<PathBuf>>, Err
         for side in sides {
             let report = folder.join(side.to_string());
             if !report.join("report.json").is_file() {
-                return Err(Error::Harness(format!(
+                return Err(SuiteError::Harness(format!(
                     "attempt {attempt} at shard {shard} ended with no report on the {side}: its job's log says why. \
                      Rerun that job."
                 )));
@@ -99,19 +99,19 @@ fn report_folders(root: &Path) -> Result<BTreeMap<TestedSide, Vec<PathBuf>>, Err
     }
     if folders.is_empty() {
         let root = root.display();
-        return Err(Error::Harness(format!("there is no shard in {root}: the logs of the earlier jobs say why")));
+        return Err(SuiteError::Harness(format!("there is no shard in {root}: the logs of the earlier jobs say why")));
     }
     Ok(folders)
 }
 
 /// A service downloads each artifact to a folder of its own, but GitHub leaves that out if there is only one.
-fn attempts_in(root: &Path) -> Result<Vec<(PathBuf, ShardAttempt)>, Error> {
+fn attempts_in(root: &Path) -> Result<Vec<(PathBuf, ShardAttempt)>, SuiteError> {
     let children = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path());
     let folders = children.chain([root.to_owned()]).filter(|folder| folder.join(SHARD_FILE).is_file());
     let read = |folder: PathBuf| {
         let file = folder.join(SHARD_FILE);
         let attempt = fs::read(&file).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
-        let damaged = |cause| Error::Usage(format!("cannot read {}: {cause}. Rerun its job.", file.display()));
+        let damaged = |cause| SuiteError::Usage(format!("cannot read {}: {cause}. Rerun its job.", file.display()));
         Ok((folder, attempt.map_err(damaged)?))
     };
     folders.map(read).collect()

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use crate::contract::clause::Capability;
 use crate::report::{OutDir, plain};
-use crate::suite::Error;
+use crate::suite::SuiteError;
 use crate::targets::{BuildArtifact, feeds_of_checkout};
 
 use super::{SHARD_FILE, ShardAttempt, TestedSide, arguments_of, option, write};
 use crate::cli::console::status;
-use crate::cli::{Outcome, run};
+use crate::cli::{CommandResult, run};
 
 /// A template passes an input that is not set as an empty value, so an empty value means that an option is left out.
 #[derive(clap::Args)]
@@ -46,21 +46,22 @@ pub(in crate::cli) struct CiRunArgs {
     out: PathBuf,
 }
 
-pub(super) fn run(args: &CiRunArgs) -> Result<Outcome, Error> {
+pub(super) fn run(args: &CiRunArgs) -> Result<CommandResult, SuiteError> {
     let artifact = BuildArtifact::find(&args.packages)?;
     let mut runs = vec![(TestedSide::Host, args.words(TestedSide::Host, &artifact)?)];
     if artifact.client.is_some() {
         runs.push((TestedSide::Client, args.words(TestedSide::Client, &artifact)?));
     } else if args.required_of(TestedSide::Client).next().is_some() {
-        return Err(Error::Usage(format!(
+        return Err(SuiteError::Usage(format!(
             "--require client needs the source client's package, and {} does not have it: pack it, or do not \
              require it",
             artifact.folders[0].display()
         )));
     }
 
-    fs::create_dir_all(&args.snapshots)
-        .map_err(|cause| Error::Usage(format!("cannot use {} for snapshots: {cause}", args.snapshots.display())))?;
+    fs::create_dir_all(&args.snapshots).map_err(|cause| {
+        SuiteError::Usage(format!("cannot use {} for snapshots: {cause}", args.snapshots.display()))
+    })?;
     let out = OutDir::open(&args.out)?;
     let sides = runs.iter().map(|&(side, _)| side).collect();
     let attempt = ShardAttempt { shard: args.shard.clone(), attempt: args.attempt, sides };
@@ -71,20 +72,20 @@ pub(super) fn run(args: &CiRunArgs) -> Result<Outcome, Error> {
         status(&plain(&format!("Testing the {side} in {}", artifact.folders[0].display())));
         match run::run(arguments_of("run", words)?)? {
             // One shard may have no case that applies. `ci report` fails if none has.
-            Outcome::Green | Outcome::NothingRan => {}
-            Outcome::Red => passed = false,
+            CommandResult::Green | CommandResult::NothingRan => {}
+            CommandResult::Red => passed = false,
             other => return Ok(other),
         }
     }
     if !passed {
         status("This shard failed. The last job, `gate`, has the whole report and says how to accept a change.");
     }
-    Ok(Outcome::green_if(passed))
+    Ok(CommandResult::green_if(passed))
 }
 
 impl CiRunArgs {
     /// The arguments of `run`.
-    fn words(&self, side: TestedSide, artifact: &BuildArtifact) -> Result<Vec<OsString>, Error> {
+    fn words(&self, side: TestedSide, artifact: &BuildArtifact) -> Result<Vec<OsString>, SuiteError> {
         let mut words = vec![
             option("target", artifact.target.to_string()),
             option("snapshots", &self.snapshots),

@@ -2,7 +2,7 @@
 
 mod aborts;
 mod launching;
-mod ledger;
+mod request_table;
 mod runs;
 
 use std::time::Duration;

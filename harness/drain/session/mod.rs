@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::adapter::Order;
+use super::adapter::AdapterCommand;
 use super::marks;
 use crate::wire::proposed::{self, Completion, Ended, Finality, Offer};
 use crate::wire::{Call, Frame, Message, RequestId, Response, RunId, code, encode};
@@ -15,23 +15,23 @@ const FINALITY: Finality = Finality::UnlessSuperseded;
 pub(super) enum Output {
     Host(Frame),
     Client(Frame),
-    Adapter(Order),
+    Adapter(AdapterCommand),
 }
 
 /// The state of one connection.
 #[derive(Debug, Default)]
-pub(super) struct Session {
+pub(super) struct RelayState {
     has_adapter: bool,
-    handshake: Handshake,
+    handshake: HandshakeState,
     /// What the client has opted in to. While that is nothing, every frame passes byte for byte.
     agreed: Offer,
-    active: Option<Request>,
+    active: Option<ActiveRequest>,
     /// The first test whose code may have been left running. Nothing shows when it ends, so this never clears.
     abandoned: Option<String>,
 }
 
 #[derive(Debug, Default, PartialEq)]
-enum Handshake {
+enum HandshakeState {
     #[default]
     Due,
     Asked(RequestId),
@@ -40,7 +40,7 @@ enum Handshake {
 
 /// The run or the discovery that the host is serving.
 #[derive(Debug)]
-struct Request {
+struct ActiveRequest {
     id: RequestId,
     run_id: String,
     /// Whether the adapter has been told of it, so that a stop would reach this run and not the last.
@@ -49,18 +49,18 @@ struct Request {
     is_cut_short: bool,
 }
 
-impl Session {
-    pub(super) fn new(has_adapter: bool) -> Session {
-        Session { has_adapter, ..Session::default() }
+impl RelayState {
+    pub(super) fn new(has_adapter: bool) -> RelayState {
+        RelayState { has_adapter, ..RelayState::default() }
     }
 
     pub(super) fn client_sent(&mut self, frame: &Frame) -> Vec<Output> {
         let is_opted_in = self.agreed != Offer::default();
         match Message::parse(frame.body()) {
-            Ok(Message::Request(id, Call::Initialize(offer))) if self.handshake == Handshake::Due => {
+            Ok(Message::Request(id, Call::Initialize(offer))) if self.handshake == HandshakeState::Due => {
                 // A client need not wait for the response before it sends a run.
                 self.agreed = if self.has_adapter { offer.testing } else { Offer::default() };
-                self.handshake = Handshake::Asked(id);
+                self.handshake = HandshakeState::Asked(id);
             }
             // MSTest would fail it half way, after the start hooks and without the end hooks.
             Ok(Message::Request(id, Call::Run(params) | Call::Discover(params)))
@@ -80,7 +80,8 @@ impl Session {
     /// MSTest keeps a request's state in statics, so two at once would disturb each other's results.
     fn admit(&mut self, frame: &Frame, id: RequestId, run_id: String) -> Output {
         let Some(active) = &self.active else {
-            self.active = Some(Request { id, run_id, has_started: false, is_stopped: false, is_cut_short: false });
+            self.active =
+                Some(ActiveRequest { id, run_id, has_started: false, is_stopped: false, is_cut_short: false });
             return Output::Host(frame.clone());
         };
         let (code, message) = match RunId::parse(&run_id) {
@@ -99,18 +100,18 @@ impl Session {
     fn stop(&mut self, id: &RequestId) -> Option<Output> {
         let request = self.active.as_mut().filter(|request| request.id == *id)?;
         request.is_stopped = true;
-        request.has_started.then_some(Output::Adapter(Order::Stop))
+        request.has_started.then_some(Output::Adapter(AdapterCommand::Stop))
     }
 
     /// The reply to the adapter, which says that a run starts.
-    pub(super) fn run_starts(&mut self) -> Order {
-        let Some(request) = self.active.as_mut().filter(|_| self.agreed.drain) else { return Order::StandBy };
+    pub(super) fn run_starts(&mut self) -> AdapterCommand {
+        let Some(request) = self.active.as_mut().filter(|_| self.agreed.drain) else { return AdapterCommand::StandBy };
         request.has_started = true;
-        if request.is_stopped { Order::StartStopped } else { Order::Start }
+        if request.is_stopped { AdapterCommand::StartStopped } else { AdapterCommand::Start }
     }
 
     pub(super) fn host_sent(&mut self, frame: &Frame) -> Vec<Output> {
-        let frames = if self.active.is_some() || matches!(self.handshake, Handshake::Asked(_)) {
+        let frames = if self.active.is_some() || matches!(self.handshake, HandshakeState::Asked(_)) {
             self.rewrite(frame)
         } else {
             None
@@ -130,7 +131,7 @@ impl Session {
         let Message::Response(Response { id: Some(id), outcome, .. }) = Message::parse(frame.body()).ok()? else {
             return None;
         };
-        if self.handshake == Handshake::Asked(id.clone()) {
+        if self.handshake == HandshakeState::Asked(id.clone()) {
             return self.advertise(frame, outcome.is_err()).map(|frame| vec![frame]);
         }
         let request = self.active.take_if(|request| request.id == id).filter(|_| self.agreed.drain)?;
@@ -139,10 +140,10 @@ impl Session {
 
     fn advertise(&mut self, response: &Frame, is_error: bool) -> Option<Frame> {
         if is_error {
-            (self.handshake, self.agreed) = (Handshake::Due, Offer::default());
+            (self.handshake, self.agreed) = (HandshakeState::Due, Offer::default());
             return None;
         }
-        self.handshake = Handshake::Done;
+        self.handshake = HandshakeState::Done;
         let drain = self.agreed.drain.then_some((proposed::DRAIN, json!(true)));
         let finality = self.agreed.finality.then(|| (proposed::FINALITY, json!(FINALITY.to_string())));
         let members: Vec<_> = drain.into_iter().chain(finality).collect();
@@ -150,7 +151,7 @@ impl Session {
     }
 
     /// An error has no result to extend, and promises nothing.
-    fn complete(&self, response: &Frame, request: &Request) -> Option<Frame> {
+    fn complete(&self, response: &Frame, request: &ActiveRequest) -> Option<Frame> {
         let status = if request.is_cut_short { Ended::Stopped } else { Ended::Completed };
         let reason = self.abandoned.as_ref().map(|test| format!("MSTest may have abandoned code of {test:?}"));
         let completion = Completion { status, reusable: reason.is_none(), reason };

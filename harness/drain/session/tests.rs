@@ -35,26 +35,26 @@ fn node(name: &str, state: &str, marks: &[&str]) -> Value {
     node
 }
 
-fn negotiated(offer: Offer) -> Session {
-    let mut session = Session::new(true);
+fn negotiated(offer: Offer) -> RelayState {
+    let mut session = RelayState::new(true);
     passes_to_host(&mut session, &initialize(offer));
     session.host_sent(&initialized());
     session
 }
 
-fn serving(offer: Offer, method: &str) -> Session {
+fn serving(offer: Offer, method: &str) -> RelayState {
     let mut session = negotiated(offer);
     passes_to_host(&mut session, &request(1, method, RUN_ID));
     session
 }
 
 #[track_caller]
-fn passes_to_host(session: &mut Session, frame: &Frame) {
+fn passes_to_host(session: &mut RelayState, frame: &Frame) {
     assert_eq!(session.client_sent(frame), [Output::Host(frame.clone())]);
 }
 
 #[track_caller]
-fn passes_to_client(session: &mut Session, frame: &Frame) {
+fn passes_to_client(session: &mut RelayState, frame: &Frame) {
     assert_eq!(session.host_sent(frame), [Output::Client(frame.clone())]);
 }
 
@@ -64,7 +64,7 @@ fn told(outputs: Vec<Output>) -> Value {
     serde_json::from_slice(frame.body()).unwrap()
 }
 
-fn completion(session: &mut Session, number: i64) -> Value {
+fn completion(session: &mut RelayState, number: i64) -> Value {
     let response = told(session.host_sent(&encode::result(&id(number), json!({ "attachments": [{ "uri": "a" }] }))));
     assert_eq!(response["result"]["attachments"][0]["uri"], "a");
     response["result"]["completion"].clone()
@@ -73,7 +73,7 @@ fn completion(session: &mut Session, number: i64) -> Value {
 #[test]
 fn only_what_was_offered_is_advertised() {
     let advertised = |offer| {
-        let mut session = Session::new(true);
+        let mut session = RelayState::new(true);
         passes_to_host(&mut session, &initialize(offer));
         told(session.host_sent(&initialized()))["result"]["capabilities"]["testing"].clone()
     };
@@ -84,12 +84,12 @@ fn only_what_was_offered_is_advertised() {
 #[test]
 fn with_no_offer_or_no_adapter_every_frame_passes_unchanged() {
     for (has_adapter, offer) in [(true, Offer::default()), (false, Offer::ALL)] {
-        let mut session = Session::new(has_adapter);
+        let mut session = RelayState::new(has_adapter);
         passes_to_host(&mut session, &initialize(offer));
         passes_to_client(&mut session, &initialized());
         passes_to_host(&mut session, &request(1, method::RUN, RUN_ID));
         passes_to_host(&mut session, &request(2, method::RUN, RUN_ID));
-        assert_eq!(session.run_starts(), Order::StandBy);
+        assert_eq!(session.run_starts(), AdapterCommand::StandBy);
         passes_to_host(&mut session, &encode::cancel(&id(1)));
         passes_to_client(&mut session, &encode::error(&id(1), code::CANCELLED, ""));
         passes_to_client(&mut session, &encode::result(&id(2), json!({})));
@@ -98,7 +98,7 @@ fn with_no_offer_or_no_adapter_every_frame_passes_unchanged() {
 
 #[test]
 fn only_the_handshake_that_the_host_accepts_counts() {
-    let mut session = Session::new(true);
+    let mut session = RelayState::new(true);
     passes_to_host(&mut session, &initialize(Offer::ALL));
     passes_to_client(&mut session, &encode::error(&id(0), code::INVALID_PARAMS, "no such version"));
     for offer in [Offer::default(), Offer::ALL] {
@@ -111,7 +111,7 @@ fn only_the_handshake_that_the_host_accepts_counts() {
 #[test]
 fn finality_alone_leaves_stops_to_the_host() {
     let mut session = serving(FINALITY_ONLY, method::RUN);
-    assert_eq!(session.run_starts(), Order::StandBy);
+    assert_eq!(session.run_starts(), AdapterCommand::StandBy);
     passes_to_host(&mut session, &encode::cancel(&id(1)));
     passes_to_client(&mut session, &encode::result(&id(1), json!({})));
     passes_to_host(&mut session, &request(2, method::RUN, OTHER_ID));
@@ -121,13 +121,13 @@ fn finality_alone_leaves_stops_to_the_host() {
 fn a_stop_reaches_its_own_run_and_never_the_host() {
     let mut session = serving(Offer::ALL, method::RUN);
     assert_eq!(session.client_sent(&encode::cancel(&id(1))), []);
-    assert_eq!(session.run_starts(), Order::StartStopped);
+    assert_eq!(session.run_starts(), AdapterCommand::StartStopped);
     completion(&mut session, 1);
 
     passes_to_host(&mut session, &request(2, method::RUN, OTHER_ID));
     assert_eq!(session.client_sent(&encode::cancel(&id(1))), []);
-    assert_eq!(session.run_starts(), Order::Start);
-    assert_eq!(session.client_sent(&encode::cancel(&id(2))), [Output::Adapter(Order::Stop)]);
+    assert_eq!(session.run_starts(), AdapterCommand::Start);
+    assert_eq!(session.client_sent(&encode::cancel(&id(2))), [Output::Adapter(AdapterCommand::Stop)]);
 }
 
 #[test]

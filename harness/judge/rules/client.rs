@@ -2,28 +2,28 @@
 
 use super::finding::{Finding, blocked, fail, pass_if};
 use crate::contract::clause::Clause;
-use crate::contract::driver::{Cause, Feature, Status};
+use crate::contract::driver::{AbortCause, CallStatus, Feature};
 use crate::contract::verdict::Seq;
-use crate::history::{Call, Finish, History, Host, Intervention, Run, Wait};
+use crate::history::{CallOutcome, History, Intervention, RecordedCall, RecordedHost, RecordedRun, Wait};
 
 /// The calls whose request reached the wire.
-fn sent_calls(history: &History) -> impl Iterator<Item = (&Call, Run<'_>)> {
+fn sent_calls(history: &History) -> impl Iterator<Item = (&RecordedCall, RecordedRun<'_>)> {
     history.calls().filter_map(|(_, call, run)| Some((call, run?)))
 }
 
 /// The later calls on the same host.
-fn calls_after<'a>(host: &'a Host, call: &Call) -> impl Iterator<Item = &'a Call> {
+fn calls_after<'a>(host: &'a RecordedHost, call: &RecordedCall) -> impl Iterator<Item = &'a RecordedCall> {
     host.calls[host.calls.partition_point(|other| other.asked <= call.asked)..].iter()
 }
 
 /// A stop on the wire that the caller had not asked for.
-fn unasked_stop(call: &Call, run: Run<'_>) -> Option<Seq> {
+fn unasked_stop(call: &RecordedCall, run: RecordedRun<'_>) -> Option<Seq> {
     run.client_stop.filter(|&stop| call.stop.is_none_or(|asked| stop < asked))
 }
 
 pub(super) fn well_formed(history: &History) -> Finding {
-    Finding::for_each(&history.hosts, |host| match &host.client_flaw {
-        Some(flaw) => fail(&flaw.problem, [flaw.at]),
+    Finding::for_each(&history.hosts, |host| match &host.invalid_client_frame {
+        Some(invalid_frame) => fail(&invalid_frame.problem, [invalid_frame.at]),
         None => pass_if(host.frames_received > 0),
     })
 }
@@ -57,13 +57,14 @@ pub(super) fn stop_awaits_terminal(history: &History) -> Finding {
             return fail("the API cannot stop a run without abandoning the wait", [call.stop, Some(at)]);
         }
         let stop = call.stop.or(run.client_stop);
-        let stopped = |finish: &&Finish| finish.status != Status::Aborted && stop.is_some_and(|stop| stop < finish.at);
+        let stopped =
+            |finish: &&CallOutcome| finish.status != CallStatus::Aborted && stop.is_some_and(|stop| stop < finish.at);
         let Some(finish) = call.completed.as_ref().filter(stopped) else { return Finding::Nothing };
         match call.handled.iter().find(|&&(at, ..)| at > finish.at) {
             Some(&(late, ..)) => fail("a handler ran after the run had completed", [finish.at, late]),
             None if !run.is_pending_at(finish.at) => Finding::Pass,
             // The index has no response that was read after the host was excused.
-            None if run.host.excused.is_some_and(|at| at < finish.at) => Finding::Nothing,
+            None if run.host.judged_until.is_some_and(|at| at < finish.at) => Finding::Nothing,
             None => {
                 fail("the run completed before its response", [stop, Some(finish.at), run.answer().map(|it| it.at)])
             }
@@ -77,7 +78,7 @@ pub(super) fn outcome_faithful(history: &History) -> Finding {
             let owed = run.answer().filter(|_| call.cancel_wait.is_none()).zip(run.host.expiry(Wait::Client));
             return Finding::for_each(owed, |(answer, at)| fail("no outcome was reported", [answer.at, at]));
         };
-        let disturbances = [run.host.excused, run.host.unreadable_frame, run.host.gone()];
+        let disturbances = [run.host.judged_until, run.host.unreadable_frame, run.host.gone()];
         let disturbed = disturbances.into_iter().flatten().any(|at| at < finish.at);
         let keeps = |expected: &mut dyn Iterator<Item = _>| {
             let mut results = finish.results.iter().copied();
@@ -87,21 +88,21 @@ pub(super) fn outcome_faithful(history: &History) -> Finding {
         };
         match run.answer().filter(|answer| answer.at < finish.at) {
             _ if call.lacks(Feature::Stop).is_some() => blocked(Clause::ClientStopAwaitsTerminal),
-            _ if finish.status == Status::Aborted && disturbed => {
+            _ if finish.status == CallStatus::Aborted && disturbed => {
                 match keeps(&mut call.handled.iter().map(|&(_, uid, state)| (uid, state))) {
                     true => Finding::Pass,
                     false => fail("an aborted run lost results that had been handled", [finish.at]),
                 }
             }
-            None if finish.status == Status::Aborted => fail("a healthy run was aborted", [run.sent, finish.at]),
+            None if finish.status == CallStatus::Aborted => fail("a healthy run was aborted", [run.sent, finish.at]),
             None => Finding::Nothing,
             Some(answer) => {
                 let events = [answer.at, finish.at];
                 let arrived = run.outcomes.iter().filter(|result| result.at < answer.at);
                 match (run.is_error(), answer.says_stopped(), finish.status) {
-                    (true, _, Status::Completed | Status::Stopped)
-                    | (false, true, Status::Completed)
-                    | (false, false, Status::Stopped | Status::Aborted) => {
+                    (true, _, CallStatus::Completed | CallStatus::Stopped)
+                    | (false, true, CallStatus::Completed)
+                    | (false, false, CallStatus::Stopped | CallStatus::Aborted) => {
                         fail("the status was not the response's", events)
                     }
                     _ if !keeps(&mut arrived.map(|it| (it.uid, it.state))) => fail("a result was lost", events),
@@ -169,10 +170,10 @@ pub(super) fn failure_surfaces(history: &History) -> Finding {
         let had_deadline =
             |by: Seq| run.host.interventions.iter().any(|(at, what)| *what == Intervention::Deadline && *at < by);
         match (&call.completed, run.host.expiry(Wait::Client)) {
-            (Some(finish), _) if finish.cause == Some(Cause::Deadline) && !had_deadline(finish.at) => {
+            (Some(finish), _) if finish.cause == Some(AbortCause::Deadline) && !had_deadline(finish.at) => {
                 fail("a lost host was reported as a deadline", [broken, finish.at])
             }
-            (Some(finish), _) if finish.status == Status::Aborted => Finding::Pass,
+            (Some(finish), _) if finish.status == CallStatus::Aborted => Finding::Pass,
             (Some(finish), _) => fail("a run whose host was lost did not end as a failure", [broken, finish.at]),
             (None, Some(at)) => fail("a run whose host was lost never ended", [broken, at]),
             (None, None) => Finding::Nothing,
@@ -200,11 +201,11 @@ pub(super) fn reuse_needs_capability(history: &History) -> Finding {
         let said = run.answer().and_then(|answer| answer.completion.as_ref()).filter(|_| run.host.negotiated.drain);
         let next = calls_after(run.host, call).find(|next| next.asked > finish.at).and_then(|next| next.request);
         match (said.map(|completion| completion.reusable), next) {
-            (None, _) if finish.status != Status::Stopped => Finding::Nothing,
+            (None, _) if finish.status != CallStatus::Stopped => Finding::Nothing,
             (Some(true), _) if finish.reusable != Some(true) && has_no_other_taint(run, finish) => {
                 fail("the host said reusable, and the outcome did not", [run.answer().map(|it| it.at), Some(finish.at)])
             }
-            (Some(true), _) => pass_if(finish.status == Status::Stopped),
+            (Some(true), _) => pass_if(finish.status == CallStatus::Stopped),
             _ if finish.reusable != Some(false) => {
                 fail("the outcome did not say not reusable", [run.stop, Some(finish.at)])
             }
@@ -217,8 +218,8 @@ pub(super) fn reuse_needs_capability(history: &History) -> Finding {
 }
 
 /// Whether the client can have had no reason of its own to give the host up.
-fn has_no_other_taint(run: Run<'_>, finish: &Finish) -> bool {
-    let dismissed = [run.host.told_to_exit, run.host.excused, run.host.gone()];
+fn has_no_other_taint(run: RecordedRun<'_>, finish: &CallOutcome) -> bool {
+    let dismissed = [run.host.told_to_exit, run.host.judged_until, run.host.gone()];
     run.alongside.is_empty() && dismissed.into_iter().flatten().all(|at| at > finish.at)
 }
 

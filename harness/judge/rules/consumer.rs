@@ -15,7 +15,7 @@ pub(super) fn quiet_at_switch(history: &History) -> Finding {
             return Finding::Nothing;
         }
         // A host that is gone runs nothing. The client's verified discard may be recorded before the exit is.
-        let is_gone = |host: &crate::history::Host| {
+        let is_gone = |host: &crate::history::RecordedHost| {
             host.exited.is_some_and(|(exited, _)| exited < at)
                 || host.probes.iter().any(|&(probed, alive)| probed < at && alive == 0)
         };
@@ -24,7 +24,7 @@ pub(super) fn quiet_at_switch(history: &History) -> Finding {
         let request = live().flat_map(|host| history.requests_to(host)).find(|request| request.is_pending_at(at));
         match (code, request, handlers.last()) {
             (Some(span), ..) => {
-                fail(format!("{} code ran across a switch", span.code), [span.started, at, span.last_marker()])
+                fail(format!("{} code ran across a switch", span.code), [span.started, at, span.last_event()])
             }
             (_, Some(request), _) => fail("a run had not drained at a switch", [request.sent, at]),
             (.., Some(&handler)) => fail("the consumer's handler ran across a switch", [handler, at]),
@@ -39,11 +39,11 @@ pub(super) fn right_mutant(history: &History) -> Finding {
         let test = history.uid(uid).and_then(|uid| history.test_of(uid));
         let bodies =
             history.hosts.iter().flat_map(|host| &host.spans).filter(|span| test.is_some() && span.test == test);
-        match bodies.filter(|body| body.ended_before(at)).max_by_key(|body| body.last_marker()) {
+        match bodies.filter(|body| body.ended_before(at)).max_by_key(|body| body.last_event()) {
             Some(body) if body.mutant == *mutant => Finding::Pass,
             Some(body) => fail(
                 format!("mutant {mutant} was credited with a test that saw mutant {}", body.mutant),
-                [body.last_marker(), at],
+                [body.last_event(), at],
             ),
             None => fail(format!("mutant {mutant} was credited with a test that had not finished"), [at]),
         }

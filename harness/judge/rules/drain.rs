@@ -1,22 +1,22 @@
 //! Rules for what must have happened by the response.
 
+use super::evidence::for_each_run;
 use super::finding::{Finding, fail, pass_if};
 use super::rpc::defaulted;
-use super::subject::for_each_run;
-use crate::contract::driver::Kind;
-use crate::contract::fixture::{Code, Ending, Role, Test};
+use crate::contract::driver::RequestKind;
+use crate::contract::fixture::{CodeKind, Ending, Role, Test};
 use crate::contract::verdict::Seq;
-use crate::history::{Answer, History, Host, Outcome, Run, Span};
+use crate::history::{CodeSpan, History, RecordedHost, RecordedResponse, RecordedResult, RecordedRun};
 use crate::wire::State;
 
 /// The answered runs whose code with no test's name is known to be their own.
-fn lone_runs(history: &History) -> impl Iterator<Item = (Run<'_>, &Answer)> {
+fn lone_runs(history: &History) -> impl Iterator<Item = (RecordedRun<'_>, &RecordedResponse)> {
     history.served_runs().filter(|(run, _)| run.is_alone())
 }
 
 /// The answered runs, without the discoveries.
-pub(super) fn executions(history: &History) -> impl Iterator<Item = (Run<'_>, &Answer)> {
-    history.served_runs().filter(|(run, _)| run.kind() == Some(Kind::Run))
+pub(super) fn executions(history: &History) -> impl Iterator<Item = (RecordedRun<'_>, &RecordedResponse)> {
+    history.served_runs().filter(|(run, _)| run.kind() == Some(RequestKind::Run))
 }
 
 pub(super) fn outcome_reported(history: &History) -> Finding {
@@ -40,7 +40,7 @@ pub(super) fn quiescent(history: &History) -> Finding {
     Finding::for_each(&history.hosts, |host| stays_not_reusable(history, host)).and(quiet_at_response(history))
 }
 
-fn stays_not_reusable(history: &History, host: &Host) -> Finding {
+fn stays_not_reusable(history: &History, host: &RecordedHost) -> Finding {
     let answered = || history.requests_to(host).filter_map(|run| Some((run, run.answer()?)));
     let given_up = answered().filter(|(_, answer)| answer.says_not_reusable()).map(|(_, answer)| answer.at).min();
     let mut later = answered().filter(|(run, _)| given_up.is_some_and(|at| at < run.sent));
@@ -54,14 +54,14 @@ fn quiet_at_response(history: &History) -> Finding {
     for_each_run(history, history.served_runs(), |(run, answer)| match still_running(run, answer) {
         Some(span) if !answer.says_not_reusable() => fail(
             format!("{} code was running after the response", span.code),
-            [run.stop_in_time(), Some(answer.at), Some(span.last_marker())],
+            [run.stop_in_time(), Some(answer.at), Some(span.last_event())],
         ),
         _ => pass_if(run.spans().next().is_some()),
     })
 }
 
-fn still_running<'a>(run: Run<'a>, answer: &Answer) -> Option<&'a Span> {
-    let own = |span: &&Span| span.code == Code::Test || run.is_alone();
+fn still_running<'a>(run: RecordedRun<'a>, answer: &RecordedResponse) -> Option<&'a CodeSpan> {
+    let own = |span: &&CodeSpan| span.code == CodeKind::Test || run.is_alone();
     run.spans().filter(own).find(|span| !span.ended_before(answer.at))
 }
 
@@ -76,7 +76,7 @@ pub(super) fn reusable_when_quiet(history: &History) -> Finding {
             return Finding::Nothing;
         }
         let next = run.later_runs().find(|next| next.sent > answer.at);
-        let is_fair = |next: &Run<'_>| {
+        let is_fair = |next: &RecordedRun<'_>| {
             next.run_id.is_some()
                 && next.alongside.is_empty()
                 && next.host.told_to_exit.is_none_or(|exit| next.sent < exit)
@@ -102,22 +102,23 @@ pub(super) fn fixture_cleanup(history: &History) -> Finding {
             return fail(format!("{code} had not run by the response"), events);
         }
         let set_up_failed = run.failed_fixtures().any(|span| !span.is_cleanup());
-        let surplus = run.spans_of(Code::TestCleanup).nth(run.spans_of(Code::Test).count());
+        let surplus = run.spans_of(CodeKind::TestCleanup).nth(run.spans_of(CodeKind::Test).count());
         if let Some(surplus) = surplus.filter(|_| !set_up_failed) {
             return fail(format!("{} ran more often than tests did", surplus.code), [surplus.started]);
         }
         if let Some((assembly, inner)) = early_assembly_cleanup(run).filter(|_| !answer.says_not_reusable()) {
             let reason = format!("{} ran before {} had ended", assembly.code, inner.code);
-            return fail(reason, [assembly.started, inner.last_marker()]);
+            return fail(reason, [assembly.started, inner.last_event()]);
         }
         Finding::for_each(scopes(run), |(code, init)| {
             let mut cleanups = run.spans_of(code).filter(|cleanup| cleanup.name == init.name);
             let (first, repeat) = (cleanups.next(), cleanups.nth(inits_like(run, init) - 1));
-            let in_scope =
-                |body: &&Span| code == Code::AssemblyCleanup || body.test.is_some_and(|test| test.class() == init.name);
+            let in_scope = |body: &&CodeSpan| {
+                code == CodeKind::AssemblyCleanup || body.test.is_some_and(|test| test.class() == init.name)
+            };
             let last = run.spans_of(code).filter(|cleanup| cleanup.name == init.name).last();
             let unfinished = last.and_then(|last| {
-                run.spans_of(Code::Test).filter(in_scope).find(|body| !body.ended_before(last.started))
+                run.spans_of(CodeKind::Test).filter(in_scope).find(|body| !body.ended_before(last.started))
             });
             match (repeat, unfinished) {
                 (Some(repeat), _) => {
@@ -125,7 +126,7 @@ pub(super) fn fixture_cleanup(history: &History) -> Finding {
                 }
                 (_, Some(body)) if !answer.says_not_reusable() => fail(
                     format!("{code} ran before a test had ended"),
-                    [last.map(|it| it.started), Some(body.last_marker())],
+                    [last.map(|it| it.started), Some(body.last_event())],
                 ),
                 _ => Finding::Pass,
             }
@@ -134,29 +135,29 @@ pub(super) fn fixture_cleanup(history: &History) -> Finding {
 }
 
 /// The assembly's cleanup, and the cleanup of a test or a class that had not ended when it started.
-fn early_assembly_cleanup(run: Run<'_>) -> Option<(&Span, &Span)> {
-    let assembly = run.spans_of(Code::AssemblyCleanup).last()?;
-    let mut inner = run.spans().filter(|span| span.is_cleanup() && span.code != Code::AssemblyCleanup);
+fn early_assembly_cleanup(run: RecordedRun<'_>) -> Option<(&CodeSpan, &CodeSpan)> {
+    let assembly = run.spans_of(CodeKind::AssemblyCleanup).last()?;
+    let mut inner = run.spans().filter(|span| span.is_cleanup() && span.code != CodeKind::AssemblyCleanup);
     Some((assembly, inner.find(|span| !span.ended_before(assembly.started))?))
 }
 
 /// Each initialiser that completed, with the kind of cleanup that it is owed.
-fn scopes(run: Run<'_>) -> impl Iterator<Item = (Code, &Span)> {
-    let pairs = [(Code::ClassInit, Code::ClassCleanup), (Code::AssemblyInit, Code::AssemblyCleanup)];
+fn scopes(run: RecordedRun<'_>) -> impl Iterator<Item = (CodeKind, &CodeSpan)> {
+    let pairs = [(CodeKind::ClassInit, CodeKind::ClassCleanup), (CodeKind::AssemblyInit, CodeKind::AssemblyCleanup)];
     let scopes = pairs.into_iter().flat_map(move |(init, cleanup)| run.spans_of(init).map(move |span| (cleanup, span)));
     scopes.filter(|(_, init)| init.ending() == Some(Ending::Passed))
 }
 
 /// How often this initialiser ran. A framework may set a class up more than once in a run.
-fn inits_like(run: Run<'_>, init: &Span) -> usize {
+fn inits_like(run: RecordedRun<'_>, init: &CodeSpan) -> usize {
     run.spans_of(init.code).filter(|other| other.name == init.name).count()
 }
 
 /// A kind of cleanup that was owed and not done by the response, and the start of what it was owed for.
-pub(super) fn missing_cleanup(run: Run<'_>, answer: &Answer) -> Option<(Code, Seq)> {
+pub(super) fn missing_cleanup(run: RecordedRun<'_>, answer: &RecordedResponse) -> Option<(CodeKind, Seq)> {
     let done = |code, name| run.spans_of(code).filter(|it| it.name == name && it.ended_before(answer.at)).count();
-    let mut bodies = run.spans_of(Code::Test).filter(|body| body.ended_before(answer.at));
-    let uncleaned = bodies.nth(done(Code::TestCleanup, "")).map(|body| (Code::TestCleanup, body.started));
+    let mut bodies = run.spans_of(CodeKind::Test).filter(|body| body.ended_before(answer.at));
+    let uncleaned = bodies.nth(done(CodeKind::TestCleanup, "")).map(|body| (CodeKind::TestCleanup, body.started));
     uncleaned.or_else(|| {
         let unmatched = scopes(run).find(|&(code, init)| done(code, &init.name) < inits_like(run, init));
         unmatched.map(|(code, init)| (code, init.started))
@@ -165,7 +166,7 @@ pub(super) fn missing_cleanup(run: Run<'_>, answer: &Answer) -> Option<(Code, Se
 
 pub(super) fn end_hooks(history: &History) -> Finding {
     for_each_run(history, lone_runs(history), |(run, answer)| {
-        Finding::for_each(run.spans_of(Code::StartHook), |start| match run.spans_of(Code::EndHook).nth(1) {
+        Finding::for_each(run.spans_of(CodeKind::StartHook), |start| match run.spans_of(CodeKind::EndHook).nth(1) {
             Some(second) => fail("the end hook ran twice", [start.started, second.started]),
             None if missing_end_hook(run, answer) => fail(
                 "the end hook had not run by the response",
@@ -176,15 +177,16 @@ pub(super) fn end_hooks(history: &History) -> Finding {
     })
 }
 
-pub(super) fn missing_end_hook(run: Run<'_>, answer: &Answer) -> bool {
-    run.spans_of(Code::StartHook).next().is_some()
-        && !run.spans_of(Code::EndHook).any(|hook| hook.ended_before(answer.at))
+pub(super) fn missing_end_hook(run: RecordedRun<'_>, answer: &RecordedResponse) -> bool {
+    run.spans_of(CodeKind::StartHook).next().is_some()
+        && !run.spans_of(CodeKind::EndHook).any(|hook| hook.ended_before(answer.at))
 }
 
 pub(super) fn results_kept(history: &History) -> Finding {
     for_each_run(history, executions(history), |(run, answer)| {
         Finding::for_each(run.tests(), |test| {
-            let mut finished: Vec<&Span> = run.bodies_of(test).filter(|body| body.ended_before(answer.at)).collect();
+            let mut finished: Vec<&CodeSpan> =
+                run.bodies_of(test).filter(|body| body.ended_before(answer.at)).collect();
             if test == Test::Retried {
                 // Only the last attempt of a whole sequence is the test's result.
                 finished = finished.pop().filter(|_| run.finished_by(test, answer.at)).into_iter().collect();
@@ -195,7 +197,7 @@ pub(super) fn results_kept(history: &History) -> Finding {
             let outcomes = results().filter(|result| result.state.is_outcome()).count();
             let mut failed = finished.iter().filter(|body| body.ending() == Some(Ending::Failed));
             let mut ran = finished.iter().filter(|body| body.ending() != Some(Ending::Cancelled));
-            let events = |body: &Span| [Some(body.last_marker()), run.stop_in_time(), Some(answer.at)];
+            let events = |body: &CodeSpan| [Some(body.last_event()), run.stop_in_time(), Some(answer.at)];
             match (failed.nth(failures), ran.clone().nth(outcomes)) {
                 (Some(body), _) => fail("a test failed, and that was not delivered", events(body)),
                 (_, Some(body)) => fail("a test finished, and its result was not delivered", events(body)),
@@ -215,18 +217,19 @@ pub(super) fn artifacts_kept(history: &History) -> Finding {
 }
 
 /// The start hook that turned on the artifact and the data consumer.
-fn reporting(run: Run<'_>) -> Option<&Span> {
-    run.spans_of(Code::StartHook).find(|hook| hook.role == Role::Reports)
+fn reporting(run: RecordedRun<'_>) -> Option<&CodeSpan> {
+    run.spans_of(CodeKind::StartHook).find(|hook| hook.role == Role::Reports)
 }
 
 pub(super) fn consumers_finish(history: &History) -> Finding {
     for_each_run(history, lone_runs(history).filter(|&(run, _)| reporting(run).is_some()), |(run, answer)| {
-        let disposal = run.spans_of(Code::ConsumerDisposal).next().map(|span| span.started);
-        if let Some(busy) = run.spans_of(Code::Consumer).find(|it| disposal.is_some_and(|at| !it.ended_before(at))) {
-            return fail("the consumer was disposed before it had finished", [disposal, Some(busy.last_marker())]);
+        let disposal = run.spans_of(CodeKind::ConsumerDisposal).next().map(|span| span.started);
+        if let Some(busy) = run.spans_of(CodeKind::Consumer).find(|it| disposal.is_some_and(|at| !it.ended_before(at)))
+        {
+            return fail("the consumer was disposed before it had finished", [disposal, Some(busy.last_event())]);
         }
         Finding::for_each(run.outcomes.iter().filter(|result| result.state.is_outcome()), |result| {
-            match run.spans_of(Code::Consumer).find(|consumed| consumed.name == history.text_of(result.uid)) {
+            match run.spans_of(CodeKind::Consumer).find(|consumed| consumed.name == history.text_of(result.uid)) {
                 Some(_) => Finding::Pass,
                 None => fail(
                     "the consumer never got a result that the client got",
@@ -252,7 +255,7 @@ pub(super) fn no_fabricated_outcome(history: &History) -> Finding {
                 run.bodies_of(test).filter(|it| it.ended_before(answer.at) && it.ending() == Some(ending)).count()
             };
             let real_failures = if test == Test::Retried && !is_finished { 0 } else { ended(Ending::Failed) };
-            let is_interim = |it: &Outcome| {
+            let is_interim = |it: &RecordedResult| {
                 it.is_superseded == Some(true) || test == Test::Retried && it.marked_final == Some(false)
             };
             let claims = || run.outcomes_of(test).filter(|it| !is_interim(it));
@@ -262,7 +265,7 @@ pub(super) fn no_fabricated_outcome(history: &History) -> Finding {
                 ended(Ending::Passed)
             });
             let false_failure = claims().filter(|claim| claim.state.is_failure()).nth(real_failures + failed_cleanups);
-            let last = run.bodies_of(test).last().map(Span::last_marker);
+            let last = run.bodies_of(test).last().map(CodeSpan::last_event);
             match (false_pass, false_failure.filter(|_| !set_up_failed && !may_time_out)) {
                 (Some(claim), _) => fail("a test that had not passed was reported as passed", [last, Some(claim.at)]),
                 (_, Some(claim)) if test == Test::Retried && !is_finished => {

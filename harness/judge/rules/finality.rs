@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::finding::{Finding, fail, pass_if};
 use super::results::last_results;
-use crate::contract::fixture::{Code, Ending, Test};
-use crate::history::{History, Outcome, Run, Uid};
+use crate::contract::fixture::{CodeKind, Ending, Test};
+use crate::history::{History, RecordedResult, RecordedRun, Uid};
 use crate::wire::proposed::Finality;
 
 pub(super) fn explicit(history: &History) -> Finding {
@@ -75,7 +75,7 @@ pub(super) fn attempt_order(history: &History) -> Finding {
     })
 }
 
-fn is_marked_superseded(earlier: &Outcome, later: &Outcome) -> Finding {
+fn is_marked_superseded(earlier: &RecordedResult, later: &RecordedResult) -> Finding {
     match earlier.is_superseded {
         Some(true) => Finding::Pass,
         _ => fail("a superseded attempt was not marked", [earlier.at, later.at]),
@@ -83,18 +83,18 @@ fn is_marked_superseded(earlier: &Outcome, later: &Outcome) -> Finding {
 }
 
 /// A result with no number is a first attempt.
-fn attempt(result: &Outcome) -> u32 {
+fn attempt(result: &RecordedResult) -> u32 {
     result.attempt.unwrap_or(1)
 }
 
 /// The passes and failures of each test that has any numbered attempt, in order of arrival. A result with
 /// no number after a numbered one is no attempt: it reports a cleanup.
-fn annotated(run: Run<'_>) -> BTreeMap<Uid, Vec<&Outcome>> {
+fn annotated(run: RecordedRun<'_>) -> BTreeMap<Uid, Vec<&RecordedResult>> {
     let results = || run.request().outcomes.iter().filter(|result| result.state.is_outcome());
     let numbered = results().filter(|result| result.attempt.is_some());
-    let mut tests: BTreeMap<_, Vec<&Outcome>> = numbered.map(|result| (result.uid, vec![])).collect();
+    let mut tests: BTreeMap<_, Vec<&RecordedResult>> = numbered.map(|result| (result.uid, vec![])).collect();
     for result in results() {
-        let is_attempt = |earlier: &&mut Vec<&Outcome>| {
+        let is_attempt = |earlier: &&mut Vec<&RecordedResult>| {
             result.attempt.is_some() || earlier.last().is_none_or(|it| it.attempt.is_none())
         };
         if let Some(attempts) = tests.get_mut(&result.uid).filter(is_attempt) {
@@ -105,7 +105,7 @@ fn annotated(run: Run<'_>) -> BTreeMap<Uid, Vec<&Outcome>> {
 }
 
 /// The passes and failures of the retried fixture test, unless a failing cleanup may be among them.
-fn retried_results(run: Run<'_>) -> impl Iterator<Item = &Outcome> {
-    let only_attempts = run.spans().all(|span| span.code == Code::Test || span.ending() != Some(Ending::Failed));
+fn retried_results(run: RecordedRun<'_>) -> impl Iterator<Item = &RecordedResult> {
+    let only_attempts = run.spans().all(|span| span.code == CodeKind::Test || span.ending() != Some(Ending::Failed));
     run.outcomes_of(Test::Retried).filter(move |result| only_attempts && result.state.is_outcome())
 }

@@ -3,13 +3,13 @@
 mod client;
 mod consumer;
 mod drain;
+mod evidence;
 mod finality;
 mod finding;
 mod results;
 mod rpc;
 mod run;
 mod stop;
-mod subject;
 #[cfg(test)]
 mod tests;
 

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::drain::executions;
+use super::evidence::for_each_run;
 use super::finding::{Finding, fail};
-use super::subject::for_each_run;
-use crate::contract::driver::Kind;
-use crate::contract::fixture::{Code, Ending, Test};
-use crate::history::{History, Outcome, Run, Span, Uid};
+use crate::contract::driver::RequestKind;
+use crate::contract::fixture::{CodeKind, Ending, Test};
+use crate::history::{CodeSpan, History, RecordedResult, RecordedRun, Uid};
 
 pub(super) fn uids_unique(history: &History) -> Finding {
-    let discoveries = history.served_runs().filter(|(run, _)| run.kind() == Some(Kind::Discovery));
+    let discoveries = history.served_runs().filter(|(run, _)| run.kind() == Some(RequestKind::Discovery));
     Finding::for_each(discoveries, |(discovery, _)| {
         let mut seen = HashMap::new();
         Finding::for_each(&discovery.outcomes, |test| match seen.insert(test.uid, test.at) {
@@ -33,7 +33,7 @@ pub(super) fn last_state(history: &History) -> Finding {
         if expected.any(|test| run.outcomes_of(test).next().is_none()) {
             return fail("a test was selected or run, and got no result", [run.sent, answer.at]);
         }
-        let mut verdicts: HashMap<Uid, &Outcome> = HashMap::new();
+        let mut verdicts: HashMap<Uid, &RecordedResult> = HashMap::new();
         for result in run.outcomes.iter().filter(|result| result.has_test_name) {
             match verdicts.get(&result.uid) {
                 Some(earlier) if !result.state.is_outcome() => {
@@ -53,20 +53,21 @@ pub(super) fn last_state(history: &History) -> Finding {
 }
 
 /// The last result of each test.
-pub(super) fn last_results(run: Run<'_>) -> impl Iterator<Item = &Outcome> {
+pub(super) fn last_results(run: RecordedRun<'_>) -> impl Iterator<Item = &RecordedResult> {
     run.request().outcomes.iter().map(|result| (result.uid, result)).collect::<BTreeMap<_, _>>().into_values()
 }
 
 pub(super) fn cleanup_failure_visible(history: &History) -> Finding {
     Finding::for_each(executions(history).filter(|(run, _)| run.is_alone()), |(run, answer)| {
-        let is_failure = |result: &&Outcome| result.state.is_failure() && result.is_superseded != Some(true);
+        let is_failure = |result: &&RecordedResult| result.state.is_failure() && result.is_superseded != Some(true);
         let failures = run.outcomes.iter().filter(|result| result.at < answer.at).filter(is_failure).count();
-        let failed = |body: &Span| body.ending() == Some(Ending::Failed);
-        let of_tests = run.spans_of(Code::Test).filter(|body| failed(body) && body.test != Some(Test::Retried)).count();
+        let failed = |body: &CodeSpan| body.ending() == Some(Ending::Failed);
+        let of_tests =
+            run.spans_of(CodeKind::Test).filter(|body| failed(body) && body.test != Some(Test::Retried)).count();
         let thrown = run.failed_fixtures().filter(|span| span.is_cleanup() && span.ended_before(answer.at));
         Finding::for_each(thrown, |cleanup| {
             // One result can carry the failures of both a test and the cleanup that follows it.
-            let previous = run.spans_of(Code::Test).take_while(|body| body.started < cleanup.started).last();
+            let previous = run.spans_of(CodeKind::Test).take_while(|body| body.started < cleanup.started).last();
             let shares_a_result = previous.is_some_and(failed) && failures > 0;
             let is_visible = run.is_error() || failures > of_tests || shares_a_result;
             match answer.error {
@@ -74,7 +75,7 @@ pub(super) fn cleanup_failure_visible(history: &History) -> Finding {
                 Some(_) => Finding::Skip("not exercised: the run was cancelled".to_owned()),
                 None => fail(
                     format!("{} threw, and no failure was reported", cleanup.code),
-                    [cleanup.last_marker(), answer.at],
+                    [cleanup.last_event(), answer.at],
                 ),
             }
         })

@@ -1,26 +1,28 @@
 //! Rules for frames, JSON-RPC and the process.
 
+use super::evidence::for_each_run;
 use super::finding::{Finding, blocked, fail, pass_if};
-use super::subject::for_each_run;
 use crate::contract::clause::Clause;
 use crate::contract::verdict::Seq;
-use crate::history::{History, Intervention, Method, Run, Wait};
+use crate::history::{History, Intervention, Method, RecordedRun, Wait};
 use crate::process::Exit;
 use crate::wire::{RequestId, code};
 
 const SIGKILL: Exit = Exit::Signal(9);
 
 pub(super) fn well_formed(history: &History) -> Finding {
-    Finding::for_each(&history.hosts, |host| match &host.flaw {
-        Some(flaw) if flaw.cut_short => blocked(Clause::FrameByteLength),
-        Some(flaw) => fail(&flaw.problem, [flaw.at]),
+    Finding::for_each(&history.hosts, |host| match &host.invalid_frame {
+        Some(invalid_frame) if invalid_frame.cut_short => blocked(Clause::FrameByteLength),
+        Some(invalid_frame) => fail(&invalid_frame.problem, [invalid_frame.at]),
         None => pass_if(host.frames_sent > 0),
     })
 }
 
 pub(super) fn byte_length(history: &History) -> Finding {
-    let written = Finding::for_each(&history.hosts, |host| match &host.flaw {
-        Some(flaw) if flaw.cut_short => fail("a frame with non-ASCII text was longer than its length", [flaw.at]),
+    let written = Finding::for_each(&history.hosts, |host| match &host.invalid_frame {
+        Some(invalid_frame) if invalid_frame.cut_short => {
+            fail("a frame with non-ASCII text was longer than its length", [invalid_frame.at])
+        }
         _ => pass_if(host.non_ascii.is_some()),
     });
     let requests = history.requests().filter(|request| request.non_ascii);
@@ -46,7 +48,7 @@ pub(super) fn one_response(history: &History) -> Finding {
 }
 
 /// When the host let a deadline pass, or left, while it owed the response.
-pub(super) fn defaulted(request: Run<'_>) -> Option<Seq> {
+pub(super) fn defaulted(request: RecordedRun<'_>) -> Option<Seq> {
     let owed = request.answers.is_empty() && request.host.told_to_exit.is_none_or(|exit| request.sent < exit);
     request.overdue.or(request.host.left()).filter(|_| owed)
 }
@@ -66,7 +68,7 @@ pub(super) fn error_shape(history: &History) -> Finding {
 }
 
 /// The code that a request must get if it is refused, where only one is right.
-fn standard_code(request: Run<'_>) -> Option<(&'static str, i64)> {
+fn standard_code(request: RecordedRun<'_>) -> Option<(&'static str, i64)> {
     let before = &request.host.requests[..request.position];
     match request.method {
         _ if request.host.told_to_exit.is_some_and(|exit| exit < request.sent) => None,

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use super::evidence::for_each_run;
 use super::finding::{Finding, fail, pass_if};
-use super::subject::for_each_run;
 use crate::contract::fixture::Test;
-use crate::history::{Answer, History, Run};
+use crate::history::{History, RecordedResponse, RecordedRun};
 
 pub(super) fn id_exact(history: &History) -> Finding {
     let foreign = history.hosts.iter().filter_map(|host| host.foreign_update);
@@ -28,7 +28,8 @@ pub(super) fn duplicate_id_rejected(history: &History) -> Finding {
     Finding::for_each(history.runs().filter(|run| run.run_id.is_some()), |run| {
         // Only a run that is still pending when the second is dealt with makes that one a duplicate.
         let dealt_with = run.spans().map(|span| span.started).chain(run.answer().map(|answer| answer.at)).min();
-        let is_active = |first: &Run<'_>| first.sent < run.sent && dealt_with.is_some_and(|at| first.is_pending_at(at));
+        let is_active =
+            |first: &RecordedRun<'_>| first.sent < run.sent && dealt_with.is_some_and(|at| first.is_pending_at(at));
         match run.alongside().filter(is_active).find(|first| first.run_id == run.run_id) {
             Some(_) if run.is_refused() => Finding::Pass,
             Some(first) => {
@@ -62,7 +63,7 @@ pub(super) fn selection_exact(history: &History) -> Finding {
 }
 
 /// Whether a stop or `exit` may have left tests out. Other clauses judge that.
-fn is_disturbed(run: Run<'_>, answer: &Answer) -> bool {
+fn is_disturbed(run: RecordedRun<'_>, answer: &RecordedResponse) -> bool {
     answer.says_stopped() || run.alongside().chain([run]).any(|run| run.stop_in_time().is_some())
 }
 

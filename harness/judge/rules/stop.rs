@@ -2,26 +2,26 @@
 
 use super::drain::{executions, missing_cleanup, missing_end_hook};
 use super::finding::{Finding, fail, pass_if};
-use crate::contract::fixture::{Code, Test};
+use crate::contract::fixture::{CodeKind, Test};
 use crate::contract::verdict::Seq;
-use crate::history::{History, Run, Span, Wait};
+use crate::history::{CodeSpan, History, RecordedRun, Wait};
 
 pub(super) fn no_new_work(history: &History) -> Finding {
     Finding::for_each(history.runs(), |run| {
         let Some(effect) = run.stop_effect() else { return Finding::Nothing };
         // A marker that was already on its way proves nothing. A test is new work only if the code before
         // it was let go after the effect, so that the host chose to start it knowing of the stop.
-        let leads_to_a_test = |span: &&Span| span.code != Code::Consumer;
+        let leads_to_a_test = |span: &&CodeSpan| span.code != CodeKind::Consumer;
         let ends = run.spans().filter(leads_to_a_test).filter_map(|span| span.ended).map(|(at, _)| at);
         let knowing = ends.filter(|&at| at > effect).min();
-        match run.spans_of(Code::Test).find(|test| knowing.is_some_and(|knowing| knowing < test.started)) {
+        match run.spans_of(CodeKind::Test).find(|test| knowing.is_some_and(|knowing| knowing < test.started)) {
             Some(test) => fail(new_work(run, test), [run.stop, Some(effect), Some(test.started)]),
             None => pass_if(run.answer().is_some() && run.tests().into_iter().any(|test| has_work_left(run, test))),
         }
     })
 }
 
-fn new_work(run: Run<'_>, body: &Span) -> &'static str {
+fn new_work(run: RecordedRun<'_>, body: &CodeSpan) -> &'static str {
     let is_repeat = run.spans().any(|earlier| earlier.test == body.test && earlier.started < body.started);
     match body.test {
         Some(Test::Retried) if is_repeat => "a further attempt started after the stop had taken effect",
@@ -31,7 +31,7 @@ fn new_work(run: Run<'_>, body: &Span) -> &'static str {
 }
 
 /// Whether the host could have started a further body of this test.
-fn has_work_left(run: Run<'_>, test: Test) -> bool {
+fn has_work_left(run: RecordedRun<'_>, test: Test) -> bool {
     let parts = if matches!(test, Test::Rows | Test::Retried) { Test::PARTS } else { 1 };
     !run.finished_by(test, Seq::MAX) && run.bodies_of(test).count() < parts
 }
@@ -39,8 +39,8 @@ fn has_work_left(run: Run<'_>, test: Test) -> bool {
 pub(super) fn signals_running(history: &History) -> Finding {
     Finding::for_each(history.runs(), |run| {
         let Some(stop) = run.stop_in_time() else { return Finding::Nothing };
-        let listening = |test: &&Span| test.working.is_some_and(|working| working < stop) && test.is_open_at(stop);
-        Finding::for_each(run.spans_of(Code::Test).filter(listening), |test| {
+        let listening = |test: &&CodeSpan| test.working.is_some_and(|working| working < stop) && test.is_open_at(stop);
+        Finding::for_each(run.spans_of(CodeKind::Test).filter(listening), |test| {
             let mut expiries = run.host.expired.iter().filter(|&&(at, wait)| wait == Wait::Signal && at > stop);
             match (test.signalled, expiries.find(|&&(at, _)| test.is_open_at(at))) {
                 (Some(signalled), _) => pass_if(signalled > stop),
@@ -81,8 +81,8 @@ pub(super) fn late_is_normal(history: &History) -> Finding {
 }
 
 /// A stop that was meant for another request leaves this one alone.
-fn untouched(other: Run<'_>, stop: Seq) -> Finding {
-    let may_time_out = |span: &&Span| span.test.is_some_and(Test::has_timeout);
+fn untouched(other: RecordedRun<'_>, stop: Seq) -> Finding {
+    let may_time_out = |span: &&CodeSpan| span.test.is_some_and(Test::has_timeout);
     let signal = other.spans().filter(|span| !may_time_out(span)).find_map(|span| span.signalled);
     match (signal, other.answer()) {
         (Some(signal), _) => fail("the stop fired another run's token", [other.sent, stop, signal]),

@@ -74,8 +74,9 @@ impl Literal {
             ["<<", ref frame @ ..] => self.frame("harness", "client", to_client(frame)),
             ["invalid", origin, ref flags @ ..] => {
                 let to = if origin == "host" { "client" } else { "host" };
-                let flaw = json!({"to": to, "problem": "bad bytes", "bytes": "", "cut_short": flags == ["cut-short"]});
-                self.add(origin, json!({"invalid": flaw}));
+                let invalid_frame =
+                    json!({"to": to, "problem": "bad bytes", "bytes": "", "cut_short": flags == ["cut-short"]});
+                self.add(origin, json!({"invalid": invalid_frame}));
             }
             ["launched"] => self.add("host", json!({"launched": 1})),
             [event @ ("connected" | "closed")] => self.add("host", event.into()),

@@ -68,8 +68,8 @@ proptest! {
 
     #[test]
     fn an_intervention_excuses_what_follows_and_nothing_before(text in history(), after in steps(&[HOST])) {
-        let excused = format!("{text}; intervened kill; {after}; closed; killed");
-        prop_assert_eq!(of_the_host(rulings(&excused)), of_the_host(rulings(&text)));
+        let judged_until = format!("{text}; intervened kill; {after}; closed; killed");
+        prop_assert_eq!(of_the_host(rulings(&judged_until)), of_the_host(rulings(&text)));
     }
 
     #[test]

@@ -6,8 +6,8 @@ use std::time::Instant;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::Error;
-use crate::case::{self, Case, Client, Diagnosis, Pace, Setup, Walk};
+use super::SuiteError;
+use crate::case::{self, Case, Client, Diagnosis, Setup, Timeouts, Walk};
 use crate::contract::clause::Clause;
 use crate::contract::messages::SentMessage;
 use crate::contract::verdict::Judgement;
@@ -19,7 +19,7 @@ use crate::targets::Built;
 
 /// The names that a case goes by.
 #[derive(Clone, Debug)]
-pub struct Subject {
+pub struct TargetAndClient {
     /// The target's name.
     pub target: String,
     /// The client's name.
@@ -32,20 +32,20 @@ impl Setup {
     /// For a target's fixture host.
     pub fn of(built: &Built, client: Client, walk: Walk) -> Setup {
         let is_native = built.provenance.sdk.is_none() && matches!(client, Client::Builtin);
-        let pace = if is_native { Pace::NATIVE } else { Pace::DOTNET };
+        let timeouts = if is_native { Timeouts::NATIVE } else { Timeouts::DOTNET };
         Setup {
             app: built.app.clone(),
             empty: built.empty.clone(),
             has_fixtures: true,
             client,
-            pace,
+            timeouts,
             walk,
             diagnosis: Diagnosis::default(),
         }
     }
 }
 
-impl Subject {
+impl TargetAndClient {
     /// The report of a case that has not run.
     pub fn not_run(&self, scenario: &str) -> CaseReport {
         CaseReport {
@@ -73,19 +73,19 @@ impl Subject {
         scenario: &Scenario,
         place: (&OutDir, u32),
         interrupt: &CancellationToken,
-    ) -> Result<CaseReport, Error> {
+    ) -> Result<CaseReport, SuiteError> {
         let script = async |case: &Case<'_>| scenario.play(case).await;
         self.play_script(setup, (&scenario.name, scenario.exercises, script), place, interrupt)
     }
 
-    /// Like [`Subject::play`], for a scenario that is not one of the suite's: its name, its clauses and its steps.
+    /// Like [`TargetAndClient::play`], for a scenario that is not one of the suite's: its name, its clauses and its steps.
     pub fn play_script(
         &self,
         setup: &Setup,
         (name, exercises, scenario): (&str, &[Clause], impl AsyncFnOnce(&Case<'_>) -> case::Result),
         (out, repeat): (&OutDir, u32),
         interrupt: &CancellationToken,
-    ) -> Result<CaseReport, Error> {
+    ) -> Result<CaseReport, SuiteError> {
         let client = if self.client == BUILTIN { String::new() } else { format!("+{}", self.client) };
         let repeat = if repeat == 1 { String::new() } else { format!(".{repeat}") };
         let stem = format!("{}{client}/{name}{repeat}", self.target);
@@ -114,8 +114,8 @@ impl Subject {
 }
 
 /// Reads a history, and names the file if that fails.
-pub fn load(path: &Path) -> Result<History, Error> {
-    History::load(path).map_err(|cause| Error::History { path: path.to_owned(), cause })
+pub fn load(path: &Path) -> Result<History, SuiteError> {
+    History::load(path).map_err(|cause| SuiteError::History { path: path.to_owned(), cause })
 }
 
 /// MTP tells its client where its diagnostic log is. When we have asked for that log, this is no change in the host.

@@ -5,70 +5,70 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::Setup;
-use super::stage::Stage;
-use crate::case::driver::stand_in::Rendezvous;
+use super::control_channel::ControlChannel;
+use crate::case::driver::stand_in::StandInListener;
 use crate::client::{self, Connections, LaunchError};
 use crate::contract::driver::HostId;
 use crate::contract::fixture::{PORT_VARIABLE, TOKEN_VARIABLE};
 use crate::history::{Event, Origin, Recorder};
 use crate::process::{self, Exit, Launch, Process};
-use crate::relay::{Budget, Link};
+use crate::relay::{ByteLimit, RecordedConnection};
 use crate::wire::{Listener, Stream};
 
 /// The recorded connections of a host: one, or a controller's and then the host's own.
 #[derive(Default)]
-pub(super) struct Links([OnceLock<Link>; 2]);
+pub(super) struct Links([OnceLock<RecordedConnection>; 2]);
 
 impl Links {
     /// The latest.
-    pub(super) fn get(&self) -> Option<&Link> {
+    pub(super) fn get(&self) -> Option<&RecordedConnection> {
         self.0.iter().rev().find_map(OnceLock::get)
     }
 }
 
-pub(super) struct Station {
+pub(super) struct HostResources {
     pub(super) id: HostId,
-    pub(super) stage: Arc<Stage>,
+    pub(super) control_channel: Arc<ControlChannel>,
     pub(super) link: Links,
     /// The host's process, unless an external client started it.
     pub(super) process: OnceLock<Process>,
     recorder: Recorder,
     launch: Launch,
     log: Arc<File>,
-    budget: Budget,
+    byte_limit: ByteLimit,
     debugger: Option<fn(u32)>,
 }
 
-impl Station {
+impl HostResources {
     pub(super) async fn open(
         recorder: &Recorder,
         id: HostId,
         mut launch: Launch,
         log: Arc<File>,
         setup: &Setup,
-    ) -> std::io::Result<Station> {
+    ) -> std::io::Result<HostResources> {
         let control = Listener::bind().await?;
         let port = control.port().to_string();
-        let stage = Stage::open(recorder.clone(), id, control);
+        let control_channel = ControlChannel::open(recorder.clone(), id, control);
         if setup.has_fixtures {
-            launch = launch.env(PORT_VARIABLE, port).env(TOKEN_VARIABLE, &stage.token);
+            launch = launch.env(PORT_VARIABLE, port).env(TOKEN_VARIABLE, &control_channel.token);
         }
         let (link, process, recorder) = (Links::default(), OnceLock::new(), recorder.clone());
-        Ok(Station {
+        Ok(HostResources {
             id,
-            stage,
+            control_channel,
             link,
             process,
             recorder,
             launch,
             log,
-            budget: setup.budget(),
+            byte_limit: setup.byte_limit(),
             debugger: setup.diagnosis.debugger,
         })
     }
 
     /// Starts the host, and returns the client's ends of the recorded connections.
-    pub(super) async fn connect(self: Arc<Station>) -> Result<(Process, Connections), LaunchError> {
+    pub(super) async fn connect(self: Arc<HostResources>) -> Result<(Process, Connections), LaunchError> {
         let spawned = client::spawn(&self.launch, Some(self.log.clone())).await;
         let (process, listener) = spawned.inspect_err(|error| self.lose(error.to_string()))?;
         self.process.get_or_init(|| process.clone());
@@ -97,7 +97,7 @@ impl Station {
     }
 
     /// Lets an external client start the host, through the stand-in that `rendezvous` waits for.
-    pub(super) async fn meet(self: Arc<Station>, rendezvous: Rendezvous) {
+    pub(super) async fn meet(self: Arc<HostResources>, rendezvous: StandInListener) {
         let met = async {
             let listener = Listener::bind().await?;
             let (pid, client_port) = rendezvous.meet(&self.launch, listener.port()).await?;
@@ -129,25 +129,26 @@ impl Station {
 
     /// Joins the host to the client. If it proves to be a controller, its child is joined to `second`.
     fn connected(
-        self: &Arc<Station>,
+        self: &Arc<HostResources>,
         listener: Listener,
         host: Stream,
         client: Stream,
         second: impl Future<Output = std::io::Result<Stream>> + Send + 'static,
     ) {
         self.splice(0, host, client);
-        let station = self.clone();
+        let resources = self.clone();
         tokio::spawn(async move {
-            let Station { recorder, id, link, .. } = &*station;
+            let HostResources { recorder, id, link, .. } = &*resources;
             let child = link.get()?.next_connection(recorder, *id, &listener).await?;
             // A client that knows nothing of controllers may have stopped listening.
-            station.splice(1, child, second.await.ok()?);
+            resources.splice(1, child, second.await.ok()?);
             link.get()?.next_connection(recorder, *id, &listener).await
         });
     }
 
     fn splice(&self, position: usize, host: Stream, client: Stream) {
-        self.link.0[position].get_or_init(|| Link::splice(&self.recorder, self.id, host, client, self.budget));
+        self.link.0[position]
+            .get_or_init(|| RecordedConnection::splice(&self.recorder, self.id, host, client, self.byte_limit));
         self.recorder.record(self.id, Origin::Host, Event::Connected);
     }
 

@@ -5,11 +5,11 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
-use super::intake::Intake;
+use super::host_reader::HostReader;
 use super::{Action, Traffic, pump};
 use crate::contract::driver::HostId;
 use crate::history::{Event, Origin, Recorder, Side};
-use crate::wire::{Listener, Outlet, Stream};
+use crate::wire::{FrameWriter, Listener, Stream};
 
 /// The most that one side of a connection to a user's own app may send. A real host sends 66 MB to discover and
 /// run 100,000 tests.
@@ -22,7 +22,7 @@ const UNREAD_FOR: Duration = Duration::from_millis(500);
 
 /// How many bytes each side may send, so that a flood cannot fill the disk, and what happens after that.
 #[derive(Clone, Copy, Debug)]
-pub enum Budget {
+pub enum ByteLimit {
     /// The sender has broken the protocol, and is cut off.
     CutAt(u64),
     /// The rest is carried unrecorded, and the history has lost evidence.
@@ -31,24 +31,30 @@ pub enum Budget {
 
 /// The harness's hold on a recorded connection.
 #[derive(Debug)]
-pub struct Link {
+pub struct RecordedConnection {
     /// Writes to the host.
-    pub to_host: Outlet,
+    pub to_host: FrameWriter,
     /// Writes to the client.
-    pub to_client: Outlet,
+    pub to_client: FrameWriter,
     /// Ending this stops reading what the client writes.
     pub from_client: AbortHandle,
     /// Reads what the host writes.
-    pub intake: Intake,
+    pub host_reader: HostReader,
     /// Whether it is a controller's, once the first frame has shown that.
     is_controller: watch::Receiver<Option<bool>>,
 }
 
-impl Link {
+impl RecordedConnection {
     /// Joins a host to a client, and records both directions.
-    pub fn splice(recorder: &Recorder, id: HostId, host: Stream, client: Stream, budget: Budget) -> Link {
-        let (to_host, to_client) = (Outlet::new(host.write), Outlet::new(client.write));
-        let (Budget::CutAt(max_bytes) | Budget::RecordUpTo(max_bytes)) = budget;
+    pub fn splice(
+        recorder: &Recorder,
+        id: HostId,
+        host: Stream,
+        client: Stream,
+        byte_limit: ByteLimit,
+    ) -> RecordedConnection {
+        let (to_host, to_client) = (FrameWriter::new(host.write), FrameWriter::new(client.write));
+        let (ByteLimit::CutAt(max_bytes) | ByteLimit::RecordUpTo(max_bytes)) = byte_limit;
         let (announce, is_controller) = watch::channel(None);
         let record = |origin, to| {
             let (recorder, is_controller, mut bytes, mut frames) = (recorder.clone(), is_controller.clone(), 0, 0);
@@ -73,7 +79,7 @@ impl Link {
                     format!("{} MiB", max_bytes >> 20)
                 };
                 let problem = format!("the frames passed the limit of {limit} for one connection");
-                if let Budget::RecordUpTo(_) = budget {
+                if let ByteLimit::RecordUpTo(_) = byte_limit {
                     // Half a conversation would be misjudged, so the other direction's record ends too.
                     recorder.give_up(problem);
                     return Action::Forward;
@@ -82,9 +88,9 @@ impl Link {
                 Action::Cut
             }
         };
-        let (intake, mut from_host) = (Intake::default(), record(Origin::Host, Side::Client));
-        let counting = intake.clone();
-        tokio::spawn(pump(intake.reader(host.read), to_client.clone(), move |traffic| {
+        let (host_reader, mut from_host) = (HostReader::default(), record(Origin::Host, Side::Client));
+        let counting = host_reader.clone();
+        tokio::spawn(pump(host_reader.reader(host.read), to_client.clone(), move |traffic| {
             let Traffic::Frame(frame) = traffic else { return from_host(traffic) };
             counting.framed(frame.bytes().len());
             let action = from_host(traffic);
@@ -94,12 +100,12 @@ impl Link {
             action
         }));
         let from_client = tokio::spawn(pump(client.read, to_host.clone(), record(Origin::Client, Side::Host)));
-        Link { to_host, to_client, from_client: from_client.abort_handle(), intake, is_controller }
+        RecordedConnection { to_host, to_client, from_client: from_client.abort_handle(), host_reader, is_controller }
     }
 
     /// For a host that has missed a deadline: records it if the cause is a frame that it has not finished.
     pub fn notice_unfinished_frame(&self, recorder: &Recorder, id: HostId) {
-        if self.intake.is_inside_a_frame() {
+        if self.host_reader.is_inside_a_frame() {
             let (to, problem) = (Side::Client, "a frame was left unfinished".to_owned());
             recorder.record(id, Origin::Host, Event::Invalid { to, problem, bytes: String::new(), cut_short: false });
         }

@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use uuid::Uuid;
 
 use super::*;
-use crate::client::ledger::Ledger;
+use crate::client::request_table::RequestTable;
 use crate::client::{Abort, Refusal, Reuse, Status, Taint};
 use crate::wire::{Node, Reply, RpcError};
 
@@ -43,17 +43,17 @@ fn each_response_has_its_status_and_taint() {
         (false, false, "passed", Err(error(-32602)), rejected(-32602), None),
     ] {
         let row = format!("{drain} {stop} {state} {response:?}");
-        let mut ledger = Ledger::new(drain, false);
-        let id = ledger.begin(RunId::random()).unwrap();
-        assert!(!stop || ledger.stop(id));
-        ledger.keep(id, [result("a", state)], vec![]);
-        let outcome = ledger.answer(id, response).unwrap();
+        let mut requests = RequestTable::new(drain, false);
+        let id = requests.begin(RunId::random()).unwrap();
+        assert!(!stop || requests.stop(id));
+        requests.keep(id, [result("a", state)], vec![]);
+        let outcome = requests.answer(id, response).unwrap();
         assert_eq!(
             (outcome.status, outcome.reuse),
             (status, taint.clone().map_or(if drain { Reuse::Reusable } else { Reuse::Unknown }, Reuse::No)),
             "{row}"
         );
-        assert_eq!(ledger.begin(RunId::random()).err(), taint.map(Refusal::Tainted), "{row}");
+        assert_eq!(requests.begin(RunId::random()).err(), taint.map(Refusal::Tainted), "{row}");
     }
 }
 
@@ -93,34 +93,34 @@ proptest! {
 
     #[test]
     fn a_run_starts_only_when_it_is_safe_and_ends_once_with_its_own_results(drain: bool, overlap: bool, steps in steps()) {
-        let mut ledger = Ledger::new(drain, overlap);
+        let mut requests = RequestTable::new(drain, overlap);
         let (mut ids, mut pending, mut spoiled) = (BTreeMap::new(), BTreeMap::<i64, Pending>::new(), false);
         for (number, (step, run)) in steps.into_iter().enumerate() {
             let (run_id, id) = (RunId(Uuid::from_u128(run)), ids.get(&run).copied().unwrap_or(0));
             match step {
                 Step::Begin => {
                     let is_clear = pending.values().all(|it| overlap && !it.stopped && !it.unwatched);
-                    let admitted = ledger.begin(run_id).ok();
+                    let admitted = requests.begin(run_id).ok();
                     prop_assert_eq!(admitted.is_some(), is_clear && !spoiled && id == 0);
                     ids.extend(admitted.map(|id| (run, id)));
                     pending.extend(admitted.map(|id| (id, Pending::default())));
                     prop_assert_eq!(ids.values().filter(|&&id| id > 1).collect::<BTreeSet<_>>().len(), ids.len());
                 }
                 Step::Stop => {
-                    prop_assert_eq!(ledger.stop(id), pending.get(&id).is_some_and(|it| !it.stopped));
+                    prop_assert_eq!(requests.stop(id), pending.get(&id).is_some_and(|it| !it.stopped));
                     pending.entry(id).and_modify(|it| it.stopped = true);
                 }
                 Step::CancelWait => {
-                    ledger.cancel_wait(id);
+                    requests.cancel_wait(id);
                     pending.entry(id).and_modify(|it| it.unwatched = true);
                 }
                 Step::Update => {
-                    prop_assert_eq!(ledger.route(&run_id.to_string()), pending.contains_key(&id).then_some(id));
-                    ledger.keep(id, [result(&number.to_string(), "passed")], vec![]);
+                    prop_assert_eq!(requests.route(&run_id.to_string()), pending.contains_key(&id).then_some(id));
+                    requests.keep(id, [result(&number.to_string(), "passed")], vec![]);
                     pending.entry(id).and_modify(|it| it.results.push(number.to_string()));
                 }
                 Step::Answer { reusable } => {
-                    let (outcome, run) = (ledger.answer(id, says("completed", reusable)), pending.remove(&id));
+                    let (outcome, run) = (requests.answer(id, says("completed", reusable)), pending.remove(&id));
                     prop_assert_eq!(outcome.is_some(), run.is_some());
                     let Some((outcome, run)) = outcome.zip(run) else { continue };
                     spoiled |= if drain { !reusable } else { run.stopped };
@@ -129,7 +129,7 @@ proptest! {
                     prop_assert_eq!(uids(&outcome), run.results);
                 }
                 Step::Abort => {
-                    for (id, outcome) in ledger.abort(&Abort::Discarded) {
+                    for (id, outcome) in requests.abort(&Abort::Discarded) {
                         prop_assert_eq!(uids(&outcome), pending.remove(&id).unwrap().results);
                         prop_assert_eq!(outcome.status, Status::Aborted(Abort::Discarded));
                     }

@@ -9,7 +9,7 @@ use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use crate::contract::driver::HostId;
-use crate::contract::fixture::{Code, Marker, Phase, Role};
+use crate::contract::fixture::{CodeKind, FixtureEvent, Phase, Role};
 use crate::contract::verdict::Seq;
 use crate::history::{Event, Intervention, Origin, Recorder};
 use crate::wire::{Listener, Stream};
@@ -17,7 +17,7 @@ use crate::wire::{Listener, Stream};
 const MAX_MARKER_BYTES: u64 = 16 << 10;
 
 /// The control channel of one host.
-pub(super) struct Stage {
+pub(super) struct ControlChannel {
     recorder: Recorder,
     host: HostId,
     pub(super) token: String,
@@ -27,27 +27,28 @@ pub(super) struct Stage {
 #[derive(Default)]
 struct Script {
     /// The roles that code of each kind will get, in order of arrival.
-    roles: HashMap<Code, VecDeque<Role>>,
+    roles: HashMap<CodeKind, VecDeque<Role>>,
     /// The same for code of one kind and name. These come first.
-    roles_by_name: HashMap<(Code, String), VecDeque<Role>>,
+    roles_by_name: HashMap<(CodeKind, String), VecDeque<Role>>,
     /// The role of each span, and whether its token has fired.
     cast: HashMap<u32, (Role, bool)>,
-    holds_finally: bool,
+    pauses_finally: bool,
     held: Vec<Held>,
 }
 
 /// A marker that has not been acknowledged. Dropping this acknowledges it.
 struct Held {
     seq: Seq,
-    marker: Marker,
+    marker: FixtureEvent,
     role: Role,
     _acknowledge: oneshot::Sender<()>,
 }
 
-impl Stage {
-    pub(super) fn open(recorder: Recorder, host: HostId, listener: Listener) -> Arc<Stage> {
-        let stage = Arc::new(Stage { recorder, host, token: Uuid::new_v4().to_string(), script: Mutex::default() });
-        let accepting = stage.clone();
+impl ControlChannel {
+    pub(super) fn open(recorder: Recorder, host: HostId, listener: Listener) -> Arc<ControlChannel> {
+        let control_channel =
+            Arc::new(ControlChannel { recorder, host, token: Uuid::new_v4().to_string(), script: Mutex::default() });
+        let accepting = control_channel.clone();
         tokio::spawn(async move {
             loop {
                 match listener.accept().await {
@@ -56,24 +57,24 @@ impl Stage {
                 }
             }
         });
-        stage
+        control_channel
     }
 
     /// Sets the roles that the next pieces of code of one kind get. Any further ones pass.
-    pub(super) fn cast(&self, code: Code, roles: impl IntoIterator<Item = Role>) {
+    pub(super) fn assign_roles(&self, code: CodeKind, roles: impl IntoIterator<Item = Role>) {
         self.script().roles.insert(code, roles.into_iter().collect());
     }
 
-    pub(super) fn assign_by_name(&self, code: Code, name: &str, roles: impl IntoIterator<Item = Role>) {
+    pub(super) fn assign_by_name(&self, code: CodeKind, name: &str, roles: impl IntoIterator<Item = Role>) {
         self.script().roles_by_name.insert((code, name.to_owned()), roles.into_iter().collect());
     }
 
-    pub(super) fn hold_finally(&self) {
-        self.script().holds_finally = true;
+    pub(super) fn pause_finally(&self) {
+        self.script().pauses_finally = true;
     }
 
     /// Acknowledges the held markers that match.
-    pub(super) fn release(&self, matches: impl Fn(&Marker, Role) -> bool) {
+    pub(super) fn resume(&self, matches: impl Fn(&FixtureEvent, Role) -> bool) {
         for held in self.script().held.extract_if(.., |held| matches(&held.marker, held.role)) {
             self.recorder.record(self.host, Origin::Harness, Event::Released(held.seq));
             self.note_crash(held.role);
@@ -81,22 +82,22 @@ impl Stage {
     }
 
     /// Acknowledges the marker that has been held the longest.
-    pub(super) fn release_first(&self) {
+    pub(super) fn resume_first(&self) {
         let first = self.script().held.first().map(|held| held.marker.span);
-        self.release(|marker, _| Some(marker.span) == first);
+        self.resume(|marker, _| Some(marker.span) == first);
     }
 
     /// Releases everything, and forgets the roles that have not been handed out.
-    pub(super) fn release_all(&self) {
-        self.release(|_, _| true);
+    pub(super) fn resume_all(&self) {
+        self.resume(|_, _| true);
         let mut script = self.script();
         script.roles.clear();
         script.roles_by_name.clear();
-        script.holds_finally = false;
+        script.pauses_finally = false;
     }
 
     /// Serves one connection. One that does not know the token is no fixture, and is dropped.
-    async fn serve(self: Arc<Stage>, Stream { read, mut write }: Stream) -> Option<()> {
+    async fn serve(self: Arc<ControlChannel>, Stream { read, mut write }: Stream) -> Option<()> {
         let mut read = BufReader::with_capacity(512, read);
         loop {
             let mut line = String::new();
@@ -109,7 +110,7 @@ impl Stage {
         }
     }
 
-    fn receive(&self, marker: Marker) -> (Role, oneshot::Receiver<()>) {
+    fn receive(&self, marker: FixtureEvent) -> (Role, oneshot::Receiver<()>) {
         let mut script = self.script();
         if marker.phase == Phase::Started {
             let by_name =
@@ -122,8 +123,8 @@ impl Stage {
         let (role, signalled) = (*role, *signalled);
         let held = match marker.phase {
             Phase::Working if role == Role::AwaitsToken => !signalled,
-            Phase::Working => role.is_held() && marker.code != Code::Startup,
-            Phase::Finally => script.holds_finally,
+            Phase::Working => role.is_paused() && marker.code != CodeKind::Startup,
+            Phase::Finally => script.pauses_finally,
             _ => false,
         };
         let seq =

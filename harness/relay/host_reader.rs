@@ -13,19 +13,19 @@ const STALL_BYTES: usize = 16 << 10;
 
 /// Knows whether a host is in the middle of a frame, and can keep it there.
 #[derive(Clone, Debug, Default)]
-pub struct Intake(Arc<Mutex<State>>);
+pub struct HostReader(Arc<Mutex<ReaderState>>);
 
 #[derive(Debug, Default)]
-struct State {
+struct ReaderState {
     /// How many bytes the host has sent since its last whole frame.
     unframed: usize,
     stalls: bool,
     stalled: Option<Waker>,
 }
 
-struct Reader<R>(R, Intake);
+struct CountingReader<R>(R, HostReader);
 
-impl Intake {
+impl HostReader {
     /// Stops reading in the next long frame, so that the host's write cannot end.
     pub fn stall_in_a_long_frame(&self) {
         self.state().stalls = true;
@@ -49,7 +49,7 @@ impl Intake {
     }
 
     pub(super) fn reader<R: AsyncRead + Unpin>(&self, socket: R) -> impl AsyncRead + Unpin + use<R> {
-        Reader(socket, self.clone())
+        CountingReader(socket, self.clone())
     }
 
     /// Notes that this many of the bytes that were read have made a frame.
@@ -57,15 +57,15 @@ impl Intake {
         self.state().unframed -= bytes;
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, ReaderState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl<R: AsyncRead + Unpin> AsyncRead for Reader<R> {
+impl<R: AsyncRead + Unpin> AsyncRead for CountingReader<R> {
     fn poll_read(self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
-        let Reader(socket, intake) = self.get_mut();
-        let mut state = intake.state();
+        let CountingReader(socket, host_reader) = self.get_mut();
+        let mut state = host_reader.state();
         let allowed = if state.stalls { STALL_BYTES.saturating_sub(state.unframed) } else { usize::MAX };
         if allowed == 0 {
             state.stalled = Some(context.waker().clone());

@@ -6,13 +6,13 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 use super::Frame;
 
-/// How much may wait in the queue before [`Outlet::has_room`] waits too.
+/// How much may wait in the queue before [`FrameWriter::has_room`] waits too.
 const ROOM_BYTES: usize = 1 << 20;
 
 /// A queue of writes to one stream. The stream is shut down once the last clone is gone.
 #[derive(Clone, Debug)]
-pub struct Outlet {
-    queue: mpsc::UnboundedSender<Step>,
+pub struct FrameWriter {
+    queue: mpsc::UnboundedSender<QueuedWrite>,
     progress: watch::Sender<Progress>,
 }
 
@@ -23,7 +23,7 @@ pub struct Pause {
 }
 
 #[derive(Debug)]
-enum Step {
+enum QueuedWrite {
     Write(Bytes),
     Wait(oneshot::Receiver<()>),
     Close,
@@ -35,16 +35,16 @@ struct Progress {
     ended: Option<String>,
 }
 
-impl Outlet {
+impl FrameWriter {
     /// Starts the task that writes to `stream`.
-    pub fn new(stream: impl AsyncWrite + Send + Unpin + 'static) -> Outlet {
+    pub fn new(stream: impl AsyncWrite + Send + Unpin + 'static) -> FrameWriter {
         let (queue, steps) = mpsc::unbounded_channel();
         let progress = watch::Sender::new(Progress::default());
         tokio::spawn(write_all(stream, steps, progress.clone()));
-        Outlet { queue, progress }
+        FrameWriter { queue, progress }
     }
 
-    /// Queues a frame. A failure to write it shows in [`Outlet::ended`].
+    /// Queues a frame. A failure to write it shows in [`FrameWriter::ended`].
     pub fn send(&self, frame: &Frame) {
         self.send_bytes(frame.bytes());
     }
@@ -52,19 +52,19 @@ impl Outlet {
     /// Queues bytes as one write.
     pub fn send_bytes(&self, bytes: Bytes) {
         self.progress.send_modify(|progress| progress.queued_bytes += bytes.len());
-        let _ = self.queue.send(Step::Write(bytes));
+        let _ = self.queue.send(QueuedWrite::Write(bytes));
     }
 
     /// Holds back later writes.
     pub fn pause(&self) -> Pause {
         let (_resume, resumed) = oneshot::channel();
-        let _ = self.queue.send(Step::Wait(resumed));
+        let _ = self.queue.send(QueuedWrite::Wait(resumed));
         Pause { _resume }
     }
 
     /// Shuts the stream down after what is queued. Later writes are dropped.
     pub fn close(&self) {
-        let _ = self.queue.send(Step::Close);
+        let _ = self.queue.send(QueuedWrite::Close);
     }
 
     /// Resolves once the queue is short, or will never be written.
@@ -83,17 +83,17 @@ impl Outlet {
 
 async fn write_all(
     mut stream: impl AsyncWrite + Unpin,
-    mut steps: mpsc::UnboundedReceiver<Step>,
+    mut steps: mpsc::UnboundedReceiver<QueuedWrite>,
     progress: watch::Sender<Progress>,
 ) {
     let reason = loop {
         match steps.recv().await {
-            Some(Step::Write(bytes)) => match stream.write_all(&bytes).await {
+            Some(QueuedWrite::Write(bytes)) => match stream.write_all(&bytes).await {
                 Ok(()) => progress.send_modify(|progress| progress.queued_bytes -= bytes.len()),
                 Err(error) => break error.to_string(),
             },
-            Some(Step::Wait(resumed)) => drop(resumed.await),
-            Some(Step::Close) | None => break "the connection was closed".to_owned(),
+            Some(QueuedWrite::Wait(resumed)) => drop(resumed.await),
+            Some(QueuedWrite::Close) | None => break "the connection was closed".to_owned(),
         }
     };
     let _ = stream.shutdown().await;

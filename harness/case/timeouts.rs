@@ -8,22 +8,22 @@ use crate::history::{History, Recorder, Wait};
 
 /// The deadlines for one target.
 #[derive(Clone, Copy, Debug)]
-pub struct Pace {
+pub struct Timeouts {
     /// How long to watch for something that must not happen, or need not.
     pub watch: Duration,
     /// How long to wait for something that is owed.
     pub patience: Duration,
 }
 
-impl Pace {
+impl Timeouts {
     /// For a .NET host. The watch outlasts MTP's 200 ms batches and the thread pool's 500 ms starvation
     /// check.
-    pub const DOTNET: Pace = Pace { watch: Duration::from_secs(1), patience: Duration::from_secs(10) };
+    pub const DOTNET: Timeouts = Timeouts { watch: Duration::from_secs(1), patience: Duration::from_secs(10) };
     /// For a host that has no timers and no runtime to start.
-    pub const NATIVE: Pace = Pace { watch: Duration::from_millis(100), patience: Duration::from_secs(2) };
+    pub const NATIVE: Timeouts = Timeouts { watch: Duration::from_millis(100), patience: Duration::from_secs(2) };
 
     /// For a host under a debugger, which may take as long as it likes over whatever it must do.
-    pub const DEBUGGED: Pace = Pace { patience: Duration::from_hours(20), ..Pace::DOTNET };
+    pub const DEBUGGED: Timeouts = Timeouts { patience: Duration::from_hours(20), ..Timeouts::DOTNET };
 
     fn of(self, wait: Wait) -> Duration {
         match wait {

@@ -11,18 +11,18 @@ pub(super) const HANDSHAKE: i64 = 1;
 
 /// What one connection has promised and is owed.
 #[derive(Debug)]
-pub(super) struct Ledger {
+pub(super) struct RequestTable {
     drain: bool,
     overlap: bool,
     last_id: i64,
     used: HashSet<RunId>,
-    pending: BTreeMap<i64, Entry>,
+    pending: BTreeMap<i64, PendingRequest>,
     taint: Option<Taint>,
 }
 
 /// A request that has not been answered.
 #[derive(Debug)]
-struct Entry {
+struct PendingRequest {
     run_id: RunId,
     stop_sent: bool,
     wait_cancelled: bool,
@@ -30,9 +30,9 @@ struct Entry {
     artifacts: Vec<Attachment>,
 }
 
-impl Ledger {
-    pub(super) fn new(drain: bool, overlap: bool) -> Ledger {
-        Ledger { drain, overlap, last_id: HANDSHAKE, used: HashSet::new(), pending: BTreeMap::new(), taint: None }
+impl RequestTable {
+    pub(super) fn new(drain: bool, overlap: bool) -> RequestTable {
+        RequestTable { drain, overlap, last_id: HANDSHAKE, used: HashSet::new(), pending: BTreeMap::new(), taint: None }
     }
 
     /// Admits a run, and gives it a request ID.
@@ -48,7 +48,8 @@ impl Ledger {
         }
         self.used.insert(run_id);
         self.last_id += 1;
-        let entry = Entry { run_id, stop_sent: false, wait_cancelled: false, results: vec![], artifacts: vec![] };
+        let entry =
+            PendingRequest { run_id, stop_sent: false, wait_cancelled: false, results: vec![], artifacts: vec![] };
         self.pending.insert(self.last_id, entry);
         Ok(self.last_id)
     }
@@ -116,7 +117,7 @@ impl Ledger {
         pending.into_iter().map(|(id, entry)| (id, self.outcome(entry, Status::Aborted(cause.clone())))).collect()
     }
 
-    fn taint_without_completion(&self, entry: &Entry) -> Option<Taint> {
+    fn taint_without_completion(&self, entry: &PendingRequest) -> Option<Taint> {
         if self.drain {
             Some(Taint::UnknownState)
         } else if entry.stop_sent {
@@ -127,7 +128,7 @@ impl Ledger {
         }
     }
 
-    fn outcome(&self, entry: Entry, status: Status) -> Outcome {
+    fn outcome(&self, entry: PendingRequest, status: Status) -> Outcome {
         let untainted = if self.drain { Reuse::Reusable } else { Reuse::Unknown };
         let reuse = self.taint.clone().map_or(untainted, Reuse::No);
         Outcome { run_id: entry.run_id, status, reuse, results: entry.results, artifacts: entry.artifacts, exit: None }
