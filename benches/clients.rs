@@ -5,11 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::Instant;
 
 use mtp_conformance::client::{self, Host, Options, Request};
-use mtp_conformance::contract::fixture::Test;
-use mtp_conformance::history::{Header, Recorder};
+use mtp_conformance::internals::{ByteLimit, Header, Official, RecordedConnection, Recorder, Test};
 use mtp_conformance::process::{Group, Launch};
-use mtp_conformance::relay::{ByteLimit, RecordedConnection};
-use mtp_conformance::targets::Official;
 use mtp_conformance::wire::{RunId, Selected, Stream};
 
 use crate::host::{self, Mode};

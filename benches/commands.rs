@@ -4,8 +4,7 @@ use std::fs;
 use std::process::Command;
 use std::time::Instant;
 
-use mtp_conformance::report::{OutDir, RunReport};
-use mtp_conformance::targets::Project;
+use mtp_conformance::internals::{OutDir, Project, RunReport};
 
 use crate::host::{self, Mode};
 use crate::rig::{MSTEST, Result, Rig, Rounds, SUITE};

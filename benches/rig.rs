@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::process::Command;
 
-use mtp_conformance::targets::{BuildOptions, Builder, Built};
+use mtp_conformance::internals::{BuildOptions, Builder, Built};
 use tempfile::TempDir;
 
 use crate::usage::Usage;

@@ -2,10 +2,9 @@
 
 use std::time::Instant;
 
-use mtp_conformance::case::{self, Case, Client, ScenarioHost, Setup, Walk};
-use mtp_conformance::contract::fixture::{CodeKind, Role};
-use mtp_conformance::report::OutDir;
-use mtp_conformance::suite::TargetAndClient;
+use mtp_conformance::internals::{
+    Case, Client, CodeKind, OutDir, Role, ScenarioHost, Setup, TargetAndClient, Walk, case,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::rig::{Result, Rig, Rounds};

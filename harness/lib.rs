@@ -1,22 +1,32 @@
-//! The cancel-and-drain contract for Microsoft Testing Platform hosts, and its conformance harness.
+//! The cancel-and-drain contract for Microsoft Testing Platform hosts: a [`client`] library that meets it and, with the
+//! default feature `harness`, the conformance harness.
 
-pub mod case;
-pub mod check;
-pub mod cli;
 pub mod client;
-pub mod contract;
-pub mod drain;
-pub mod history;
-pub mod judge;
 pub mod process;
-pub mod reference;
-pub mod relay;
-pub mod report;
-#[path = "../scenarios/mod.rs"]
-pub mod scenarios;
-pub mod selftest;
-pub mod suite;
-pub mod tap;
-pub mod targets;
-pub mod text;
 pub mod wire;
+
+cfg_select! {
+    feature = "harness" => {
+        #[doc(hidden)]
+        pub mod cli;
+        #[doc(hidden)]
+        pub mod internals;
+        #[path = "../scenarios/mod.rs"]
+        mod scenarios;
+        mod case;
+        mod check;
+        mod contract;
+        mod drain;
+        mod history;
+        mod judge;
+        mod reference;
+        mod relay;
+        mod report;
+        mod selftest;
+        mod suite;
+        mod tap;
+        mod targets;
+        mod text;
+    }
+    _ => {}
+}

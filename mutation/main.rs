@@ -16,7 +16,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use clap::Parser;
-use mtp_conformance::suite::in_parallel;
+use mtp_conformance::internals::in_parallel;
 
 use crate::invisible::Invisible;
 use crate::sites::{Assemblies, Site};

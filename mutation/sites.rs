@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
+use mtp_conformance::internals::{BuildOptions, Builder, Project};
 use mtp_conformance::process::{Group, Launch};
-use mtp_conformance::targets::{BuildOptions, Builder, Project};
 use serde::Deserialize;
 
 use crate::Result;

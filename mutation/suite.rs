@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use mtp_conformance::internals::{CaseReport, RunReport};
 use mtp_conformance::process::Group;
-use mtp_conformance::report::{CaseReport, RunReport};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;

@@ -4,12 +4,10 @@ use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use mtp_conformance::case::Walk;
-use mtp_conformance::report::{CaseStatus, OutDir, terminal};
-use mtp_conformance::scenarios;
-use mtp_conformance::suite::snapshots::Snapshots;
-use mtp_conformance::suite::{self, ClientChoice, Pairing, SelectedCase, Selection, Session};
-use mtp_conformance::targets::{self, Builder, Official};
+use mtp_conformance::internals::{
+    BuildOptions, Builder, CaseStatus, ClientChoice, Official, OutDir, Pairing, SelectedCase, Selection, Session,
+    Snapshots, Target, Walk, default_jobs, failure, matrix, scenarios,
+};
 use tokio_util::sync::CancellationToken;
 
 const HARNESS: &str = env!("CARGO_BIN_EXE_mtp-conformance");
@@ -27,7 +25,7 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
         diagnosis: Default::default(),
         harness: HARNESS.into(),
     };
-    Session::new(selection, Builder::new(targets::BuildOptions { harness: HARNESS.into(), ..Default::default() }))
+    Session::new(selection, Builder::new(BuildOptions { harness: HARNESS.into(), ..Default::default() }))
 });
 /// Each pairing is built when the first test needs it.
 static BUILT: LazyLock<Vec<OnceLock<Result<(), String>>>> = LazyLock::new(|| vec![OnceLock::new(); pairings().len()]);
@@ -35,7 +33,7 @@ static OUT: OnceLock<Result<OutDir, String>> = OnceLock::new();
 
 fn main() -> Result<std::process::ExitCode, Box<dyn std::error::Error>> {
     let mut arguments = Arguments::from_args();
-    arguments.test_threads.get_or_insert_with(suite::default_jobs);
+    arguments.test_threads.get_or_insert_with(default_jobs);
     let trials = SESSION.cases().into_iter().map(|case| {
         let subject = SESSION.subject_of(case);
         let name = format!("{}::{}::{}", subject.target, subject.client, case.scenario.name);
@@ -55,9 +53,9 @@ fn main() -> Result<std::process::ExitCode, Box<dyn std::error::Error>> {
 
 fn pairings() -> Vec<Pairing> {
     let official = ClientChoice::Official(Official::default());
-    let builtin = targets::matrix().into_iter().map(|target| (target, ClientChoice::Builtin));
+    let builtin = matrix().into_iter().map(|target| (target, ClientChoice::Builtin));
     let all = builtin.chain(official.default_targets().into_iter().map(|target| (target, official.clone())));
-    let pairing = |(target, client): (targets::Target, ClientChoice)| {
+    let pairing = |(target, client): (Target, ClientChoice)| {
         let option =
             if client == ClientChoice::Builtin { String::new() } else { format!(" --client {}", client.name()) };
         Pairing { rerun: format!("scripts/run --target {target}{option}"), target, client }
@@ -75,7 +73,7 @@ fn test(case: &SelectedCase, name: &str) -> Result<(), Failed> {
     let played = SESSION.play(case, (out, 1), &CancellationToken::new())?.ok_or("the case did not run")?;
     match SESSION.decided(played, Some(&SNAPSHOTS)) {
         case if case.status == CaseStatus::Failed => {
-            Err(anstream::adapter::strip_str(&terminal::failure(&case, out.path())).into())
+            Err(anstream::adapter::strip_str(&failure(&case, out.path())).into())
         }
         _ => Ok(()),
     }

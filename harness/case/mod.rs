@@ -22,7 +22,6 @@ pub use self::client::Client;
 use self::client::{CaseHosts, RunningDriver};
 pub use self::diagnosis::Diagnosis;
 pub use self::host::{RunPlan, ScenarioHost};
-pub use self::inbox::Reaction;
 pub use self::play::{Setup, Walk, play};
 use self::resources::HostResources;
 pub use self::run::ScenarioRun;

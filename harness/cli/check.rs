@@ -9,9 +9,10 @@ use crate::case::Case;
 use crate::check::{App, EXERCISES, HOW_TO_ENABLE, Plan, SCENARIO};
 use crate::contract::clause::Clause;
 use crate::contract::verdict::Verdict;
-use crate::report::{BUILTIN, CaseReport, CaseStatus, OutDir, Provenance, RunReport, plain};
+use crate::report::{BUILTIN, CaseReport, CaseStatus, OutDir, RunReport, plain};
 use crate::suite::decision::{self, Expectation};
 use crate::suite::{SuiteError, TargetAndClient};
+use crate::targets::Provenance;
 
 use super::console::{print, status};
 use super::run::quoted;

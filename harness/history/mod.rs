@@ -11,10 +11,9 @@ mod messages;
 mod recorder;
 mod view;
 
-pub use event::{Classification, Event, FORMAT, Header, Intervention, Origin, Record, Side, Step, Wait};
+pub use event::{Classification, Event, Header, Intervention, Origin, Side, Step, Wait};
 pub use facts::{
-    CallOutcome, CodeSpan, History, InvalidFrame, Method, RecordedCall, RecordedHost, RecordedRequest,
-    RecordedResponse, RecordedResult, Uid,
+    CallOutcome, CodeSpan, History, Method, RecordedCall, RecordedHost, RecordedResponse, RecordedResult, Uid,
 };
 pub use load::{LoadError, MAX_LINE_BYTES};
 pub use recorder::Recorder;

@@ -9,7 +9,8 @@ use super::file::folder_of;
 use super::out_dir::inside;
 use super::text::list;
 use super::totals::name;
-use super::{OutDir, Provenance, ReportError, RunReport, Shard, plain};
+use super::{OutDir, ReportError, RunReport, Shard, plain};
+use crate::targets::Provenance;
 
 struct SavedShard {
     dir: PathBuf,

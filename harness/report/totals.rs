@@ -5,9 +5,10 @@ use std::fmt;
 
 use super::result::{CaseResult, tally};
 use super::text::list;
-use super::{BUILTIN, CaseReport, Package, Provenance, RunReport};
+use super::{BUILTIN, CaseReport, RunReport};
 use crate::contract::clause::Clause;
 use crate::contract::verdict::{Ruling, Verdict};
+use crate::targets::{Package, Provenance};
 
 /// One target, through one client.
 pub(super) struct TargetCases<'a> {

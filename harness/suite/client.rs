@@ -6,7 +6,8 @@ use std::path::Path;
 use super::SuiteError;
 use crate::case::Client;
 use crate::process::Launch;
-use crate::report::{BUILTIN, Provenance};
+use crate::report::BUILTIN;
+use crate::targets::Provenance;
 use crate::targets::{self, Builder, Official, Target};
 use crate::text::suggestion;
 

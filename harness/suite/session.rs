@@ -14,8 +14,9 @@ use super::snapshots::Snapshots;
 use super::{ClientChoice, SuiteError, TargetAndClient};
 use crate::case::{Diagnosis, Setup, Timeouts, Walk};
 use crate::contract::clause::Capability;
-use crate::report::{CaseReport, OutDir, Provenance, RunReport, Shard};
+use crate::report::{CaseReport, OutDir, RunReport, Shard};
 use crate::scenarios::{RANDOM_WALK, Scenario};
+use crate::targets::Provenance;
 use crate::targets::{Builder, Overlay, Target};
 
 /// What to run, and what to expect of it.

@@ -15,9 +15,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
+use super::Package;
 use super::TargetError;
 use super::error::At;
-use crate::report::Package;
 
 /// What MSBuild takes for syntax, even in the path of a project.
 const MSBUILD_SPECIAL: &str = r#";%'"*?\"#;

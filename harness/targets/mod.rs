@@ -8,10 +8,12 @@ mod family;
 mod feed;
 mod host;
 mod inputs;
+pub mod name;
 mod nuget_config;
 mod official;
 mod overlay;
 mod project;
+mod provenance;
 mod restore;
 mod sdk;
 mod target;
@@ -30,12 +32,12 @@ pub use self::nuget_config::feeds_of_checkout;
 pub use self::official::Official;
 pub use self::overlay::Overlay;
 pub use self::project::{BuiltProject, Project};
+pub use self::provenance::{Package, Provenance};
 use self::sdk::Sdk;
 pub(crate) use self::sdk::any_dotnet;
 pub use self::target::{Target, defaults, matrix, official_defaults};
-pub use self::version::{InvalidVersion, NuGetVersion};
+pub use self::version::NuGetVersion;
 use crate::process::Launch;
-use crate::report::Provenance;
 
 /// The target that is part of the harness, and needs no SDK.
 const REFERENCE: &str = "reference";

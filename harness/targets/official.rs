@@ -9,8 +9,8 @@ use sha2::{Digest, Sha512};
 use super::error::At;
 use super::family::FIXTURES;
 use super::{Builder, CHECKOUT, NuGetVersion, Project, TargetError, target};
+use super::{Package, Provenance};
 use crate::process::Launch;
-use crate::report::{Package, Provenance};
 
 const NAME: &str = "official";
 pub(super) const PACKAGE: &str = "Microsoft.Testing.Platform.ServerMode.Client.Sources";

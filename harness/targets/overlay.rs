@@ -11,12 +11,12 @@ use std::path::{Path, PathBuf};
 use data_encoding::BASE64;
 use sha2::{Digest, Sha512};
 
+use super::Package;
 use super::cache::{Cache, Work};
 use super::error::At;
 use super::host::{APP, EMPTY};
 use super::{Builder, Built, Project, TargetError};
 use crate::process::Group;
-use crate::report::Package;
 
 const LOAD_CHECK: &str = "LoadCheck";
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use include_dir::Dir;
 use quick_xml::escape::escape;
 
+use super::Provenance;
 use super::TargetError;
 use super::cache::{Cache, CacheEntry, CacheKey, Work, stamp};
 use super::dotnet::{self, Dotnet};
@@ -15,7 +16,6 @@ use super::feed::{self, Feed, Feeds};
 use super::restore::{self, Restored};
 use super::sdk::Sdk;
 use crate::process::Launch;
-use crate::report::Provenance;
 
 const SOLUTION: &str = "all.slnx";
 

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::Package;
 use super::cache::{Cache, CacheKey};
 use super::dotnet::{self, Dotnet, Failure};
 use super::error::At;
 use super::feed::{self, Feeds};
 use super::sdk::Sdk;
 use super::{NuGetVersion, TargetError};
-use crate::report::Package;
 
 /// A project that only fetches packages.
 const FETCH: &str = "fetch/fetch.csproj";

@@ -2,9 +2,7 @@
 
 use std::fs;
 
-use mtp_conformance::contract::clause::{Class, Clause, Needs};
-use mtp_conformance::contract::verdict::Verdict;
-use mtp_conformance::report::CaseStatus;
+use mtp_conformance::internals::{CaseStatus, Class, Clause, Needs, Verdict};
 
 use crate::checked::with;
 use crate::host::{Mode, TESTS};

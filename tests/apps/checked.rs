@@ -2,9 +2,7 @@
 
 use std::process::Command;
 
-use mtp_conformance::contract::clause::Clause;
-use mtp_conformance::contract::verdict::Verdict;
-use mtp_conformance::report::CaseReport;
+use mtp_conformance::internals::{CaseReport, Clause, Verdict};
 
 use crate::host::Mode;
 use crate::support::Sandbox;

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use mtp_conformance::contract::clause::Clause;
-use mtp_conformance::contract::verdict::Verdict;
+use mtp_conformance::internals::{Clause, Verdict};
 
 use crate::checked::with;
 use crate::support::{Sandbox, assert_has, exits_with};

@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 use std::{fs, iter};
 
 use fastrand::Rng;
-use mtp_conformance::contract::verdict::Verdict;
-use mtp_conformance::history::{History, LoadError, MAX_LINE_BYTES};
-use mtp_conformance::judge::judge;
+use mtp_conformance::internals::{History, LoadError, MAX_LINE_BYTES, Verdict, judge};
 use mtp_conformance::wire::{Frame, FrameReader, MAX_BODY_BYTES, MAX_HEADER_BYTES, Message};
 use tokio::io::{AsyncRead, AsyncReadExt};
 

@@ -173,7 +173,7 @@ fn start_family(mode: Mode, port: &str) -> io::Result<()> {
 fn forge_marker() -> io::Result<()> {
     let marker = r#"{"span":1,"code":"test","name":"Slot1","phase":"started","outcome":"passed","mutant":0,"child":0}"#;
     for line in [format!("{} {marker}\n", uuid::Uuid::new_v4()).into_bytes(), vec![0xff; 100_000]] {
-        let mut control = connect(env::var(mtp_conformance::contract::fixture::PORT_VARIABLE).unwrap())?;
+        let mut control = connect(env::var(mtp_conformance::internals::PORT_VARIABLE).unwrap())?;
         if control.write_all(&line).and_then(|()| control.read(&mut [0])).is_ok_and(|length| length > 0) {
             exit(9);
         }

@@ -4,14 +4,12 @@ use std::fs;
 use std::time::Duration;
 
 use libtest_mimic::Trial;
-use mtp_conformance::case::{Case, Setup, Timeouts};
-use mtp_conformance::check::{self, Plan};
-use mtp_conformance::contract::clause::Clause::{self, *};
-use mtp_conformance::contract::verdict::Verdict;
+use mtp_conformance::internals::Clause::{self, *};
+use mtp_conformance::internals::{
+    Case, CaseReport, CaseStatus, Expectation, OutDir, Plan, SCENARIO, Setup, TargetAndClient, Timeouts, Verdict,
+    decide,
+};
 use mtp_conformance::process::MAX_LOG_BYTES;
-use mtp_conformance::report::{CaseReport, CaseStatus, OutDir};
-use mtp_conformance::suite::TargetAndClient;
-use mtp_conformance::suite::decision::{self, Expectation};
 use tokio_util::sync::CancellationToken;
 
 use crate::checked::with;
@@ -84,9 +82,9 @@ fn play(sandbox: &Sandbox, mode: Mode, route: Route) -> CaseReport {
         Route::Check => plan.play(case).await,
     };
     let subject = TargetAndClient { target: "host".to_owned(), client: "builtin".to_owned(), rerun: String::new() };
-    let (out, script) = (OutDir::open(sandbox.path("out")).unwrap(), (check::SCENARIO, &[ProcessExits][..], script));
+    let (out, script) = (OutDir::open(sandbox.path("out")).unwrap(), (SCENARIO, &[ProcessExits][..], script));
     let mut case = subject.play_script(&setup, script, (&out, 1), &CancellationToken::new()).unwrap();
-    decision::decide(&mut case, Expectation::Shipped, &[]);
+    decide(&mut case, Expectation::Shipped, &[]);
     case
 }
 

@@ -23,7 +23,7 @@ fn main() -> ExitCode {
     host::serve_if_asked();
     let mut arguments = Arguments::from_args();
     // Most of these tests only wait.
-    arguments.test_threads.get_or_insert_with(mtp_conformance::suite::default_jobs);
+    arguments.test_threads.get_or_insert_with(mtp_conformance::internals::default_jobs);
     let files = [frameworks::trials, hostile::trials, check::trials, tap::trials, orphans::trials, fuzz::trials];
     libtest_mimic::run(&arguments, files.iter().flat_map(|trials| trials()).collect()).exit_code()
 }

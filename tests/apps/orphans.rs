@@ -6,10 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 use std::time::Duration;
 
-use mtp_conformance::case::{self, Case};
-use mtp_conformance::check::Plan;
-use mtp_conformance::history::Header;
-use mtp_conformance::report::CaseStatus;
+use mtp_conformance::internals::{Case, CaseStatus, Header, Plan, case};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tokio_util::sync::CancellationToken;

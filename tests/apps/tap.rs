@@ -8,10 +8,8 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::{fs, thread};
 
-use mtp_conformance::history::{Header, History, Recorder};
+use mtp_conformance::internals::{ByteLimit, CaseStatus, Header, History, RecordedConnection, Recorder, RunReport};
 use mtp_conformance::process::Launch;
-use mtp_conformance::relay::{ByteLimit, RecordedConnection};
-use mtp_conformance::report::{CaseStatus, RunReport};
 use mtp_conformance::wire::proposed::Offer;
 use mtp_conformance::wire::{Frame, RequestId, Stream, encode, method};
 use nix::sys::signal::Signal::{self, *};

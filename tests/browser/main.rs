@@ -10,7 +10,7 @@ mod support;
 use std::io::Write;
 
 use fantoccini::key::Key;
-use mtp_conformance::report::{CaseReport, OutDir, RunReport};
+use mtp_conformance::internals::{CaseReport, OutDir, RunReport};
 use tempfile::TempDir;
 
 use crate::browser::Browser;

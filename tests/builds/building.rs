@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
+use mtp_conformance::internals::{BuildOptions, Builder, Project, Provenance, TargetError};
 use mtp_conformance::process::Launch;
-use mtp_conformance::report::Provenance;
-use mtp_conformance::targets::{BuildOptions, Builder, Project, TargetError};
 use nix::sys::resource::{UsageWho, getrusage};
 use serde::{Deserialize, Serialize};
 

@@ -18,8 +18,8 @@ use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 
 use libtest_mimic::Arguments;
+use mtp_conformance::internals::{BuildOptions, Builder, matrix};
 use mtp_conformance::process::Group;
-use mtp_conformance::targets::{self, BuildOptions, Builder};
 
 use crate::building::{PROBE, finish};
 use crate::feeds::{Package, serve};
@@ -220,7 +220,7 @@ fn a_missing_runtime_is_a_set_up_failure() {
 
 fn names_resolve_in_any_letter_case() {
     let builder = builder(&[]);
-    for target in targets::matrix() {
+    for target in matrix() {
         assert_eq!(builder.resolve(&target.to_string().to_uppercase()).unwrap(), target);
     }
     assert_eq!(builder.resolve("MSTest@4.6.0-DEV+abc").unwrap().to_string(), "mstest@4.6.0-dev");

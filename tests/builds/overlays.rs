@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use mtp_conformance::report::CaseStatus;
-use mtp_conformance::targets::{BuildOptions, Builder};
+use mtp_conformance::internals::{BuildOptions, Builder, CaseStatus};
 
 use crate::support::{Sandbox, assert_has};
 

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use mtp_conformance::suite::snapshots::{Key, Snapshots};
-use mtp_conformance::targets::Official;
+use mtp_conformance::internals::{Key, Official, Snapshots};
 
 use crate::builder;
 use crate::building::PROBE;

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use mtp_conformance::targets::{BuildOptions, Builder, Official, Project};
+use mtp_conformance::internals::{BuildOptions, Builder, Official, Project};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -104,7 +104,7 @@ pub fn preview_sdk(sandbox: &Sandbox) -> PathBuf {
         symlink(program.with_file_name(folder), root.join(folder)).unwrap();
     }
     let sdks = fs::read_dir(program.with_file_name("sdk")).unwrap().flatten().map(|entry| entry.path());
-    let version = |sdk: &PathBuf| sdk.file_name()?.to_str()?.parse::<mtp_conformance::targets::NuGetVersion>().ok();
+    let version = |sdk: &PathBuf| sdk.file_name()?.to_str()?.parse::<mtp_conformance::internals::NuGetVersion>().ok();
     symlink(sdks.max_by_key(version).unwrap(), root.join("sdk").join(PREVIEW_SDK)).unwrap();
     root
 }

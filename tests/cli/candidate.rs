@@ -4,8 +4,7 @@ use std::fs;
 use std::io::{Cursor, Read, Write};
 use std::path::PathBuf;
 
-use mtp_conformance::report::{CaseStatus, RunReport};
-use mtp_conformance::targets::{BuildOptions, Builder, Project};
+use mtp_conformance::internals::{BuildOptions, Builder, CaseStatus, Project, RunReport};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 

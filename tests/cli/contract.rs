@@ -1,8 +1,6 @@
 //! `docs/contract.md` agrees with the code.
 
-use mtp_conformance::contract::clause::{Class, Clause};
-use mtp_conformance::contract::schema;
-use mtp_conformance::targets::{BuildOptions, Builder, Official};
+use mtp_conformance::internals::{BuildOptions, Builder, Class, Clause, Official, check_from_host};
 
 use crate::support::Sandbox;
 
@@ -33,8 +31,8 @@ fn its_map_names_every_proposed_clause_and_no_unknown_one() {
 #[test]
 fn its_example_matches_the_schema() {
     for message in blocks("json") {
-        assert_eq!(schema::check_from_host(message), Ok(()));
-        assert!(schema::check_from_host(&message.replace("\"stopped\"", "\"halted\"")).is_err());
+        assert_eq!(check_from_host(message), Ok(()));
+        assert!(check_from_host(&message.replace("\"stopped\"", "\"halted\"")).is_err());
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
-use mtp_conformance::report::CaseStatus;
+use mtp_conformance::internals::CaseStatus;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 

@@ -1,8 +1,6 @@
 //! Snapshots: a user's own, and what the bundled ones must show.
 
-use mtp_conformance::scenarios;
-use mtp_conformance::suite::snapshots::{Key, Snapshots};
-use mtp_conformance::targets;
+use mtp_conformance::internals::{Key, Snapshots, matrix, scenarios};
 
 use crate::support::Sandbox;
 
@@ -53,7 +51,7 @@ fn no_bundled_snapshot_is_stale_or_excuses_the_built_in_client() {
     let snapshots = Snapshots::bundled();
     assert_eq!(snapshots.problems(), [""; 0]);
     assert!(snapshots.edits_towards(&snapshots.accepting([])).is_empty(), "run --accept would tidy them");
-    for target in targets::matrix() {
+    for target in matrix() {
         for scenario in scenarios::all() {
             let text = bundled(&snapshots, &target.to_string(), &scenario.name);
             assert!(!text.contains("fail client."), "{target} {}:\n{text}", scenario.name);

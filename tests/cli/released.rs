@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use mtp_conformance::report::RunReport;
-use mtp_conformance::targets::{BuildOptions, Builder};
+use mtp_conformance::internals::{BuildOptions, Builder, RunReport};
 use serde_json::Value;
 
 use crate::support::Sandbox;

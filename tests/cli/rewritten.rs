@@ -1,10 +1,8 @@
 //! A real host's history, rewritten as a proxy in front of that host would have made it.
 
-use mtp_conformance::judge::judge;
-use mtp_conformance::report::{CaseReport, CaseStatus, RunReport, compare};
-use mtp_conformance::suite::decision::{self, Expectation};
-use mtp_conformance::suite::snapshots::Snapshots;
-use mtp_conformance::{history::History, report::terminal};
+use mtp_conformance::internals::{
+    CaseReport, CaseStatus, Expectation, History, RunReport, Snapshots, compare, decide, failure, judge,
+};
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, assert_has};
@@ -37,9 +35,9 @@ fn fails_run_and_compare(scenario: &str, proxy: Proxy, shows: &str) {
     let history = behind(proxy, &sandbox.read(&format!("out/{}", baseline.cases[0].history.as_ref().unwrap())));
     let judgement = judge(History::read(history.as_bytes()).unwrap());
     let mut case = CaseReport { judgement, ..baseline.cases[0].clone() };
-    decision::decide(&mut case, Expectation::Snapshot(&Snapshots::bundled()), &[]);
+    decide(&mut case, Expectation::Snapshot(&Snapshots::bundled()), &[]);
     assert_eq!(case.status, CaseStatus::Failed);
-    assert_has(terminal::failure(&case, ""), shows);
+    assert_has(failure(&case, ""), shows);
 
     let candidate = RunReport { cases: vec![case], ..baseline.clone() };
     let comparison = compare(&baseline, &candidate).unwrap();

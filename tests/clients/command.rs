@@ -1,6 +1,6 @@
 //! `--client COMMAND`, with the reference client as the driver and the reference host as the target.
 
-use mtp_conformance::contract::driver::{About, Command, DriverReport};
+use mtp_conformance::internals::{About, Command, DriverReport};
 
 use crate::support::Sandbox;
 

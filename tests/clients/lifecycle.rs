@@ -5,8 +5,8 @@ use std::process::Stdio;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use mtp_conformance::internals::{BuildOptions, Builder, Official, defaults};
 use mtp_conformance::process::{Group, Launch};
-use mtp_conformance::targets::{self, BuildOptions, Builder, Official};
 
 /// Names the client as `--client` does, if it is not plain `official`.
 const CLIENT_VARIABLE: &str = "MTP_CONFORMANCE_OFFICIAL";
@@ -16,7 +16,7 @@ const DEADLINE: Duration = Duration::from_secs(120);
 static APP: LazyLock<Result<Launch, String>> = LazyLock::new(|| {
     let name = std::env::var(CLIENT_VARIABLE).unwrap_or_else(|_| "official".to_owned());
     let official = Official::parse(&name).ok_or_else(|| format!("{CLIENT_VARIABLE} must be official[@V]"))?;
-    let mstest = targets::defaults().remove(0).version.unwrap();
+    let mstest = defaults().remove(0).version.unwrap();
     let settings = format!(
         r#"<PropertyGroup>
              <EnableMSTestRunner>true</EnableMSTestRunner>

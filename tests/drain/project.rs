@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use include_dir::{Dir, include_dir};
+use mtp_conformance::internals::{BuildOptions, Builder, Project};
 use mtp_conformance::process::Launch;
-use mtp_conformance::targets::{BuildOptions, Builder, Project};
 
 pub const HARNESS: &str = env!("CARGO_BIN_EXE_mtp-conformance");
 const PAGE: &str = include_str!("../../docs/mstest-drain.md");

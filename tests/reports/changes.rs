@@ -1,12 +1,11 @@
 //! New failures, known gaps, fixes and other changes, in every format.
 
-use mtp_conformance::contract::clause::Capability;
-use mtp_conformance::contract::clause::Clause::{DrainEndHooks, DrainQuiescent, RunEndMarker};
-use mtp_conformance::contract::verdict::Verdict::{Fail, Pass};
-use mtp_conformance::report::terminal::summary;
-use mtp_conformance::report::{CaseReport, ChangeKind, RunReport, compare};
-use mtp_conformance::suite::decision::{self, Expectation};
-use mtp_conformance::suite::snapshots::Snapshots;
+use mtp_conformance::internals::Clause::{DrainEndHooks, DrainQuiescent, RunEndMarker};
+use mtp_conformance::internals::Verdict::{Fail, Pass};
+use mtp_conformance::internals::{
+    Capability, CaseReport, ChangeKind, Expectation, RunReport, Snapshots, compare, decide, has_changes_to_accept,
+    summary,
+};
 use serde_json::{Value, json};
 
 use crate::sample::{MSTEST, before_and_after, case, decided, draining, report, saved, sending, uncoloured, with};
@@ -153,8 +152,8 @@ fn a_gap_is_new_only_if_the_snapshot_lacks_it_or_the_host_negotiated_it() {
     let gap = || case(MSTEST, "protocol/stopped-run", &[(DrainQuiescent, Fail)]);
     let snapshots = Snapshots::default().accepting([&gap()]);
     let result = |mut case: CaseReport, snapshots, require: &[Capability]| {
-        decision::decide(&mut case, Expectation::Snapshot(snapshots), require);
-        (case.result_name(), decision::has_changes_to_accept(&case))
+        decide(&mut case, Expectation::Snapshot(snapshots), require);
+        (case.result_name(), has_changes_to_accept(&case))
     };
     let none = Snapshots::default();
     assert_eq!(result(gap(), &snapshots, &[]), ("known gap", false));

@@ -1,8 +1,8 @@
 //! Comparing two reports.
 
-use mtp_conformance::contract::clause::Clause::{DrainQuiescent, FinalityExplicit};
-use mtp_conformance::contract::verdict::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
-use mtp_conformance::report::{CaseReport, CaseStatus, RunReport, compare};
+use mtp_conformance::internals::Clause::{DrainQuiescent, FinalityExplicit};
+use mtp_conformance::internals::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
+use mtp_conformance::internals::{CaseReport, CaseStatus, RunReport, compare};
 
 use crate::sample::{MSTEST, case, draining, not_run, report, uncoloured, with};
 use crate::support::assert_has;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::symlink;
 use std::{fs, thread};
 
-use mtp_conformance::report::{OutDir, ReportError, RunReport};
+use mtp_conformance::internals::{OutDir, ReportError, RunReport};
 use tempfile::tempdir;
 
 use crate::sample::{mixed, saved};

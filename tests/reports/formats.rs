@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mtp_conformance::contract::clause::Clause;
-use mtp_conformance::contract::verdict::Verdict;
-use mtp_conformance::report::terminal::{failure, summary};
-use mtp_conformance::report::{CaseChange, ChangeKind, ChangedPart, RunReport, Shard, compare, readiness};
+use mtp_conformance::internals::{
+    CaseChange, ChangeKind, ChangedPart, Clause, RunReport, Shard, Verdict, compare, failure, readiness, summary,
+};
 use quick_xml::events::Event;
 
 use crate::sample::{MSTEST, case, mixed, report, saved, uncoloured, with};

@@ -4,8 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use mtp_conformance::contract::clause::Capability;
-use mtp_conformance::report::{OutDir, RunReport, Shard, merge};
+use mtp_conformance::internals::{Capability, OutDir, RunReport, Shard, merge};
 use tempfile::tempdir;
 
 use crate::sample::{MSTEST, case, report};

@@ -1,10 +1,10 @@
 //! The readiness report.
 
-use mtp_conformance::contract::clause::Clause::{
+use mtp_conformance::internals::Clause::{
     self, ClientWaitIsNotStop, DrainEndHooks, DrainFixtureCleanup, DrainQuiescent, StopIsolated,
 };
-use mtp_conformance::contract::verdict::Verdict::{self, Fail, Pass, Unknown};
-use mtp_conformance::report::{CaseReport, OutDir, Package, RunReport, readiness};
+use mtp_conformance::internals::Verdict::{self, Fail, Pass, Unknown};
+use mtp_conformance::internals::{CaseReport, OutDir, Package, RunReport, readiness};
 
 use crate::sample::{MSTEST, case, draining, not_run, report, with};
 use crate::support::{Sandbox, assert_has};

@@ -2,13 +2,11 @@
 
 use std::fs;
 
-use mtp_conformance::contract::clause::{Capability, Clause};
-use mtp_conformance::contract::messages::SentMessage;
-use mtp_conformance::contract::verdict::{Judgement, Lane, Line, Ruling, Verdict};
-pub use mtp_conformance::report::terminal::uncoloured;
-use mtp_conformance::report::{CaseReport, CaseStatus, OutDir, Package, Provenance, RunReport};
-use mtp_conformance::suite::decision::{self, Expectation};
-use mtp_conformance::suite::snapshots::Snapshots;
+pub use mtp_conformance::internals::uncoloured;
+use mtp_conformance::internals::{
+    Capability, CaseReport, CaseStatus, Clause, Expectation, Judgement, Lane, Line, OutDir, Package, Provenance,
+    Ruling, RunReport, SentMessage, Snapshots, Verdict, decide,
+};
 
 pub const MSTEST: &str = "mstest@4.5.3";
 
@@ -64,7 +62,7 @@ pub fn decided(mut case: CaseReport, before: &CaseReport) -> CaseReport {
     let (name, stand_in) = (case.scenario.clone(), "protocol/stopped-run".to_owned());
     let snapshots = Snapshots::default().accepting([&CaseReport { scenario: stand_in.clone(), ..before.clone() }]);
     case.scenario = stand_in;
-    decision::decide(&mut case, Expectation::Snapshot(&snapshots), &[]);
+    decide(&mut case, Expectation::Snapshot(&snapshots), &[]);
     CaseReport { scenario: name, ..case }
 }
 

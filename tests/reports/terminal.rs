@@ -1,11 +1,10 @@
 //! What a terminal shows.
 
-use mtp_conformance::contract::clause::Clause::{
+use mtp_conformance::internals::Clause::{
     DrainEndHooks, DrainQuiescent, DrainResultsKept, RunDuplicateIdRejected, StopLateIsNormal, StopSignalsRunning,
 };
-use mtp_conformance::contract::verdict::Verdict::{Fail, Pass, Unknown};
-use mtp_conformance::report::terminal::{failure, summary};
-use mtp_conformance::report::{CaseReport, plain};
+use mtp_conformance::internals::Verdict::{Fail, Pass, Unknown};
+use mtp_conformance::internals::{CaseReport, failure, plain, summary};
 
 use crate::sample::{MSTEST, case, decided, draining, mixed, not_run, report, saved, uncoloured, with};
 use crate::support::assert_has;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use assert_cmd::assert::OutputAssertExt;
-use mtp_conformance::report::RunReport;
+use mtp_conformance::internals::RunReport;
 use tempfile::TempDir;
 
 /// Lists a file's tests, in a test program that has its own `main`.

@@ -5,11 +5,11 @@ mod render;
 
 use std::collections::BTreeMap;
 
-use super::name::family;
 use super::text::list;
 use super::totals::TargetCases;
 use super::{CaseChange, ChangeKind, ChangedPart, changes_between, rank_changes};
 use super::{CaseReport, CaseStatus, ReportError, RunReport, plain};
+use crate::targets::name::family;
 
 /// The differences between a baseline and a candidate.
 #[derive(Debug, Default)]
@@ -48,7 +48,7 @@ pub fn compare(baseline: &RunReport, candidate: &RunReport) -> Result<Comparison
     Ok(comparison)
 }
 
-fn packages<'a>(report: &'a RunReport, cases: &TargetCases) -> Option<&'a Vec<super::Package>> {
+fn packages<'a>(report: &'a RunReport, cases: &TargetCases) -> Option<&'a Vec<crate::targets::Package>> {
     report.targets.iter().find(|built| built.name == cases.target).map(|built| &built.packages)
 }
 

@@ -8,9 +8,9 @@ use crate::contract::clause::{Class, Clause};
 use crate::contract::verdict::Verdict;
 use crate::report::RunReport;
 use crate::report::markdown::{bullets, code, table};
-use crate::report::name::family;
 use crate::report::text::list;
 use crate::report::totals::TargetCases;
+use crate::targets::name::family;
 
 /// The family that is written straight on MTP, so that its gaps are the platform's.
 pub(super) const PLATFORM: &str = "custom";

@@ -11,11 +11,11 @@ mod timeline;
 use self::coverage::SuiteCoverage;
 pub use self::release::ReleaseLine;
 use super::markdown::{MarkdownPage, code};
-use super::name::{family, version};
 use super::text::list;
 use super::totals::TargetCases;
 use super::{BUILTIN, CaseReport, ReportError, RunReport};
 use crate::contract::clause::{Class, Clause};
+use crate::targets::name::{family, version};
 
 /// The family whose releases are assessed.
 const MSTEST: &str = "mstest";

@@ -5,9 +5,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::report::ReportError;
-use crate::report::name::version;
 use crate::report::text::list;
 use crate::report::totals::TargetCases;
+use crate::targets::name::version;
 
 /// The versions that share their first two numbers, prereleases included. testfx services them on one branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,8 +7,8 @@ use crate::contract::clause::Clause::{self, *};
 use crate::contract::verdict::Verdict;
 use crate::report::RunReport;
 use crate::report::markdown::{bullets, code};
-use crate::report::name::{family, version};
 use crate::report::totals::TargetCases;
+use crate::targets::name::{family, version};
 use crate::targets::{self, NuGetVersion};
 
 /// The release whose code the notes describe.

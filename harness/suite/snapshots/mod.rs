@@ -8,14 +8,13 @@ mod snapshot;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-pub use self::files::Edit;
 pub use self::snapshot::Snapshot;
 use self::snapshot::normalised;
 use crate::contract::messages::Members;
 use crate::report::CaseReport;
-use crate::report::name::{family, version};
 use crate::scenarios;
 use crate::targets::NuGetVersion;
+use crate::targets::name::{family, version};
 
 /// The folder of a family that has no versions.
 const UNVERSIONED: &str = "all";

@@ -2,13 +2,14 @@
 
 use super::literal::Literal;
 use crate::judge::judge;
-use crate::suite::snapshots::Snapshot;
 
 const STOPPED: &str = "ready; > run A; start-hook ran reports; consumer Slot1 started; > stop A";
 const CONSUMED: &str = "consumer Slot1 passed; consumer Slot2 ran; consumer-disposal ran";
 
 fn told(ending: &str) -> String {
-    Snapshot::of(&judge(Literal::new(&format!("{STOPPED}; {ending}")).history())).summary
+    let judged = judge(Literal::new(&format!("{STOPPED}; {ending}")).history());
+    let verdicts = judged.clauses.iter().map(|it| format!("{} {}: {}", it.verdict, it.id, it.reason));
+    verdicts.chain(judged.transcript.clone()).map(|line| line + "\n").collect()
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The names of targets and clients, as a report has them: `FAMILY[@VERSION]`.
 
-use crate::targets::NuGetVersion;
+use super::NuGetVersion;
 
 /// A name without its version.
 pub(crate) fn family(name: &str) -> &str {
