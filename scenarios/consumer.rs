@@ -15,13 +15,22 @@ use crate::history::{Classification, Step};
 use crate::wire::State;
 
 variants! {
+    /// A failure that is marked final stops the run, and the next test cooperates. Killed.
     explicit_final_bail: [ConsumerQuietAtSwitch, ConsumerRightMutant],
+    /// The run goes on after the failure. Killed.
     bail_disabled: [ConsumerQuietAtSwitch, ConsumerRightMutant],
+    /// The test after the failure is stuck, so the host is aborted. Killed, if the failure was marked final.
     noncooperative_work: [ConsumerQuietAtSwitch, ConsumerRightMutant, ClientAbortVerifiesExit],
+    /// The mutant makes a test wait for ever, and the consumer's own timeout stops the run. Timeout.
     timeout: [ConsumerQuietAtSwitch, ConsumerRightMutant],
+    /// The mutant makes a test abort the process. RuntimeError.
     host_crash: [ConsumerQuietAtSwitch, ConsumerRightMutant],
+    /// An ordinary failure counts only once it is known to be final. Killed.
     unannotated_fallback: [ConsumerQuietAtSwitch, ConsumerRightMutant],
+    /// One test fails with no mutant at all. It kills none, and the other still kills the first. Killed.
     initially_failing_test: [ConsumerQuietAtSwitch, ConsumerRightMutant],
+    /// A consumer that cancels its wait and switches at once, and credits whatever arrives to the mutant that is
+    /// active. The first mutant's failure is still on its way, and kills the second. The rules must catch this.
     naive: [ConsumerQuietAtSwitch, ConsumerRightMutant],
 }
 
@@ -143,17 +152,14 @@ async fn bails_if_it_can(case: &Case<'_>, order: impl FnOnce(&ScenarioHost<'_>) 
     consumer.finish(&host, run, if bailed { Stop::FinalFailure } else { Stop::None }).await
 }
 
-/// A failure that is marked final stops the run, and the next test cooperates. Killed.
 async fn explicit_final_bail(case: &Case<'_>) -> Result {
     bails_if_it_can(case, |_| retried_then(case, AwaitsToken)).await
 }
 
-/// An ordinary failure counts only once it is known to be final. Killed.
 async fn unannotated_fallback(case: &Case<'_>) -> Result {
     bails_if_it_can(case, |host| host.order(&[DetectsMutant, AwaitsToken, Passes])).await
 }
 
-/// The run goes on after the failure. Killed.
 async fn bail_disabled(case: &Case<'_>) -> Result {
     let (consumer, host) = Consumer::begin(case).await?;
     let run = host.start(retried_then(case, Passes)?).await?;
@@ -161,7 +167,6 @@ async fn bail_disabled(case: &Case<'_>) -> Result {
     consumer.finish(&host, run, Stop::None).await
 }
 
-/// The test after the failure is stuck, so the host is aborted. Killed, if the failure was marked final.
 async fn noncooperative_work(case: &Case<'_>) -> Result {
     let (consumer, host) = Consumer::begin(case).await?;
     let (run, bailed) = bail(&host, retried_then(case, IgnoresToken)?).await?;
@@ -172,7 +177,6 @@ async fn noncooperative_work(case: &Case<'_>) -> Result {
     consumer.finish(&host, run, if bailed { Stop::FinalFailure } else { Stop::Timeout }).await
 }
 
-/// The mutant makes a test wait for ever, and the consumer's own timeout stops the run. Timeout.
 async fn timeout(case: &Case<'_>) -> Result {
     let (consumer, host) = Consumer::begin(case).await?;
     let run = host.run(&[AwaitsToken, Passes]).await?;
@@ -182,7 +186,6 @@ async fn timeout(case: &Case<'_>) -> Result {
     consumer.finish(&host, run, Stop::Timeout).await
 }
 
-/// The mutant makes a test abort the process. RuntimeError.
 async fn host_crash(case: &Case<'_>) -> Result {
     let (consumer, host) = Consumer::begin(case).await?;
     let run = host.run(&[Crashes, Passes]).await?;
@@ -191,7 +194,6 @@ async fn host_crash(case: &Case<'_>) -> Result {
     consumer.finish(&host, run, Stop::None).await
 }
 
-/// One test fails with no mutant at all. It kills none, and the other still kills the first. Killed.
 async fn initially_failing_test(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let baseline = host.run_tests(&[Test::Slot1, Test::Slot2], &[Fails, DetectsMutant]).await?;
@@ -203,8 +205,6 @@ async fn initially_failing_test(case: &Case<'_>) -> Result {
     consumer.finish(&host, run, Stop::None).await
 }
 
-/// A consumer that cancels its wait and switches at once, and credits whatever arrives to the mutant that is
-/// active. The first mutant's failure is still on its way, and kills the second. The rules must catch this.
 async fn naive(case: &Case<'_>) -> Result {
     let (_, host) = Consumer::begin(case).await?;
     let pause = host.pause_delivery()?;

@@ -5,17 +5,24 @@ use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes, R
 use crate::contract::fixture::{CodeKind, Test};
 
 variants! {
+    /// A test honours the stop, and its `finally` block takes a while.
     held_finally: [StopSignalsRunning, StopNoNewWork, DrainQuiescent, DrainFixtureCleanup, DrainEndHooks, ClientStopAwaitsTerminal],
+    /// A test honours the stop, and the framework's cleanup after it takes a while.
     held_test_cleanup: [DrainQuiescent, DrainNoFabricatedOutcome, DrainReusableWhenQuiet],
+    /// A test is nearly done when the stop lands, and passes after it.
     finishes_after_stop: [DrainResultsKept, StopNoNewWork],
+    /// A test has failed for real, and the stop lands in its cleanup. The stop must not hide the failure.
     fails_after_stop: [DrainResultsKept],
+    /// Two tests are running. One gives up at once, and the other takes a while.
     parallel_tests: [StopSignalsRunning, DrainQuiescent],
+    /// The stop lands in the second of three rows.
     folded_rows: [StopNoNewWork, DrainResultsKept, DrainNoFabricatedOutcome],
+    /// The class's cleanup throws while the run drains. The assembly must still be cleaned up.
     throwing_cleanup: [DrainFixtureCleanup, DrainResultsKept],
+    /// An extension has published an artifact, and is still on the first of two results when the stop lands.
     artifact_and_slow_consumer: [DrainArtifactsKept, DrainConsumersFinish, DrainQuiescent],
 }
 
-/// A test honours the stop, and its `finally` block takes a while.
 async fn held_finally(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.pause_finally();
@@ -27,7 +34,6 @@ async fn held_finally(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// A test honours the stop, and the framework's cleanup after it takes a while.
 async fn held_test_cleanup(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.pause(CodeKind::TestCleanup);
@@ -39,7 +45,6 @@ async fn held_test_cleanup(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// A test is nearly done when the stop lands, and passes after it.
 async fn finishes_after_stop(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run(&[Passes, IgnoresToken, Passes]).await?;
@@ -49,7 +54,6 @@ async fn finishes_after_stop(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// A test has failed for real, and the stop lands in its cleanup. The stop must not hide the failure.
 async fn fails_after_stop(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.pause(CodeKind::TestCleanup);
@@ -60,7 +64,6 @@ async fn fails_after_stop(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// Two tests are running. One gives up at once, and the other takes a while.
 async fn parallel_tests(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run_tests(&[Test::Parallel1, Test::Parallel2], &[AwaitsToken, IgnoresToken]).await?;
@@ -70,7 +73,6 @@ async fn parallel_tests(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The stop lands in the second of three rows.
 async fn folded_rows(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run_tests(&[Test::Rows], &[Passes, AwaitsToken, Passes]).await?;
@@ -80,7 +82,6 @@ async fn folded_rows(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The class's cleanup throws while the run drains. The assembly must still be cleaned up.
 async fn throwing_cleanup(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.assign_roles(CodeKind::ClassCleanup, [Fails]);
@@ -91,7 +92,6 @@ async fn throwing_cleanup(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// An extension has published an artifact, and is still on the first of two results when the stop lands.
 async fn artifact_and_slow_consumer(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.assign_roles(CodeKind::StartHook, [Reports]);

@@ -9,7 +9,9 @@ use crate::wire::proposed::Offer;
 use crate::wire::{Frame, RequestId, RunId, method};
 
 variants! {
+    /// Each parameter of each method is missing, of the wrong type or odd in turn, and `initialize` comes twice.
     invalid_parameters: [],
+    /// Notifications, responses, IDs, envelopes and headers are odd or invalid in turn.
     invalid_messages: [],
 }
 
@@ -49,7 +51,6 @@ fn request(method: &str, params: Value) -> Frame {
     encode::request(&RequestId::Number(ID), method, params)
 }
 
-/// Each parameter of each method is missing, of the wrong type or odd in turn, and `initialize` comes twice.
 async fn invalid_parameters(case: &Case<'_>) -> Result {
     let handshake = [
         ("/processId", None),
@@ -104,7 +105,6 @@ async fn invalid_parameters(case: &Case<'_>) -> Result {
     send_each(case, probes).await
 }
 
-/// Notifications, responses, IDs, envelopes and headers are odd or invalid in turn.
 async fn invalid_messages(case: &Case<'_>) -> Result {
     let every_type = json!({ "a": [1, 1.5, 3_000_000_000_u64, "b", true, false, null, {}, []], "c": 1e300, "d": null });
     let members = [

@@ -7,12 +7,16 @@ use std::sync::LazyLock;
 use crate::case::{Case, Result};
 use crate::contract::clause::Clause;
 
-/// Lists a file's variants: each an async function, with the clauses that it must exercise.
+/// Lists a file's variants. Each is an async function, with a doc comment that `list` and `explain` print, and the
+/// clauses that it must exercise.
 macro_rules! variants {
-    ($($variant:ident: [$($clause:ident),*],)*) => {
-        pub(super) const VARIANTS: &[super::Variant] = &[$(
-            (stringify!($variant), &[$(crate::contract::clause::Clause::$clause),*], |case| Box::pin($variant(case))),
-        )*];
+    ($($(#[doc = $line:literal])+ $variant:ident: [$($clause:ident),*],)*) => {
+        pub(super) const VARIANTS: &[super::Variant] = &[$((
+            stringify!($variant),
+            concat!($($line),+),
+            &[$(crate::contract::clause::Clause::$clause),*],
+            |case| Box::pin($variant(case)),
+        ),)*];
     };
 }
 
@@ -39,19 +43,26 @@ mod zero_results;
 pub const RANDOM_WALK: &str = "repeated-runs/random-walk";
 
 type Play = for<'a> fn(&'a Case<'a>) -> Pin<Box<dyn Future<Output = Result> + 'a>>;
-type Variant = (&'static str, &'static [Clause], Play);
+type Variant = (&'static str, &'static str, &'static [Clause], Play);
 
 /// One variant of a scenario.
 #[derive(Debug)]
 pub struct Scenario {
     /// `NAME/VARIANT`.
     pub name: String,
+    /// What it does, in a sentence or two.
+    pub description: &'static str,
     /// The clauses that it exists to exercise.
     pub exercises: &'static [Clause],
     play: Play,
 }
 
 impl Scenario {
+    /// The `NAME` of `NAME/VARIANT`.
+    pub fn group(&self) -> &str {
+        self.name.split('/').next().unwrap_or_default()
+    }
+
     /// Drives it.
     pub async fn play(&self, case: &Case<'_>) -> Result {
         (self.play)(case).await
@@ -90,8 +101,9 @@ pub fn all() -> &'static [Scenario] {
             ("real-clients", stop_sweep::VARIANTS),
             ("consumer", consumer::VARIANTS),
         ];
-        let scenario = |group: &str, &(variant, exercises, play): &Variant| Scenario {
+        let scenario = |group: &str, &(variant, description, exercises, play): &Variant| Scenario {
             name: format!("{group}/{}", variant.replace('_', "-")),
+            description: description.trim(),
             exercises,
             play,
         };

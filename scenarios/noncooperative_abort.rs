@@ -5,11 +5,17 @@ use crate::contract::fixture::Role::{IgnoresToken, Passes, SpawnsChild};
 use crate::contract::fixture::{CodeKind, Role, Test};
 
 variants! {
+    /// A test never returns.
     stuck_test: [StopSignalsRunning, ClientAbortVerifiesExit],
+    /// A test's cleanup never returns.
     stuck_cleanup: [ClientAbortVerifiesExit],
+    /// A test that has a timeout ignores a stop. A framework may give up on it and answer.
     timeout_attribute: [DrainQuiescent],
+    /// A test ignores its own timeout, with no stop at all.
     timeout_expired: [DrainQuiescent],
+    /// A stuck test has started a process, which must go with the host.
     child_process: [ClientAbortVerifiesExit],
+    /// The host is gone before the client gets to end it. The process that its test started must still go.
     child_outlives_host: [ClientAbortVerifiesExit],
 }
 
@@ -27,22 +33,18 @@ async fn stuck_in(case: &Case<'_>, code: CodeKind, roles: &[Role]) -> Result {
     case.fresh_host_runs_clean().await
 }
 
-/// A test never returns.
 async fn stuck_test(case: &Case<'_>) -> Result {
     stuck_in(case, CodeKind::Test, &[Passes, IgnoresToken, Passes]).await
 }
 
-/// A test's cleanup never returns.
 async fn stuck_cleanup(case: &Case<'_>) -> Result {
     stuck_in(case, CodeKind::TestCleanup, &[Passes, Passes]).await
 }
 
-/// A stuck test has started a process, which must go with the host.
 async fn child_process(case: &Case<'_>) -> Result {
     stuck_in(case, CodeKind::Test, &[SpawnsChild]).await
 }
 
-/// The host is gone before the client gets to end it. The process that its test started must still go.
 async fn child_outlives_host(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run(&[SpawnsChild]).await?;
@@ -52,7 +54,6 @@ async fn child_outlives_host(case: &Case<'_>) -> Result {
     host.discard().await
 }
 
-/// A test that has a timeout ignores a stop. A framework may give up on it and answer.
 async fn timeout_attribute(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run_tests(&[Test::LongTimeout], &[IgnoresToken]).await?;
@@ -62,7 +63,6 @@ async fn timeout_attribute(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// A test ignores its own timeout, with no stop at all.
 async fn timeout_expired(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run_tests(&[Test::ShortTimeout], &[IgnoresToken]).await?;

@@ -6,10 +6,15 @@ use crate::contract::fixture::Role::{AwaitsToken, Fails, Passes};
 use crate::wire::proposed::Offer;
 
 variants! {
+    /// The client offers everything. Unless the host takes up drain, the client refuses it after a stop.
     reuse_after_stop: [ClientReuseNeedsCapability],
+    /// The safe fallback: the stopped host is discarded, and a new one takes over.
     discard_and_restart: [ClientAbortVerifiesExit, ClientReuseNeedsCapability],
+    /// The client offers nothing, so even a capable host behaves as hosts do today.
     client_does_not_opt_in: [RpcOptIn, ClientReuseNeedsCapability],
+    /// The two capabilities are negotiated separately.
     finality_without_drain: [RpcOptIn, FinalityExplicit],
+    /// The same, the other way round.
     drain_without_finality: [RpcOptIn, StopStatusTruthful],
 }
 
@@ -27,12 +32,10 @@ async fn stop_then_reuse(case: &Case<'_>, offer: Offer) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The client offers everything. Unless the host takes up drain, the client refuses it after a stop.
 async fn reuse_after_stop(case: &Case<'_>) -> Result {
     stop_then_reuse(case, Offer::ALL).await
 }
 
-/// The safe fallback: the stopped host is discarded, and a new one takes over.
 async fn discard_and_restart(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     stopped_run(&host).await?;
@@ -40,17 +43,14 @@ async fn discard_and_restart(case: &Case<'_>) -> Result {
     case.fresh_host_runs_clean().await
 }
 
-/// The client offers nothing, so even a capable host behaves as hosts do today.
 async fn client_does_not_opt_in(case: &Case<'_>) -> Result {
     stop_then_reuse(case, Offer::default()).await
 }
 
-/// The two capabilities are negotiated separately.
 async fn finality_without_drain(case: &Case<'_>) -> Result {
     stop_then_reuse(case, Offer { drain: false, finality: true }).await
 }
 
-/// The same, the other way round.
 async fn drain_without_finality(case: &Case<'_>) -> Result {
     stop_then_reuse(case, Offer { drain: true, finality: false }).await
 }

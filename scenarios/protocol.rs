@@ -12,26 +12,49 @@ use crate::wire::proposed::Offer;
 use crate::wire::{Frame, RequestId, RunId, encode, method};
 
 variants! {
+    /// A request has text that takes more bytes than characters.
     non_ascii_request: [FrameByteLength],
+    /// A run's ID is no GUID.
     malformed_run_id: [RunIdValidated],
+    /// A request names a method that does not exist.
     unknown_method: [RpcErrorShape],
+    /// A discovery comes before the handshake.
     before_initialize: [RpcErrorShape],
+    /// A request's ID is a string of digits.
     numeric_string_id: [RpcStringId],
+    /// A request's ID is any other string.
     other_string_id: [RpcStringId],
+    /// A stopped run ends like any other: the end marker, then the response.
     stopped_run: [RunEndMarker],
+    /// A stop lands while the host is writing a result, which is too long for the socket to take at once.
     stop_inside_a_frame: [FrameWellFormed],
+    /// A stop names a request that was never sent.
     stop_for_unknown_id: [RpcOneResponse],
+    /// Which attempts of a retried test are reported, and how they are annotated.
     retry_attempts: [FinalityAttemptOrder],
+    /// A test finishes at once. Whether `in-progress` precedes its result depends on a timer in some hosts, so that is
+    /// in the history and not in the transcript.
     fast_test: [RunSelectionExact],
+    /// A frame is split at each of its bytes in turn. Each write ends one request and starts the next, and the response
+    /// to the one proves that the host has read the start of the other.
     split_frames: [RpcOneResponse],
+    /// Three requests arrive in one write.
     frames_in_one_write: [RpcOneResponse],
+    /// A discovery lists two tests.
     discovery_with_selection: [RunSelectionExact],
+    /// A discovery is stopped while a data source is held. It is the host's first, so no cache can serve it.
     stopped_discovery: [RpcOneResponse, DrainQuiescent],
+    /// The client offers versions of the protocol: first a known and an unknown one, then only an unknown one.
     version_negotiation: [],
+    /// `exit` comes while a test runs. The host finishes its requests, and then goes.
     exit_in_mid_run: [RpcOneResponse, ProcessExits],
+    /// While a running test delays the exit, the host gets a stop, a second `exit` and a request.
     messages_after_exit: [],
+    /// A test has left a foreground thread running when `exit` comes.
     exit_with_foreground_thread: [ProcessExits],
+    /// The class's and the assembly's cleanup both throw, after a test that passed.
     failing_cleanup: [DrainFixtureCleanup, DrainResultsKept],
+    /// A test's name has non-ASCII text and punctuation, and is sent back to select it.
     unusual_test_name: [RunSelectionExact, DrainResultsKept],
 }
 
@@ -46,7 +69,6 @@ async fn answers_then_exits(host: &ScenarioHost<'_>, request: &Frame) -> Result 
     host.exit().await
 }
 
-/// A request has text that takes more bytes than characters.
 async fn non_ascii_request(case: &Case<'_>) -> Result {
     let host = case.connect().await?;
     let mut params = encode::initialize_params(Offer::ALL);
@@ -55,20 +77,17 @@ async fn non_ascii_request(case: &Case<'_>) -> Result {
     answers_then_exits(&host, &Frame::new(request.to_string())).await
 }
 
-/// A run's ID is no GUID.
 async fn malformed_run_id(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     host.provoke();
     answers_then_exits(&host, &encode::request(&host.new_id(), method::RUN, json!({ "runId": "x", "tests": [] }))).await
 }
 
-/// A request names a method that does not exist.
 async fn unknown_method(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     answers_then_exits(&host, &encode::request(&host.new_id(), UNKNOWN_METHOD, json!({}))).await
 }
 
-/// A discovery comes before the handshake.
 async fn before_initialize(case: &Case<'_>) -> Result {
     let host = case.connect().await?;
     answers_then_exits(&host, &encode::request(&host.new_id(), method::DISCOVER, json!({ "runId": RunId::random() })))
@@ -82,17 +101,14 @@ async fn string_id(case: &Case<'_>, id: &str) -> Result {
     answers_then_exits(&host, &request).await
 }
 
-/// A request's ID is a string of digits.
 async fn numeric_string_id(case: &Case<'_>) -> Result {
     string_id(case, "7").await
 }
 
-/// A request's ID is any other string.
 async fn other_string_id(case: &Case<'_>) -> Result {
     string_id(case, "a").await
 }
 
-/// A stopped run ends like any other: the end marker, then the response.
 async fn stopped_run(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     let run = host.run(&[AwaitsToken, Passes]).await?;
@@ -102,7 +118,6 @@ async fn stopped_run(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// A stop lands while the host is writing a result, which is too long for the socket to take at once.
 async fn stop_inside_a_frame(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     let host_reader = host.host_reader()?;
@@ -120,28 +135,22 @@ async fn stop_inside_a_frame(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// A stop names a request that was never sent.
 async fn stop_for_unknown_id(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     host.send(&encode::cancel(&RequestId::Number(-1)))?;
     host.run_once_more_and_exit().await
 }
 
-/// Which attempts of a retried test are reported, and how they are annotated.
 async fn retry_attempts(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     host.run_tests(&[Test::Retried], &[Fails, Fails, Passes]).await?.completion().await?;
     host.exit().await
 }
 
-/// A test finishes at once. Whether `in-progress` precedes its result depends on a timer in some hosts, so
-/// that is in the history and not in the transcript.
 async fn fast_test(case: &Case<'_>) -> Result {
     discovered(case).await?.run_once_more_and_exit().await
 }
 
-/// A frame is split at each of its bytes in turn. Each write ends one request and starts the next, and the
-/// response to the one proves that the host has read the start of the other.
 async fn split_frames(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     let request = |skipped| encode::request(&host.nth_new_id(skipped), UNKNOWN_METHOD, json!({}));
@@ -154,7 +163,6 @@ async fn split_frames(case: &Case<'_>) -> Result {
     host.exit().await
 }
 
-/// Three requests arrive in one write.
 async fn frames_in_one_write(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     let frames = [0, 1, 2].map(|skipped| encode::request(&host.nth_new_id(skipped), UNKNOWN_METHOD, json!({})));
@@ -169,7 +177,6 @@ async fn frames_in_one_write(case: &Case<'_>) -> Result {
     host.exit().await
 }
 
-/// A discovery lists two tests.
 async fn discovery_with_selection(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     host.start(RunPlan { tests: Some(case.select(host.slots(2))?), ..RunPlan::discovery() })
@@ -179,7 +186,6 @@ async fn discovery_with_selection(case: &Case<'_>) -> Result {
     host.exit().await
 }
 
-/// A discovery is stopped while a data source is held. It is the host's first, so no cache can serve it.
 async fn stopped_discovery(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     host.pause(CodeKind::DataSource);
@@ -195,7 +201,6 @@ async fn stopped_discovery(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The client offers versions of the protocol: first a known and an unknown one, then only an unknown one.
 async fn version_negotiation(case: &Case<'_>) -> Result {
     for versions in [json!(["99.0.0", "1.0.0"]), json!(["99.0.0"])] {
         let host = case.connect().await?;
@@ -209,7 +214,6 @@ async fn version_negotiation(case: &Case<'_>) -> Result {
     Ok(())
 }
 
-/// `exit` comes while a test runs. The host finishes its requests, and then goes.
 async fn exit_in_mid_run(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     let run = host.run(&[IgnoresToken, Passes]).await?;
@@ -219,7 +223,6 @@ async fn exit_in_mid_run(case: &Case<'_>) -> Result {
     host.exited().await
 }
 
-/// While a running test delays the exit, the host gets a stop, a second `exit` and a request.
 async fn messages_after_exit(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     let run = host.run(&[IgnoresToken, Passes]).await?;
@@ -233,14 +236,12 @@ async fn messages_after_exit(case: &Case<'_>) -> Result {
     host.exited().await
 }
 
-/// A test has left a foreground thread running when `exit` comes.
 async fn exit_with_foreground_thread(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     host.run(&[LeavesThread]).await?.completion().await?;
     host.exit().await
 }
 
-/// The class's and the assembly's cleanup both throw, after a test that passed.
 async fn failing_cleanup(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     host.assign_roles(CodeKind::ClassCleanup, [Fails]);
@@ -249,7 +250,6 @@ async fn failing_cleanup(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// A test's name has non-ASCII text and punctuation, and is sent back to select it.
 async fn unusual_test_name(case: &Case<'_>) -> Result {
     let host = discovered(case).await?;
     let tests = case.select([Test::Named])?;

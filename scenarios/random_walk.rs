@@ -7,6 +7,7 @@ use crate::contract::fixture::CodeKind;
 use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
 
 variants! {
+    /// Runs, stops, cancelled waits and resumed code follow one another, in an order that a seed decides.
     random_walk: [RunNothingAfterTerminal, RpcOneResponse],
 }
 

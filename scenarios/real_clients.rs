@@ -11,15 +11,25 @@ use crate::wire::proposed::Offer;
 use crate::wire::{RunId, Selected, encode, method};
 
 variants! {
+    /// A run has no selection, so every test runs, the showcase of wire members included.
     no_selection: [RunEndMarker],
+    /// A client with Visual Studio's name selects tests by sending their whole discovered nodes back.
     visual_studio: [RunSelectionExact],
+    /// The messages of Stryker.NET 5.1.0: a run in which a test fails, another run, and `exit` with null parameters.
     stryker: [RunSelectionExact, ProcessExits],
+    /// A discovery and then a run choose one test with a tree filter, which a framework may honour, ignore or refuse.
     tree_filter: [RpcOneResponse],
+    /// A run selects more than 2,000 tests, and leaves out all the fixture tests but one.
     big_selection: [RunSelectionExact],
+    /// Each of two tests runs alone, though the name of one starts with that of the other.
     prefix_names: [RunSelectionExact],
+    /// Two classes run in parallel, and the first is paused in its class cleanup while the second ends.
     parallel_classes: [DrainFixtureCleanup],
+    /// The stop lands in the start hook, before the framework has the request.
     stop_before_setup: [RpcOneResponse],
+    /// A class cleanup goes on for more than 10 s after a stop, which outlasts any short grace period in the host.
     slow_cleanup: [DrainQuiescent],
+    /// The app starts its host as a child, as with `--report-trx`, and the parent sends an artifact after `exit`.
     controller_process: [RunSelectionExact, ProcessExits],
 }
 
@@ -32,14 +42,12 @@ async fn run_nodes(host: &ScenarioHost<'_>, nodes: Vec<Value>) -> Result {
     host.request(method::RUN, json!({ "runId": RunId::random(), "tests": nodes }))?.completion().await
 }
 
-/// A run has no selection, so every test runs, the showcase of wire members included.
 async fn no_selection(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.start(RunPlan { tests: None, ..RunPlan::run(vec![], []) }).await?.completion().await?;
     host.run_once_more_and_exit().await
 }
 
-/// A client with Visual Studio's name selects tests by sending their whole discovered nodes back.
 async fn visual_studio(case: &Case<'_>) -> Result {
     let mut params = encode::initialize_params(Offer::default());
     params["clientInfo"]["name"] = VISUAL_STUDIO.into();
@@ -52,7 +60,6 @@ async fn visual_studio(case: &Case<'_>) -> Result {
     host.exit().await
 }
 
-/// The messages of Stryker.NET 5.1.0: a run in which a test fails, another run, and `exit` with null parameters.
 async fn stryker(case: &Case<'_>) -> Result {
     let params = json!({
         "processId": std::process::id(),
@@ -72,7 +79,6 @@ async fn stryker(case: &Case<'_>) -> Result {
     host.exited().await
 }
 
-/// A discovery and then a run choose one test with a tree filter, which a framework may honour, ignore or refuse.
 async fn tree_filter(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     for method in [method::DISCOVER, method::RUN] {
@@ -85,7 +91,6 @@ async fn tree_filter(case: &Case<'_>) -> Result {
     host.exit().await
 }
 
-/// A run selects more than 2,000 tests, and leaves out all the fixture tests but one.
 async fn big_selection(case: &Case<'_>) -> Result {
     let mut host = case.prepare_with(BULK_VARIABLE, &(MANY + 1).to_string()).await?;
     host.launch(LaunchOptions { offer: Offer::ALL, ..LaunchOptions::default() }).await?;
@@ -103,7 +108,6 @@ async fn big_selection(case: &Case<'_>) -> Result {
     host.exit().await
 }
 
-/// Each of two tests runs alone, though the name of one starts with that of the other.
 async fn prefix_names(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     for test in [Test::Slot10, Test::Slot1] {
@@ -112,7 +116,6 @@ async fn prefix_names(case: &Case<'_>) -> Result {
     host.exit().await
 }
 
-/// Two classes run in parallel, and the first is paused in its class cleanup while the second ends.
 async fn parallel_classes(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.pause(CodeKind::ClassCleanup);
@@ -130,7 +133,6 @@ async fn parallel_classes(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The stop lands in the start hook, before the framework has the request.
 async fn stop_before_setup(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.pause(CodeKind::StartHook);
@@ -142,7 +144,6 @@ async fn stop_before_setup(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// A class cleanup goes on for more than 10 s after a stop, which outlasts any short grace period in the host.
 async fn slow_cleanup(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.pause(CodeKind::ClassCleanup);
@@ -154,7 +155,6 @@ async fn slow_cleanup(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The app starts its host as a child, as with `--report-trx`, and the parent sends an artifact after `exit`.
 async fn controller_process(case: &Case<'_>) -> Result {
     let mut host = case.prepare_with(CONTROLLER_VARIABLE, "1").await?;
     host.launch(LaunchOptions { offer: Offer::ALL, ..LaunchOptions::default() }).await?;

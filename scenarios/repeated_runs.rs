@@ -6,15 +6,21 @@ use crate::contract::fixture::{CodeKind, Test};
 use crate::wire::proposed::Offer;
 
 variants! {
+    /// Twelve runs on one host, of which every third is stopped.
     many_runs: [RunNothingAfterTerminal, DrainReusableWhenQuiet, RunSelectionExact],
+    /// A consumer bails out of three assemblies, each a host of its own. One drains, one is stuck, and the third has
+    /// not started and is skipped. Only then does the shared state change.
     two_assemblies: [ConsumerQuietAtSwitch, ClientAbortVerifiesExit],
+    /// Two runs are going, and the first is stopped.
     two_runs_at_once: [StopIsolated],
+    /// A run and a discovery are going, and the run is stopped.
     run_and_discovery: [StopIsolated],
+    /// The host is sent a run with the ID of one that is going.
     duplicate_id_at_host: [RunDuplicateIdRejected],
+    /// The client is asked for a run with the ID of one that is going.
     duplicate_id_at_client: [ClientDuplicateIdRefused],
 }
 
-/// Twelve runs on one host, of which every third is stopped.
 async fn many_runs(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     for _ in 0..4 {
@@ -28,8 +34,6 @@ async fn many_runs(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// A consumer bails out of three assemblies, each a host of its own. One drains, one is stuck, and the third
-/// has not started and is skipped. Only then does the shared state change.
 async fn two_assemblies(case: &Case<'_>) -> Result {
     case.switch_to(1)?;
     let (first, second) = (case.launch().await?, case.launch().await?);
@@ -75,20 +79,17 @@ async fn stop_the_first(host: &ScenarioHost<'_>, second: RunPlan, code: CodeKind
     host.run_once_more_and_exit().await
 }
 
-/// Two runs are going, and the first is stopped.
 async fn two_runs_at_once(case: &Case<'_>) -> Result {
     let host = case.launch_with(Offer::ALL, true).await?;
     stop_the_first(&host, RunPlan::run(case.select([Test::Other])?, []), CodeKind::Test).await
 }
 
-/// A run and a discovery are going, and the run is stopped.
 async fn run_and_discovery(case: &Case<'_>) -> Result {
     let host = case.launch_with(Offer::ALL, true).await?;
     case.select([Test::Sourced])?;
     stop_the_first(&host, RunPlan::discovery(), CodeKind::DataSource).await
 }
 
-/// The host is sent a run with the ID of one that is going.
 async fn duplicate_id_at_host(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     host.discover_once().await?;
@@ -101,7 +102,6 @@ async fn duplicate_id_at_host(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The client is asked for a run with the ID of one that is going.
 async fn duplicate_id_at_client(case: &Case<'_>) -> Result {
     let host = case.launch_with(Offer::ALL, true).await?;
     let order = host.order(&[IgnoresToken])?;

@@ -5,7 +5,9 @@ use crate::contract::fixture::Role::{AwaitsToken, Fails, Passes};
 use crate::contract::fixture::{CodeKind, Test};
 
 variants! {
+    /// A retried test fails for the last time, and the update handler stops the run.
     explicitly_final: [ClientFinalNeedsEvidence, FinalityExplicit],
+    /// An ordinary test fails. Unless the host says that this is final, the run must go on.
     unannotated: [ClientFinalNeedsEvidence, FinalityExplicit],
 }
 
@@ -21,7 +23,6 @@ pub(super) async fn bail<'a>(host: &'a ScenarioHost<'_>, order: RunPlan) -> Resu
     Ok((run, run.stopped_by_client().await?))
 }
 
-/// A retried test fails for the last time, and the update handler stops the run.
 async fn explicitly_final(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let tests = case.select([Test::Retried].into_iter().chain(host.slots(2)))?;
@@ -30,7 +31,6 @@ async fn explicitly_final(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// An ordinary test fails. Unless the host says that this is final, the run must go on.
 async fn unannotated(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let (run, _) = bail(&host, host.order(&[Fails, AwaitsToken, Passes])?).await?;

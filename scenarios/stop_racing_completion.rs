@@ -5,11 +5,17 @@ use crate::contract::fixture::CodeKind;
 use crate::contract::fixture::Role::{AwaitsToken, IgnoresToken, Passes};
 
 variants! {
+    /// The stop lands while the class is initialised, before any test.
     in_initialiser: [StopStatusTruthful, DrainFixtureCleanup],
+    /// The stop lands in the last test, which passes all the same. Nothing is left to leave out.
     in_last_test: [StopStatusTruthful, DrainResultsKept],
+    /// Every test has finished, and the class is being cleaned up.
     in_class_cleanup: [StopStatusTruthful, DrainFixtureCleanup, DrainResultsKept],
+    /// Only the end hook is left.
     in_end_hook: [StopStatusTruthful, DrainEndHooks],
+    /// The host has answered, and the client stops the run before it has read that answer.
     after_response: [StopLateIsNormal, ClientOutcomeFaithful],
+    /// The caller stops a draining run again, and the host is sent the stop again too.
     stopped_twice: [RpcOneResponse, StopStatusTruthful, ClientStopAwaitsTerminal],
 }
 
@@ -23,12 +29,10 @@ async fn stop_in(case: &Case<'_>, code: CodeKind) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The stop lands while the class is initialised, before any test.
 async fn in_initialiser(case: &Case<'_>) -> Result {
     stop_in(case, CodeKind::ClassInit).await
 }
 
-/// The stop lands in the last test, which passes all the same. Nothing is left to leave out.
 async fn in_last_test(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = host.run(&[Passes, IgnoresToken]).await?;
@@ -38,17 +42,14 @@ async fn in_last_test(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// Every test has finished, and the class is being cleaned up.
 async fn in_class_cleanup(case: &Case<'_>) -> Result {
     stop_in(case, CodeKind::ClassCleanup).await
 }
 
-/// Only the end hook is left.
 async fn in_end_hook(case: &Case<'_>) -> Result {
     stop_in(case, CodeKind::EndHook).await
 }
 
-/// The host has answered, and the client stops the run before it has read that answer.
 async fn after_response(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let pause = host.pause_delivery()?;
@@ -60,7 +61,6 @@ async fn after_response(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The caller stops a draining run again, and the host is sent the stop again too.
 async fn stopped_twice(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.pause_finally();

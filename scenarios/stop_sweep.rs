@@ -9,6 +9,7 @@ use crate::history;
 use crate::judge::transcript::{self, ROW};
 
 variants! {
+    /// A run with two classes, rows, a retry, a data consumer and an artifact is stopped at each of its points in turn.
     stop_at_every_point: [RpcOneResponse],
 }
 
@@ -26,7 +27,6 @@ struct PausePoint {
     name: String,
 }
 
-/// A run with two classes, rows, a retry, a data consumer and an artifact is stopped at each of its points in turn.
 async fn stop_at_every_point(case: &Case<'_>) -> Result {
     let mut host = case.launch().await?;
     let whole = start(case, &host, None).await?;

@@ -6,8 +6,11 @@ use crate::contract::fixture::Role::{IgnoresToken, Passes};
 use crate::wire::{Change, Node, RunId, State, UpdateParams, encode, method};
 
 variants! {
+    /// It has a run's ID, and follows that run's response.
     late: [ClientStrayUpdatesDropped],
+    /// It comes in mid-run, with an ID that no run has had.
     foreign_id: [ClientStrayUpdatesDropped],
+    /// It comes in mid-run, with the ID of the run before.
     previous_run: [ClientStrayUpdatesDropped],
 }
 
@@ -36,19 +39,16 @@ async fn inject_in_mid_run(host: &ScenarioHost<'_>, run_id: Option<RunId>) -> Re
     host.run_once_more_and_exit().await
 }
 
-/// It has a run's ID, and follows that run's response.
 async fn late(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     inject_failure(&host, finished_run(&host).await?)?;
     host.run_once_more_and_exit().await
 }
 
-/// It comes in mid-run, with an ID that no run has had.
 async fn foreign_id(case: &Case<'_>) -> Result {
     inject_in_mid_run(&case.launch().await?, None).await
 }
 
-/// It comes in mid-run, with the ID of the run before.
 async fn previous_run(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     inject_in_mid_run(&host, finished_run(&host).await?).await

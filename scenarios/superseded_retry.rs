@@ -5,13 +5,16 @@ use crate::contract::fixture::Role::{AwaitsToken, Fails, IgnoresToken, Passes};
 use crate::contract::fixture::{CodeKind, Role, Test};
 
 variants! {
+    /// The first attempt fails and the second passes. A client that stops on a final failure must not stop.
     fail_then_pass: [FinalityAttemptOrder, DrainResultsKept],
+    /// Only the last of three failures is final.
     every_attempt_fails: [FinalityAttemptOrder, FinalityExplicit],
+    /// The stop lands in the cleanup of the first failed attempt. That failure must not become final.
     stop_between_attempts: [DrainNoFabricatedOutcome, StopStatusTruthful],
+    /// The second attempt gives up because of the stop. No third may start.
     stop_during_attempt: [StopNoNewWork, DrainNoFabricatedOutcome],
 }
 
-/// The first attempt fails and the second passes. A client that stops on a final failure must not stop.
 async fn fail_then_pass(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let tests = case.select([Test::Retried].into_iter().chain(host.slots(1)))?;
@@ -21,7 +24,6 @@ async fn fail_then_pass(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// Only the last of three failures is final.
 async fn every_attempt_fails(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.run_tests(&[Test::Retried], &[Fails; Test::PARTS]).await?.completion().await?;
@@ -38,12 +40,10 @@ async fn stop_in(case: &Case<'_>, code: CodeKind, roles: &[Role]) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The stop lands in the cleanup of the first failed attempt. That failure must not become final.
 async fn stop_between_attempts(case: &Case<'_>) -> Result {
     stop_in(case, CodeKind::TestCleanup, &[Fails]).await
 }
 
-/// The second attempt gives up because of the stop. No third may start.
 async fn stop_during_attempt(case: &Case<'_>) -> Result {
     stop_in(case, CodeKind::Test, &[Fails, AwaitsToken]).await
 }

@@ -11,14 +11,23 @@ use crate::contract::fixture::{CodeKind, Role};
 use crate::wire::encode;
 
 variants! {
+    /// A test aborts the process.
     crash: [ClientFailureSurfaces, ClientOutcomeFaithful],
+    /// A test ends the process with exit code 0, which is no success.
     exit_zero: [ClientFailureSurfaces],
+    /// The stream ends cleanly, with a run pending.
     cut_between_frames: [ClientFailureSurfaces],
+    /// The stream ends one byte short of a frame.
     cut_inside_frame: [ClientFailureSurfaces],
+    /// The host aborts while it starts.
     dies_before_connecting: [ClientFailureSurfaces],
+    /// The host is killed while a stopped run cleans up.
     dies_while_draining: [ClientFailureSurfaces],
+    /// The stop never reaches the host. A client that cannot see its write fail has the drain deadline left.
     stop_not_written: [ClientFailureSurfaces],
+    /// The connection closes in mid-run. The host must not outlive it.
     client_goes_away: [ProcessExits],
+    /// The connection closes between runs.
     client_goes_away_when_idle: [ProcessExits],
 }
 
@@ -42,12 +51,10 @@ async fn process_ends(case: &Case<'_>, role: Role) -> Result {
     case.fresh_host_runs_clean().await
 }
 
-/// A test aborts the process.
 async fn crash(case: &Case<'_>) -> Result {
     process_ends(case, Crashes).await
 }
 
-/// A test ends the process with exit code 0, which is no success.
 async fn exit_zero(case: &Case<'_>) -> Result {
     process_ends(case, Exits).await
 }
@@ -60,18 +67,15 @@ async fn cut(case: &Case<'_>, last: Bytes) -> Result {
     host.discard().await
 }
 
-/// The stream ends cleanly, with a run pending.
 async fn cut_between_frames(case: &Case<'_>) -> Result {
     cut(case, Bytes::new()).await
 }
 
-/// The stream ends one byte short of a frame.
 async fn cut_inside_frame(case: &Case<'_>) -> Result {
     let frame = encode::notification("client/log", serde_json::json!({ "level": "Debug", "message": "Cut." })).bytes();
     cut(case, frame.slice(..frame.len() - 1)).await
 }
 
-/// The host aborts while it starts.
 async fn dies_before_connecting(case: &Case<'_>) -> Result {
     let mut host = case.prepare().await?;
     host.assign_roles(CodeKind::Startup, [Crashes]);
@@ -79,7 +83,6 @@ async fn dies_before_connecting(case: &Case<'_>) -> Result {
     host.exited().await
 }
 
-/// The host is killed while a stopped run cleans up.
 async fn dies_while_draining(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.pause_finally();
@@ -90,7 +93,6 @@ async fn dies_while_draining(case: &Case<'_>) -> Result {
     run.outcome().await
 }
 
-/// The stop never reaches the host. A client that cannot see its write fail has the drain deadline left.
 async fn stop_not_written(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     let run = in_mid_run(&host, AwaitsToken).await?;
@@ -100,7 +102,6 @@ async fn stop_not_written(case: &Case<'_>) -> Result {
     host.discard().await
 }
 
-/// The connection closes in mid-run. The host must not outlive it.
 async fn client_goes_away(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     host.discover_once().await?;
@@ -111,7 +112,6 @@ async fn client_goes_away(case: &Case<'_>) -> Result {
     host.exited().await
 }
 
-/// The connection closes between runs.
 async fn client_goes_away_when_idle(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     host.hang_up()?;

@@ -6,8 +6,12 @@ use crate::contract::fixture::Role::{AwaitsToken, IgnoresToken, Passes};
 use crate::wire::proposed::Offer;
 
 variants! {
+    /// The run goes on to its end. Until then the client refuses another, even though it allows overlap.
     run_goes_on: [ClientWaitIsNotStop, ClientCancelledWaitTaints],
+    /// The caller stops a run, and then gives up waiting for it to drain.
     after_stop: [ClientCancelledWaitTaints, DrainQuiescent],
+    /// The proposal's five steps: a test awaits its token and then cleans up, the caller cancels, and reuses the host
+    /// at once. It also pins what cancelling does today: whether the host is sent a stop.
     overlapping_cleanup: [ClientCancelledWaitTaints, DrainQuiescent],
 }
 
@@ -24,7 +28,6 @@ async fn reuse_at_once(case: &Case<'_>, host: &ScenarioHost<'_>, last: ScenarioR
     Ok(())
 }
 
-/// The run goes on to its end. Until then the client refuses another, even though it allows overlap.
 async fn run_goes_on(case: &Case<'_>) -> Result {
     let host = case.launch_with(Offer::ALL, true).await?;
     let run = host.run(&[IgnoresToken, Passes]).await?;
@@ -37,7 +40,6 @@ async fn run_goes_on(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The caller stops a run, and then gives up waiting for it to drain.
 async fn after_stop(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.pause_finally();
@@ -52,8 +54,6 @@ async fn after_stop(case: &Case<'_>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// The proposal's five steps: a test awaits its token and then cleans up, the caller cancels, and reuses the
-/// host at once. It also pins what cancelling does today: whether the host is sent a stop.
 async fn overlapping_cleanup(case: &Case<'_>) -> Result {
     let host = case.launch().await?;
     host.pause_finally();

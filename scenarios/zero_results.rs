@@ -6,8 +6,11 @@ use crate::wire::Selected;
 use crate::wire::proposed::Offer;
 
 variants! {
+    /// An empty list selects nothing. It does not select everything.
     empty_selection: [RunSelectionExact, RunEndMarker, ClientOutcomeFaithful],
+    /// The selection names a test that does not exist. Its UID is a GUID, as some frameworks need.
     unknown_uid: [RunSelectionExact, RpcOneResponse],
+    /// The assembly has no tests.
     no_tests: [RunEndMarker, ProcessExits],
 }
 
@@ -17,18 +20,15 @@ async fn selects(case: &Case<'_>, tests: Vec<Selected>) -> Result {
     host.run_once_more_and_exit().await
 }
 
-/// An empty list selects nothing. It does not select everything.
 async fn empty_selection(case: &Case<'_>) -> Result {
     selects(case, vec![]).await
 }
 
-/// The selection names a test that does not exist. Its UID is a GUID, as some frameworks need.
 async fn unknown_uid(case: &Case<'_>) -> Result {
     let uid = "0badc0de-0000-4000-8000-000000000000".to_owned();
     selects(case, vec![Selected { uid, display_name: "Missing".to_owned() }]).await
 }
 
-/// The assembly has no tests.
 async fn no_tests(case: &Case<'_>) -> Result {
     let mut host = case.prepare_empty().await?;
     host.launch(LaunchOptions { offer: Offer::ALL, ..LaunchOptions::default() }).await?;

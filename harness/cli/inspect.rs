@@ -16,6 +16,9 @@ pub(super) struct ListArgs {
     /// List only what matches: a scenario, `NAME/VARIANT`, or a glob
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     scenario: Vec<String>,
+    /// Print the table of scenarios by clauses that docs/coverage.md has
+    #[arg(long)]
+    markdown: bool,
 }
 
 #[derive(clap::Args)]
@@ -30,14 +33,21 @@ pub(super) struct ClausesArgs {
 
 #[derive(clap::Args)]
 pub(super) struct ExplainArgs {
-    /// A clause's ID, such as drain.quiescent
+    /// A clause, such as drain.quiescent, or a case, such as protocol/stopped-run
+    #[arg(value_name = "CLAUSE|CASE")]
     clause: String,
 }
 
 pub(super) fn list(args: &ListArgs) -> Result<CommandResult, SuiteError> {
-    for scenario in suite::select(&args.scenario)? {
+    let scenarios = suite::select(&args.scenario)?;
+    if args.markdown {
+        print(&suite::coverage_table(&scenarios));
+        return Ok(CommandResult::Green);
+    }
+    for scenario in scenarios {
         let clauses: Vec<&str> = scenario.exercises.iter().map(|clause| clause.id()).collect();
-        print(&format!("{}\n", format!("{:<48} {}", scenario.name, clauses.join(" ")).trim_end()));
+        print(format!("{:<48} {}", scenario.name, clauses.join(" ")).trim_end());
+        print(&format!("\n    {}\n", scenario.description));
     }
     Ok(CommandResult::Green)
 }
@@ -72,6 +82,9 @@ fn print_table(class: Class) {
 }
 
 pub(super) fn explain(args: &ExplainArgs) -> Result<CommandResult, SuiteError> {
+    if args.clause.contains('/') {
+        return list(&ListArgs { scenario: vec![args.clause.clone()], markdown: false });
+    }
     let clause: Clause = args.clause.trim().parse().map_err(|_| {
         let close = suggestion(&args.clause, Clause::all().map(Clause::id));
         SuiteError::Usage(format!("there is no clause `{}`: `mtp-conformance clauses` lists them{close}", args.clause))
@@ -90,7 +103,7 @@ pub(super) fn explain(args: &ExplainArgs) -> Result<CommandResult, SuiteError> {
     row("Required by", clause.capability().map(|capability| format!("--require {capability}")).into_iter().collect());
     row("Seen in", vec![evidence.to_owned()]);
     let exercising = scenarios::all().iter().filter(|scenario| scenario.exercises.contains(&clause));
-    row("Exercised by", exercising.map(|scenario| scenario.name.clone()).collect());
+    row("Exercised by", exercising.map(|scenario| format!("{}: {}", scenario.name, scenario.description)).collect());
     let seeded = selftest::SEEDS.iter().filter(|seed| seed.clause == clause);
     row("Catches", seeded.map(|seed| seed.fault.to_string()).collect());
     Ok(CommandResult::Green)

@@ -1,6 +1,7 @@
 //! From names to a gated report: selection, scheduling, snapshots and the gate.
 
 mod client;
+mod coverage;
 pub mod decision;
 mod play;
 mod session;
@@ -15,6 +16,7 @@ use std::{env, thread};
 use wildmatch::WildMatch;
 
 pub use self::client::ClientChoice;
+pub use self::coverage::coverage_table;
 pub use self::play::{TargetAndClient, load};
 pub use self::session::{Pairing, SelectedCase, Selection, Session};
 use crate::history::LoadError;
@@ -52,10 +54,9 @@ pub enum SuiteError {
 
 /// The scenarios that any of the globs matches, or all of them. A scenario's name stands for its variants.
 pub fn select(globs: &[String]) -> Result<Vec<&'static Scenario>, SuiteError> {
-    let group = |scenario: &'static Scenario| scenario.name.split('/').next().unwrap_or_default();
     let all = scenarios::all();
     if let Some(glob) = globs.iter().find(|glob| !all.iter().any(|scenario| matches(glob, &scenario.name))) {
-        let names = all.iter().flat_map(|scenario| [group(scenario), &scenario.name]);
+        let names = all.iter().flat_map(|scenario| [scenario.group(), &scenario.name]);
         let close = suggestion(glob, names);
         return Err(SuiteError::NothingSelected(format!(
             "no scenario matches `{glob}`: `mtp-conformance list` shows them{close}"

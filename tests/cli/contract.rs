@@ -42,3 +42,9 @@ fn its_api_compiles_against_the_official_client() {
     let built = Official::default().app(&Builder::new(BuildOptions::default()), &blocks("csharp").concat(), settings);
     built.unwrap_or_else(|error| panic!("{error}"));
 }
+
+#[test]
+fn the_coverage_page_is_current() {
+    let page = std::fs::read_to_string("docs/coverage.md").unwrap();
+    assert_eq!(Sandbox::new().expect("list --markdown", 0, &[]), page, "refresh it from `list --markdown`");
+}

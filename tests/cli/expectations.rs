@@ -78,3 +78,25 @@ fn the_consumer_gets_the_proposals_table() {
         }
     }
 }
+
+#[test]
+fn what_targets_share_is_stored_once_and_accepting_one_changes_no_other() {
+    let (sandbox, before) = (Sandbox::new(), Snapshots::bundled());
+    sandbox.expect("run --target reference --scenario zero-results/no-tests --out out", 0, &[]);
+    let mut changed = sandbox.report("out").cases;
+    changed[0].judgement.transcript.push("something new".to_owned());
+    let after = before.accepting(&changed);
+    for target in matrix().iter().map(ToString::to_string) {
+        for scenario in scenarios::all() {
+            let key = Key::of(&target, "builtin", &scenario.name);
+            let is_changed = (&target, &scenario.name) == (&changed[0].target, &changed[0].scenario);
+            assert_eq!(before.expected(&key) != after.expected(&key), is_changed, "{target} {}", scenario.name);
+        }
+    }
+    assert!(before.expected(&Key::of("unheard-of@1.0.0", "builtin", "zero-results/no-tests")).is_none());
+
+    let files = Snapshots::default().edits_towards(&before);
+    let texts = files.iter().filter_map(|file| Some((file.path.file_name(), file.contents()?)));
+    let mut seen = std::collections::HashSet::new();
+    assert!(texts.filter(|(_, text)| !text.contains("same as ")).all(|file| seen.insert(file)));
+}

@@ -8,7 +8,7 @@ use std::{fs, io};
 use include_dir::{Dir, include_dir};
 
 use super::snapshot::{normalised, text_diff};
-use super::{Entry, Scope, Snapshots, sends};
+use super::{COMMON, Entry, Scope, Snapshots, sends, sharing};
 
 static BUNDLED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios/snapshots");
 const HEADER: &str = "---\nsource: scenarios/main.rs\n---\n";
@@ -88,6 +88,10 @@ impl Snapshots {
     fn files(&self) -> BTreeMap<PathBuf, String> {
         let mut files = BTreeMap::<PathBuf, String>::new();
         for (scope, entries) in &self.entries {
+            if entries.is_empty() {
+                // Its folder must exist, to show that the common snapshots apply to it.
+                files.insert(path_of(scope, &Entry::Sends(String::new())), String::new());
+            }
             for (entry, text) in entries {
                 let file = files.entry(path_of(scope, entry)).or_default();
                 let gap = if file.is_empty() { "" } else { "\n" };
@@ -126,8 +130,10 @@ pub(super) fn path_of(scope: &Scope, entry: &Entry) -> PathBuf {
 /// A file's scope, and its name without the extension.
 fn place_of(path: &Path) -> Option<(Scope, &str)> {
     let parts: Vec<&str> = path.iter().map(|part| part.to_str()).collect::<Option<_>>()?;
-    let [family, client, from, file] = parts[..] else { return None };
-    let scope = Scope::of(&format!("{family}@{from}"), client);
+    let (scope, file) = match parts[..] {
+        [family, client, from, file] => (Scope::of(&format!("{family}@{from}"), client), file),
+        _ => (COMMON, *parts.last()?),
+    };
     (Some(&*scope.folder()) == path.parent()).then_some((scope, file.strip_suffix(EXTENSION)?))
 }
 
@@ -141,6 +147,7 @@ fn sections(body: &str) -> io::Result<Vec<(Entry, String)>> {
             (Some(("case", scenario)), _) => sections.push((Entry::Sends(scenario.to_owned()), String::new())),
             (None, Some((entry, text))) => {
                 let read = match entry {
+                    _ if line.starts_with(sharing::SAME_AS) => Ok(()),
                     Entry::Usual(_) => sends::parse_members(line).map(drop),
                     _ => sends::decode(line, |_| Default::default()).map(drop),
                 };

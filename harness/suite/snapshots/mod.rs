@@ -1,8 +1,9 @@
-//! Snapshots: what each case is expected to show. Each fact is stored once, and holds from its version of a target
-//! until a later one replaces it.
+//! Snapshots: what each case is expected to show. Each text is stored once. It applies from its version of a target
+//! until a later one replaces it, and what most targets share is in `common`.
 
 mod files;
 mod sends;
+mod sharing;
 mod snapshot;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,6 +28,9 @@ struct Scope {
     from: Option<NuGetVersion>,
 }
 
+/// What applies to a target that has no entry of its own.
+const COMMON: Scope = Scope { family: String::new(), client: String::new(), from: None };
+
 impl Scope {
     /// A prerelease counts as its release, and a client's version is left out.
     fn of(target: &str, client: &str) -> Scope {
@@ -35,6 +39,9 @@ impl Scope {
     }
 
     fn folder(&self) -> PathBuf {
+        if *self == COMMON {
+            return "common".into();
+        }
         let from = self.from.as_ref().map_or_else(|| UNVERSIONED.to_owned(), NuGetVersion::to_string);
         [&self.family, &self.client, &from].iter().collect()
     }
@@ -98,7 +105,8 @@ impl Snapshots {
             let of_scope = shown.entry(Scope::of(&case.target, &case.client)).or_default();
             of_scope.insert(&case.scenario, Snapshot::of(&case.judgement));
         }
-        let scopes: BTreeSet<Scope> = self.entries.keys().chain(shown.keys()).cloned().collect();
+        let scopes: BTreeSet<Scope> =
+            self.entries.keys().chain(shown.keys()).filter(|&it| *it != COMMON).cloned().collect();
         let mut accepted = Snapshots { misplaced: self.misplaced.clone(), ..Snapshots::default() };
         for scope in scopes {
             let mut shown = shown.remove(&scope).unwrap_or_default();
@@ -108,7 +116,7 @@ impl Snapshots {
             });
             accepted.add_scope(&scope, cases.collect(), self);
         }
-        accepted
+        accepted.with_copies_shared(self)
     }
 
     /// What is wrong with the files themselves: one says nothing, or is not where a snapshot belongs.
@@ -120,7 +128,7 @@ impl Snapshots {
             let why = if !scenarios::all().iter().any(|scenario| scenario.name == *name) {
                 "there is no such scenario"
             } else if inherited.is_some_and(|inherited| normalised(inherited) == normalised(text)) {
-                "it repeats the one for an earlier version"
+                "it repeats the one for an earlier version, or the common one"
             } else {
                 return None;
             };
@@ -138,14 +146,19 @@ impl Snapshots {
         stale.chain(misplaced).collect()
     }
 
-    /// The scopes whose entries hold for a scope, the nearest first.
+    /// The scopes whose entries hold for a scope, the nearest first. A target with no folder has no snapshots.
     fn chain<'a>(&'a self, scope: &Scope) -> impl Iterator<Item = (&'a Scope, &'a BTreeMap<Entry, String>)> {
         let earliest = Scope { from: None, ..scope.clone() };
-        self.entries.range(earliest..=scope.clone()).rev()
+        let own = self.entries.range(earliest..=scope.clone()).rev();
+        let common = self.entries.get_key_value(&COMMON).filter(|_| *scope != COMMON && own.clone().next().is_some());
+        own.chain(common)
     }
 
     fn find(&self, scope: &Scope, entry: &Entry) -> Option<(&Scope, &str)> {
-        self.chain(scope).find_map(|(scope, entries)| Some((scope, entries.get(entry)?.as_str())))
+        let (scope, text) = self.chain(scope).find_map(|(scope, entries)| Some((scope, entries.get(entry)?)))?;
+        let Some(folder) = text.trim().strip_prefix(sharing::SAME_AS) else { return Some((scope, text)) };
+        let (original, entries) = self.entries.iter().find(|(scope, _)| scope.folder() == *folder)?;
+        Some((original, entries.get(entry)?))
     }
 
     fn usual(&self, scope: &Scope, kind: &str) -> Members {
