@@ -43,7 +43,7 @@ internal sealed class Body
         if (!HasReturned)
         {
             _isSignalled = true;
-            // The test's callbacks may block or throw, and must not hold up the other tests' signals.
+            // The test's callbacks may block or throw, and must not delay the other tests' signals.
             _ = _source.CancelAsync();
         }
     }

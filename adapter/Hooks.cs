@@ -8,7 +8,7 @@ using Microsoft.VisualStudio.TestTools.UnitTesting;
 namespace MSTestDrain;
 
 /// <summary>
-/// Keeps tests from starting after a stop. MSTest goes on through its list, so each cleanup that is owed
+/// Keeps tests from starting after a stop. MSTest goes on through its list, so each cleanup that is due
 /// runs once, and the end hooks, the results and the artifacts follow as in any run.
 /// </summary>
 public sealed class Filter : ITestFilter

@@ -51,7 +51,7 @@ public static class Relay
         {
             socket.Send("run\n"u8);
             Replies.TryTake(out Run? run, Timeout.Infinite);
-            return new Marker(run, services);
+            return new NodeTagger(run, services);
         });
     }
 

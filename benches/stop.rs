@@ -1,4 +1,4 @@
-//! What a stop costs a consumer: the time from its decision to the end of its next one-test run.
+//! What a stop costs a tool: the time from its decision to the end of its next one-test run.
 
 use std::time::Instant;
 

@@ -23,7 +23,7 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// Runs a command, which must succeed: the speed of a red gate says nothing.
+    /// Runs a command, which must succeed: the speed of a failed run says nothing.
     pub fn of(command: &mut Command) -> Result<Usage> {
         let (mut log, began) = (tempfile::tempfile()?, Instant::now());
         let mut child = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?).spawn()?;

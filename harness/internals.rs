@@ -1,5 +1,4 @@
 //! What the tests, the benchmark and the mutation tool need of the harness. It may change in any release.
-#![allow(missing_docs, reason = "this is no API")]
 
 pub use crate::case::{Case, Client, ScenarioHost, Setup, Timeouts, Walk};
 pub use crate::check::{Plan, SCENARIO};

@@ -1,8 +1,11 @@
 //! The cancel-and-drain contract for Microsoft Testing Platform hosts: a [`client`] library that meets it and, with the
 //! default feature `harness`, the conformance harness.
 
+#[warn(missing_docs)]
 pub mod client;
+#[warn(missing_docs)]
 pub mod process;
+#[warn(missing_docs)]
 pub mod wire;
 
 cfg_select! {

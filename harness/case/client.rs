@@ -15,21 +15,17 @@ use crate::contract::driver::{AbortCause, About, CallStatus, Command, Completed,
 use crate::history::{Event, History, Origin, Recorder};
 use crate::process::{self, Launch, Process};
 
-/// Which client a case runs through.
 #[derive(Clone, Debug)]
 pub enum Client {
-    /// The library in this crate.
     Builtin,
     /// A driver that speaks the line protocol.
     External {
-        /// Starts the driver.
         driver: Launch,
         /// The `mtp-conformance` binary, which stands in for the test app.
         stand_in: PathBuf,
     },
 }
 
-/// The hosts of a case, in order of launch.
 #[derive(Clone, Default)]
 pub(super) struct CaseHosts(Arc<Mutex<Vec<Arc<HostResources>>>>);
 

@@ -1,4 +1,4 @@
-//! The harness's end of the control channel: it hands out roles, and holds code by withholding
+//! The harness's end of the control channel: it hands out roles, and pauses code by withholding
 //! acknowledgements.
 
 use std::collections::{HashMap, VecDeque};
@@ -14,9 +14,8 @@ use crate::contract::verdict::Seq;
 use crate::history::{Event, Intervention, Origin, Recorder};
 use crate::wire::{Listener, Stream};
 
-const MAX_MARKER_BYTES: u64 = 16 << 10;
+const MAX_EVENT_BYTES: u64 = 16 << 10;
 
-/// The control channel of one host.
 pub(super) struct ControlChannel {
     recorder: Recorder,
     host: HostId,
@@ -31,15 +30,15 @@ struct Script {
     /// The same for code of one kind and name. These come first.
     roles_by_name: HashMap<(CodeKind, String), VecDeque<Role>>,
     /// The role of each span, and whether its token has fired.
-    cast: HashMap<u32, (Role, bool)>,
+    assigned_roles: HashMap<u32, (Role, bool)>,
     pauses_finally: bool,
-    held: Vec<Held>,
+    paused: Vec<PausedCode>,
 }
 
-/// A marker that has not been acknowledged. Dropping this acknowledges it.
-struct Held {
+/// A fixture event that has not been acknowledged. Dropping this acknowledges it.
+struct PausedCode {
     seq: Seq,
-    marker: FixtureEvent,
+    event: FixtureEvent,
     role: Role,
     _acknowledge: oneshot::Sender<()>,
 }
@@ -73,18 +72,16 @@ impl ControlChannel {
         self.script().pauses_finally = true;
     }
 
-    /// Acknowledges the held markers that match.
     pub(super) fn resume(&self, matches: impl Fn(&FixtureEvent, Role) -> bool) {
-        for held in self.script().held.extract_if(.., |held| matches(&held.marker, held.role)) {
-            self.recorder.record(self.host, Origin::Harness, Event::Released(held.seq));
-            self.note_crash(held.role);
+        for paused in self.script().paused.extract_if(.., |paused| matches(&paused.event, paused.role)) {
+            self.recorder.record(self.host, Origin::Harness, Event::Released(paused.seq));
+            self.note_crash(paused.role);
         }
     }
 
-    /// Acknowledges the marker that has been held the longest.
     pub(super) fn resume_first(&self) {
-        let first = self.script().held.first().map(|held| held.marker.span);
-        self.resume(|marker, _| Some(marker.span) == first);
+        let first = self.script().paused.first().map(|paused| paused.event.span);
+        self.resume(|event, _| Some(event.span) == first);
     }
 
     /// Releases everything, and forgets the roles that have not been handed out.
@@ -101,37 +98,40 @@ impl ControlChannel {
         let mut read = BufReader::with_capacity(512, read);
         loop {
             let mut line = String::new();
-            (&mut read).take(MAX_MARKER_BYTES).read_line(&mut line).await.ok()?;
+            (&mut read).take(MAX_EVENT_BYTES).read_line(&mut line).await.ok()?;
             let json = line.strip_prefix(&self.token)?.strip_suffix('\n')?;
-            let marker = serde_json::from_str(json).map_err(|error| self.lose(format!("a marker is invalid: {error}")));
-            let (role, acknowledged) = self.receive(marker.ok()?);
+            let event =
+                serde_json::from_str(json).map_err(|error| self.lose(format!("a fixture event is invalid: {error}")));
+            let (role, acknowledged) = self.receive(event.ok()?);
             let _ = acknowledged.await;
             write.write_all(format!("{role}\n").as_bytes()).await.ok()?;
         }
     }
 
-    fn receive(&self, marker: FixtureEvent) -> (Role, oneshot::Receiver<()>) {
+    fn receive(&self, event: FixtureEvent) -> (Role, oneshot::Receiver<()>) {
         let mut script = self.script();
-        if marker.phase == Phase::Started {
-            let by_name =
-                script.roles_by_name.get_mut(&(marker.code, marker.name.clone())).and_then(VecDeque::pop_front);
-            let role = by_name.or_else(|| script.roles.get_mut(&marker.code)?.pop_front()).unwrap_or_default();
-            script.cast.insert(marker.span, (role, false));
+        if event.phase == Phase::Started {
+            let by_name = script.roles_by_name.get_mut(&(event.code, event.name.clone())).and_then(VecDeque::pop_front);
+            let role = by_name.or_else(|| script.roles.get_mut(&event.code)?.pop_front()).unwrap_or_default();
+            script.assigned_roles.insert(event.span, (role, false));
         }
-        let (role, signalled) = script.cast.entry(marker.span).or_default();
-        *signalled |= marker.phase == Phase::Signalled;
+        let (role, signalled) = script.assigned_roles.entry(event.span).or_default();
+        *signalled |= event.phase == Phase::Signalled;
         let (role, signalled) = (*role, *signalled);
-        let held = match marker.phase {
+        let is_paused = match event.phase {
             Phase::Working if role == Role::AwaitsToken => !signalled,
-            Phase::Working => role.is_paused() && marker.code != CodeKind::Startup,
+            Phase::Working => role.is_paused() && event.code != CodeKind::Startup,
             Phase::Finally => script.pauses_finally,
             _ => false,
         };
-        let seq =
-            self.recorder.record(self.host, Origin::Fixture, Event::Marker { marker: marker.clone(), role, held });
+        let seq = self.recorder.record(
+            self.host,
+            Origin::Fixture,
+            Event::Marker { marker: event.clone(), role, held: is_paused },
+        );
         let (_acknowledge, acknowledged) = oneshot::channel();
-        match marker.phase {
-            _ if held => script.held.push(Held { seq, marker, role, _acknowledge }),
+        match event.phase {
+            _ if is_paused => script.paused.push(PausedCode { seq, event, role, _acknowledge }),
             Phase::Working => self.note_crash(role),
             _ => {}
         }

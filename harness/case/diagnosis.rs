@@ -13,11 +13,9 @@ const LOGS: &str = "diagnostics";
 /// How hosts are started when someone is looking into a failure.
 #[derive(Clone, Debug, Default)]
 pub struct Diagnosis {
-    /// Further arguments for each host.
     pub arguments: Vec<OsString>,
-    /// Whether hosts write MTP's diagnostic log.
     pub keeps_log: bool,
-    /// If set, each host waits for a debugger, and this is told its process ID.
+    /// If set, each host waits for a debugger, and this is called with its process ID.
     pub debugger: Option<fn(u32)>,
 }
 

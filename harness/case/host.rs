@@ -14,7 +14,6 @@ use crate::contract::fixture::{CodeKind, Role, Test};
 use crate::history::{self, Event, Intervention, Origin, Wait};
 use crate::wire::{RunId, Selected};
 
-/// One host of a case.
 pub struct ScenarioHost<'a> {
     pub(super) case: &'a Case<'a>,
     pub(super) resources: Arc<HostResources>,
@@ -25,12 +24,9 @@ pub struct ScenarioHost<'a> {
     next_slot: Cell<usize>,
 }
 
-/// A run or a discovery to start.
 #[derive(Clone, Debug)]
 pub struct RunPlan {
-    /// Which of the two it is.
     pub kind: RequestKind,
-    /// Its ID.
     pub run_id: RunId,
     /// The selection. With none, every test is selected.
     pub tests: Option<Vec<Selected>>,
@@ -41,7 +37,6 @@ pub struct RunPlan {
 }
 
 impl RunPlan {
-    /// A run of a selection.
     pub fn run(tests: Vec<Selected>, roles: impl IntoIterator<Item = Role>) -> RunPlan {
         RunPlan {
             kind: RequestKind::Run,
@@ -51,7 +46,6 @@ impl RunPlan {
         }
     }
 
-    /// A discovery of every test.
     pub fn discovery() -> RunPlan {
         RunPlan {
             kind: RequestKind::Discovery,
@@ -68,12 +62,12 @@ impl<'a> ScenarioHost<'a> {
         ScenarioHost { case, resources, has_client: false, inbox: watch::Sender::default(), next_slot: Cell::new(0) }
     }
 
-    /// Has the client launch the host, and ends the scenario if that fails.
+    /// Asks the client to launch the host, and ends the scenario if that fails.
     pub async fn launch(&mut self, options: LaunchOptions) -> Result {
         if self.try_launch(options).await? { Ok(()) } else { self.case.missed(self.resources.id, "the launch succeed") }
     }
 
-    /// Has the client launch the host, and says whether that succeeded.
+    /// Asks the client to launch the host, and says whether that succeeded.
     pub async fn try_launch(&mut self, mut options: LaunchOptions) -> Result<bool> {
         self.has_client = true;
         if let Client::External { stand_in, .. } = &self.case.setup.client {
@@ -110,22 +104,19 @@ impl<'a> ScenarioHost<'a> {
         self.resources.control_channel.assign_by_name(code, name, roles);
     }
 
-    /// Holds the next piece of code of one kind, until it is released.
     pub fn pause(&self, code: CodeKind) {
         self.assign_roles(code, [Role::IgnoresToken]);
     }
 
-    /// Holds every `finally` block from now on.
     pub fn pause_finally(&self) {
         self.resources.control_channel.pause_finally();
     }
 
-    /// Releases the code that has been held the longest. Code that is let go all at once races inside the host.
+    /// Resumes the code that has been paused the longest. Code that is resumed all at once races inside the host.
     pub fn resume_first(&self) {
         self.resources.control_channel.resume_first();
     }
 
-    /// Releases whatever is held, and holds nothing more.
     pub fn resume(&self) {
         self.resources.control_channel.resume_all();
     }
@@ -146,7 +137,6 @@ impl<'a> ScenarioHost<'a> {
         self.start(self.order(roles)?).await
     }
 
-    /// Starts a run of particular tests.
     pub async fn run_tests(&self, tests: &[Test], roles: &[Role]) -> Result<ScenarioRun<'_>> {
         self.start(RunPlan::run(self.case.select(tests.iter().copied())?, roles.iter().copied())).await
     }
@@ -201,13 +191,12 @@ impl<'a> ScenarioHost<'a> {
         self.exited().await
     }
 
-    /// Sends `exit`.
     pub async fn request_exit(&self) -> Result {
         if !self.has_client {
             return self.send(&crate::wire::encode::exit());
         }
         self.command(Command::Exit)?;
-        self.expect(Wait::Client, |host| host.told_to_exit.or(host.gone()).is_some()).await
+        self.expect(Wait::Client, |host| host.exit_requested.or(host.gone()).is_some()).await
     }
 
     /// Waits for the process to end, and for all that it wrote.
@@ -221,7 +210,7 @@ impl<'a> ScenarioHost<'a> {
         self.expect(Wait::Exit, |host| host.controller_closed.is_some()).await
     }
 
-    /// Has the client end the process tree. A host with no client is killed.
+    /// Asks the client to end the process tree. A host with no client is killed.
     pub async fn discard(&self) -> Result {
         if !self.has_client {
             return self.kill().await;
@@ -240,7 +229,6 @@ impl<'a> ScenarioHost<'a> {
         self.exited().await
     }
 
-    /// Looks at what has happened to this host so far.
     pub fn read<T>(&self, read: impl FnOnce(&history::RecordedHost) -> T) -> T {
         self.case.read(|history| read(history.host(self.resources.id).unwrap_or(&history::RecordedHost::default())))
     }
@@ -263,7 +251,7 @@ impl<'a> ScenarioHost<'a> {
         self.case.until(self.resources.id, wait, |history| history.host(self.resources.id).is_some_and(&done)).await
     }
 
-    /// Like [`Host::until`], and ends the scenario if the wait runs out.
+    /// Like [`ScenarioHost::until`], and ends the scenario if the wait runs out.
     pub(super) async fn expect(&self, wait: Wait, done: impl Fn(&history::RecordedHost) -> bool) -> Result {
         self.until(wait, done).await?.then_some(()).ok_or(ScenarioEnded(()))
     }

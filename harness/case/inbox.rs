@@ -9,7 +9,6 @@ use crate::history::{Intervention, Wait};
 use crate::process;
 use crate::wire::{Frame, FrameReader, encode};
 
-/// What a host has sent so far.
 #[derive(Default)]
 pub(super) struct Inbox {
     messages: Vec<Value>,
@@ -17,7 +16,6 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    /// Reads a stream to its end.
     pub(super) async fn fill(inbox: watch::Sender<Inbox>, stream: impl AsyncRead + Unpin + Send + 'static) {
         let mut frames = FrameReader::new(stream);
         while let Ok(Some(frame)) = frames.next().await {
@@ -28,11 +26,8 @@ impl Inbox {
     }
 }
 
-/// What a host did with a frame that is odd or invalid.
 pub struct Reaction {
-    /// The responses that it sent.
     pub responses: Vec<Value>,
-    /// Whether it went on to answer the next request.
     pub still_answers: bool,
 }
 
@@ -48,7 +43,7 @@ impl ScenarioHost<'_> {
     }
 
     /// Writes `frame`'s body under `headers`, or under the usual ones, and then a request that shows whether the host
-    /// still answers. The protocol promises nothing for such a frame, so no clause judges the host from here on.
+    /// still answers. The protocol does not say what such a frame does, so no clause judges the host from here on.
     pub async fn probe(&self, frame: &Frame, headers: Option<&str>) -> Result<Reaction> {
         self.intervene(Intervention::InvalidFrames);
         let start = self.received();

@@ -37,15 +37,13 @@ use crate::wire::proposed::Offer;
 #[derive(Debug)]
 pub struct ScenarioEnded(());
 
-/// What a scenario and its steps return.
 pub type Result<T = ()> = std::result::Result<T, ScenarioEnded>;
 
-/// One scenario variant being played on one target.
+/// One scenario variant being run on one target.
 pub struct Case<'a> {
     setup: &'a Setup,
     recorder: Recorder,
     log: Arc<File>,
-    /// A folder that is removed with the case.
     scratch: PathBuf,
     hosts: CaseHosts,
     driver: OnceCell<RunningDriver>,
@@ -66,7 +64,6 @@ impl Case<'_> {
         Ok(host)
     }
 
-    /// The fixture host, not yet started.
     pub async fn prepare(&self) -> Result<ScenarioHost<'_>> {
         self.prepare_app(&self.setup.app).await
     }
@@ -76,7 +73,6 @@ impl Case<'_> {
         self.prepare_app(&self.setup.app.clone().env(variable, value)).await
     }
 
-    /// The host with no tests, not yet started.
     pub async fn prepare_empty(&self) -> Result<ScenarioHost<'_>> {
         self.prepare_app(&self.setup.empty).await
     }
@@ -111,24 +107,21 @@ impl Case<'_> {
         self.recorder.record(0, Origin::Harness, Event::Noted(note));
     }
 
-    /// Something for a consumer's own tasks to record their steps with.
+    /// Something for a tool's own tasks to record their steps with.
     pub fn consumer(&self) -> impl Fn(Step) + Clone + Send + 'static {
         let recorder = self.recorder.clone();
         move |step| _ = recorder.record(0, Origin::Client, Event::Consumer(step))
     }
 
-    /// Makes a mutant active in every host.
     pub fn switch_to(&self, mutant: u32) -> Result {
         self.consumer()(Step::Switched(mutant));
         self.or_lose(self.write_mutant(mutant))
     }
 
-    /// The seed and the length of the random scenario.
     pub fn walk(&self) -> Walk {
         self.setup.walk
     }
 
-    /// Looks at what has happened so far.
     pub fn read<T>(&self, read: impl FnOnce(&History) -> T) -> T {
         self.recorder.read(read)
     }
@@ -171,7 +164,7 @@ impl Case<'_> {
         hosts.chain(self.driver.get().and_then(|driver| driver.process.clone())).collect()
     }
 
-    /// Waits until `done` holds, and says whether it does. A wait that runs out is recorded.
+    /// Waits until `done` is true, and says whether it is. A wait that runs out is recorded.
     async fn until(&self, host: HostId, wait: Wait, done: impl Fn(&History) -> bool) -> Result<bool> {
         self.until_at(self.setup.timeouts, host, wait, done).await
     }

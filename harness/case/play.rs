@@ -1,4 +1,4 @@
-//! Plays one scenario from start to end, and leaves no process behind.
+//! Runs one scenario from start to end, and leaves no process behind.
 
 use std::cell::{Cell, OnceCell};
 use std::fs::File;
@@ -12,7 +12,6 @@ use crate::history::{Event, Header, Origin, Recorder};
 use crate::process::Launch;
 use crate::relay::{ByteLimit, MAX_CONNECTION_BYTES};
 
-/// What a scenario is played on.
 #[derive(Clone, Debug)]
 pub struct Setup {
     /// Starts the host.
@@ -21,22 +20,16 @@ pub struct Setup {
     pub empty: Launch,
     /// Whether the host runs the bundled fixtures, and not someone's own tests.
     pub has_fixtures: bool,
-    /// The client.
     pub client: Client,
-    /// The deadlines.
     pub timeouts: Timeouts,
-    /// The random scenario's parameters.
     pub walk: Walk,
     /// What is added to fixture hosts to look into a failure.
     pub diagnosis: Diagnosis,
 }
 
-/// The parameters of the random scenario.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Walk {
-    /// The seed.
     pub seed: u64,
-    /// How many steps it takes.
     pub steps: u32,
 }
 
@@ -54,8 +47,8 @@ impl Setup {
     }
 }
 
-/// Plays a scenario on a runtime of its own, and streams its history to a file. The output of its
-/// processes goes to `log`. Returns whether it was played to its end, and not interrupted.
+/// Runs a scenario on a runtime of its own, and streams its history to a file. The output of its
+/// processes goes to `log`. Returns whether it ran to its end, and not interrupted.
 ///
 /// Each case has one thread, so events are recorded in the order in which they were seen.
 pub fn play(

@@ -20,7 +20,6 @@ use crate::wire::{Listener, Stream};
 pub(super) struct Links([OnceLock<RecordedConnection>; 2]);
 
 impl Links {
-    /// The latest.
     pub(super) fn get(&self) -> Option<&RecordedConnection> {
         self.0.iter().rev().find_map(OnceLock::get)
     }

@@ -9,7 +9,6 @@ use crate::contract::fixture::{CodeKind, Phase, Role};
 use crate::history::{self, CodeSpan, Intervention, RecordedCall, Wait};
 use crate::wire::encode;
 
-/// A request that has been written to a host.
 #[derive(Clone, Copy)]
 pub struct ScenarioRun<'a> {
     pub(super) host: &'a ScenarioHost<'a>,
@@ -20,22 +19,21 @@ pub struct ScenarioRun<'a> {
 }
 
 impl ScenarioRun<'_> {
-    /// Waits until code of one kind is held.
     pub async fn paused(self, code: CodeKind) -> Result {
         self.paused_many(code, 1).await
     }
 
-    /// Waits until several pieces of code of one kind are held at once.
+    /// Waits until several pieces of code of one kind are paused at once.
     pub async fn paused_many(self, code: CodeKind, count: usize) -> Result {
-        self.reach(&format!("{code} code held"), |run| run.spans_of(code).filter(is_paused).count() >= count).await
+        self.reach(&format!("{code} code paused"), |run| run.spans_of(code).filter(is_paused).count() >= count).await
     }
 
-    /// Waits until code of one kind is held, or the request is answered, or the host seems to have put it
-    /// off. Says whether it is held.
+    /// Waits until code of one kind is paused, or the request is answered, or the host seems to have put it
+    /// off. Says whether it is paused.
     pub async fn maybe_paused(self, code: CodeKind) -> Result<bool> {
-        let held = |run: history::RecordedRun<'_>| run.spans_of(code).any(|span| is_paused(&span));
-        self.until(Wait::Signal, |run| held(run) || run.answer().is_some()).await?;
-        Ok(self.read(held))
+        let has_paused = |run: history::RecordedRun<'_>| run.spans_of(code).any(|span| is_paused(&span));
+        self.until(Wait::Signal, |run| has_paused(run) || run.answer().is_some()).await?;
+        Ok(self.read(has_paused))
     }
 
     /// Waits a short while until `count` pieces of code of one kind are paused at once, and says whether they are.
@@ -68,13 +66,12 @@ impl ScenarioRun<'_> {
         Ok(is_answered)
     }
 
-    /// Waits until a held test's own timeout has fired its token, or has ended the run.
+    /// Waits until a paused test's own timeout has fired its token, or has ended the run.
     pub async fn timed_out(self) -> Result {
         let expired = |run: history::RecordedRun<'_>| run.answer().is_some() || run.has_signalled_test();
         self.reach("a timeout expire", expired).await
     }
 
-    /// Waits until a test is in its `finally` block.
     pub async fn in_finally(self) -> Result {
         self.reach("a `finally` block", |run| run.spans().any(|span| span.finally.is_some())).await
     }
@@ -139,7 +136,7 @@ impl ScenarioRun<'_> {
     /// Waits until every running test's token has fired or, with no test running, any token of the run. Then
     /// the tests that await their token are let go, even if the host gave no such sign.
     ///
-    /// A host may start to clean up as soon as it is stopped. The tests stay held until it has done all that
+    /// A host may start to clean up as soon as it is stopped. The tests stay paused until it has done all that
     /// it does at once, so that they never race with that.
     pub async fn signalled(self) -> Result {
         let landed = |run: history::RecordedRun<'_>| {
@@ -152,7 +149,7 @@ impl ScenarioRun<'_> {
         self.host
             .resources
             .control_channel
-            .resume(|marker, role| role == Role::AwaitsToken && marker.phase == Phase::Working);
+            .resume(|event, role| role == Role::AwaitsToken && event.phase == Phase::Working);
         Ok(())
     }
 
@@ -170,18 +167,18 @@ impl ScenarioRun<'_> {
         self.until(Wait::Watch, seen).await
     }
 
-    /// Watches for a response that must not come while code is held, and says whether it came.
+    /// Watches for a response that must not come while code is paused, and says whether it came.
     pub async fn watch(self) -> Result<bool> {
         self.watch_for(|run| run.answer().is_some() || run.host.gone().is_some()).await
     }
 
-    /// Watches for an early response, releases what is held, and waits for the run to end.
+    /// Watches for an early response, resumes paused code, and waits for the run to end.
     pub async fn watch_then_resume(self) -> Result {
         self.watch().await?;
         self.resume().await
     }
 
-    /// Releases what is held, and waits for the run to end.
+    /// Resumes paused code, and waits for the run to end.
     pub async fn resume(self) -> Result {
         self.host.resume();
         self.completion().await
@@ -221,12 +218,11 @@ impl ScenarioRun<'_> {
         self.until(Wait::Signal, |run| self.call_in(run).is_none_or(|call| !is_behind(run, call))).await.map(drop)
     }
 
-    /// Waits for the response, on the wire.
     pub async fn response(self) -> Result {
         self.reach("a response", |run| run.answer().is_some()).await
     }
 
-    /// Gives code that the harness cannot see `limit` to end, and says whether it did. If so, the response is owed.
+    /// Gives code that the harness cannot see `limit` to end, and says whether it did. If so, the response is due.
     /// If not, the rest of any frame that the host has begun still is: the response may be lost inside it.
     pub async fn ends_within(self, limit: Duration) -> Result<bool> {
         let (case, id) = (self.host.case, self.host.resources.id);
@@ -247,8 +243,8 @@ impl ScenarioRun<'_> {
         self.expect(Wait::Client, |run| self.call_in(run).is_none_or(|call| call.completed.is_some())).await
     }
 
-    /// For a stopped run whose code stays held: watches for a response, and if none comes lets the drain
-    /// deadline pass. A client that has no deadline is told to discard the host.
+    /// For a stopped run whose code stays paused: watches for a response, and if none comes lets the drain
+    /// deadline pass. A client that has no deadline is asked to discard the host.
     pub async fn abort(self) -> Result {
         if self.watch().await? {
             self.completion().await?;
@@ -263,12 +259,11 @@ impl ScenarioRun<'_> {
         }
     }
 
-    /// The status that the client reported.
     pub fn status(self) -> Option<CallStatus> {
         self.read(|run| Some(self.call_in(run)?.completed.as_ref()?.status))
     }
 
-    /// Whether a careful consumer may keep the host: the client says so, or says nothing of a run that
+    /// Whether a careful tool may keep the host: the client says so, or says nothing of a run that
     /// completed.
     pub fn left_host_reusable(self) -> bool {
         let finish = self.read(|run| self.call_in(run)?.completed.as_ref().map(|it| (it.reusable, it.status)));
@@ -280,12 +275,10 @@ impl ScenarioRun<'_> {
         self.read(|run| self.call_in(run).is_some_and(|call| call.lacks(Feature::CancelWait).is_some()))
     }
 
-    /// Looks at what has happened to this request so far.
     pub fn read<T>(self, read: impl FnOnce(history::RecordedRun<'_>) -> T) -> T {
         self.host.case.read(|history| read(self.view(history)))
     }
 
-    /// The client's side of this request.
     pub fn call_in(self, run: history::RecordedRun<'_>) -> Option<&RecordedCall> {
         self.call.map(|(call, _)| &run.host.calls[call])
     }
@@ -298,7 +291,7 @@ impl ScenarioRun<'_> {
         }
     }
 
-    /// Waits for something that the host owes, and ends the scenario once it can no longer happen.
+    /// Waits for something that the host must do, and ends the scenario once it can no longer happen.
     async fn reach(self, what: &str, reached: impl Fn(history::RecordedRun<'_>) -> bool) -> Result {
         self.expect(Wait::Progress, |run| reached(run) || is_settled(run)).await?;
         if self.read(reached) { Ok(()) } else { self.host.case.missed(self.host.resources.id, what) }

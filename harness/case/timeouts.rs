@@ -6,12 +6,11 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use crate::history::{History, Recorder, Wait};
 
-/// The deadlines for one target.
 #[derive(Clone, Copy, Debug)]
 pub struct Timeouts {
     /// How long to watch for something that must not happen, or need not.
     pub watch: Duration,
-    /// How long to wait for something that is owed.
+    /// How long to wait for something that must happen.
     pub patience: Duration,
 }
 
@@ -19,7 +18,6 @@ impl Timeouts {
     /// For a .NET host. The watch outlasts MTP's 200 ms batches and the thread pool's 500 ms starvation
     /// check.
     pub const DOTNET: Timeouts = Timeouts { watch: Duration::from_secs(1), patience: Duration::from_secs(10) };
-    /// For a host that has no timers and no runtime to start.
     pub const NATIVE: Timeouts = Timeouts { watch: Duration::from_millis(100), patience: Duration::from_secs(2) };
 
     /// For a host under a debugger, which may take as long as it likes over whatever it must do.
@@ -31,12 +29,12 @@ impl Timeouts {
             Wait::Watch => self.watch,
             Wait::Signal => self.watch * 2,
             Wait::Progress | Wait::Client => self.patience,
-            // xUnit waits about 11 s for leftover threads, which is no fault.
+            // xUnit waits about 11 s for leftover threads; that is not a failure.
             Wait::Connect | Wait::Exit => self.patience * 3 / 2,
         }
     }
 
-    /// Waits until `done` holds, and says whether it does.
+    /// Waits until `done` is true, and says whether it is.
     ///
     /// The second half of the time runs only while the host is idle, and starts again at each event, since a
     /// host also idles while it waits for the harness. Whichever of the two is starved of processor time is

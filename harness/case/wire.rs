@@ -46,7 +46,6 @@ impl Case<'_> {
 }
 
 impl ScenarioHost<'_> {
-    /// An ID that no request to this host has had.
     pub fn new_id(&self) -> RequestId {
         self.nth_new_id(0)
     }
@@ -56,7 +55,6 @@ impl ScenarioHost<'_> {
         RequestId::Number(FIRST_OWN_ID + (self.read(|host| host.requests.len()) + skipped) as i64)
     }
 
-    /// Sends a request of the harness's own.
     pub fn request(&self, method: &str, params: Value) -> Result<ScenarioRun<'_>> {
         self.send_request(&encode::request(&self.new_id(), method, params))
     }
@@ -69,7 +67,6 @@ impl ScenarioHost<'_> {
         self.send_request(&encode::request(&self.new_id(), method, params))
     }
 
-    /// Sends a frame that holds a request.
     pub fn send_request(&self, frame: &Frame) -> Result<ScenarioRun<'_>> {
         self.send_in_pieces(frame, frame.bytes())
     }
@@ -84,7 +81,6 @@ impl ScenarioHost<'_> {
         Ok(ScenarioRun { host: self, request, call: None })
     }
 
-    /// Sends a frame to the host.
     pub fn send(&self, frame: &Frame) -> Result {
         self.record(Side::Host, frame);
         self.link().map(|link| link.to_host.send(frame))
@@ -111,7 +107,6 @@ impl ScenarioHost<'_> {
         self.link().map(|link| link.to_host.pause())
     }
 
-    /// The reading of what the host writes.
     pub fn host_reader(&self) -> Result<&HostReader> {
         self.link().map(|link| &link.host_reader)
     }

@@ -9,7 +9,6 @@ use crate::process::Launch;
 use crate::suite::SuiteError;
 use crate::targets;
 
-/// What makes a test project an MTP app.
 pub const HOW_TO_ENABLE: &str = "\
 To enable Microsoft Testing Platform, give the test project <OutputType>Exe</OutputType> and:
   MSTest 3.2 or later           <EnableMSTestRunner>true</EnableMSTestRunner>
@@ -17,7 +16,6 @@ To enable Microsoft Testing Platform, give the test project <OutputType>Exe</Out
   xunit.v3                      <UseMicrosoftTestingPlatformRunner>true</UseMicrosoftTestingPlatformRunner>
 TUnit needs nothing more.";
 
-/// A test app that exists, and may not have been built.
 #[derive(Clone, Debug)]
 pub struct App {
     path: PathBuf,
@@ -52,13 +50,11 @@ impl App {
         Ok(App { path, form })
     }
 
-    /// Its name in reports.
     pub fn name(&self) -> String {
         let name = if self.form == Form::Executable { self.path.file_name() } else { self.path.file_stem() };
         name.unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// Whether [`App::prepare`] builds it.
     pub fn is_project(&self) -> bool {
         self.form == Form::Project
     }
@@ -77,7 +73,7 @@ impl App {
             apphost if form_of(&apphost) == Some(Form::Executable) => executable(apphost),
             _ if !file.with_extension("runtimeconfig.json").is_file() => {
                 let library = file.display();
-                return Err(SuiteError::Usage(format!("{library} is a library, and no app.\n{HOW_TO_ENABLE}")));
+                return Err(SuiteError::Usage(format!("{library} is a library, not an app.\n{HOW_TO_ENABLE}")));
             }
             _ => Launch { args: vec![file.clone().into()], ..dotnet()? },
         };

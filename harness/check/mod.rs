@@ -1,4 +1,4 @@
-//! Checks someone's own test app, which has no fixtures: only the wire is seen, and no test can be held.
+//! Checks someone's own test app, which has no fixtures: only the wire is seen, and no test can be paused.
 
 mod app;
 mod project;
@@ -15,15 +15,13 @@ use crate::contract::clause::Clause;
 use crate::process::Launch;
 use crate::wire::{Frame, RequestId, RunId, RunParams, Selected, encode, method};
 
-/// The name of the one scenario.
 pub const SCENARIO: &str = "check";
-/// What a check must get to, if it is to be green.
+/// The clauses that a check must exercise in order to pass.
 pub const EXERCISES: &[Clause] = &[Clause::RunSelectionExact, Clause::ProcessExits];
 /// How many tests are run again.
 const SAMPLE: usize = 6;
 const UNKNOWN_METHOD: &str = "testing/noSuchMethod";
 
-/// Which of an app's tests are run, and for how long.
 #[derive(Clone, Debug)]
 pub struct Plan {
     /// Globs for display names and UIDs. With none, every test is run.
@@ -33,7 +31,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// What to play the plan on.
     pub fn setup(&self, app: Launch) -> Setup {
         let timeouts = Timeouts { patience: Timeouts::DOTNET.patience.max(self.timeout / 4), ..Timeouts::DOTNET };
         Setup {
@@ -113,7 +110,7 @@ impl Plan {
                 .map_or(Ok(true), |code| case.missed(0, &format!("a valid run be served: it got error {code}")));
         }
         if run.read(|run| run.stop.is_none()) {
-            case.note("a run was stopped at --timeout, which is no fault".to_owned());
+            case.note("a run was stopped at --timeout; that is not a failure".to_owned());
             run.send_stop()?;
             return run.ends_within(self.timeout).await;
         }

@@ -76,5 +76,5 @@ fn text_of(mut file: File) -> io::Result<String> {
     let mut bytes = vec![];
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(String::from_utf8_lossy_owned(bytes))
 }

@@ -29,7 +29,7 @@ pub(super) struct CheckArgs {
     /// Run only the tests whose display name or UID contains this, in any letter case; * and ? are wildcards
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
-    /// Stop a run that takes longer than this, which is no fault
+    /// Stop a run that takes longer than this; that is not a failure
     #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     timeout: u64,
     /// The target framework to build, if the project has several
@@ -80,7 +80,7 @@ fn show(case: &CaseReport, out: &OutDir) -> Result<CommandResult, SuiteError> {
     let rulings = &case.judgement.clauses;
     let log = out.path().join(case.history.as_deref().unwrap_or_default()).with_extension("log");
     if let Some(ruling) = rulings.iter().find(|it| it.id == Clause::ProcessConnects && it.verdict == Verdict::Fail) {
-        let output = String::from_utf8_lossy(&fs::read(&log).unwrap_or_default()).into_owned();
+        let output = String::from_utf8_lossy_owned(fs::read(&log).unwrap_or_default());
         let lines = output.lines().filter(|line| !line.trim().is_empty()).take(SHOWN_LINES);
         let shown: String = lines.map(|line| format!("  | {line:.SHOWN_CHARS$}\n")).collect();
         let (name, reason, log) = (&case.target, &ruling.reason, log.display());
@@ -99,7 +99,7 @@ fn show(case: &CaseReport, out: &OutDir) -> Result<CommandResult, SuiteError> {
 }
 
 impl CheckArgs {
-    /// The app's own arguments may hold credentials, so they are not repeated.
+    /// The app's own arguments may contain credentials, so they are not repeated.
     fn rerun(&self) -> String {
         let mut rerun =
             format!("mtp-conformance check {} --timeout {}", quoted(&self.app.to_string_lossy()), self.timeout);

@@ -42,14 +42,14 @@ pub(super) fn list(args: &ListArgs) -> Result<CommandResult, SuiteError> {
     let scenarios = suite::select(&args.scenario)?;
     if args.markdown {
         print(&suite::coverage_table(&scenarios));
-        return Ok(CommandResult::Green);
+        return Ok(CommandResult::Passed);
     }
     for scenario in scenarios {
         let clauses: Vec<&str> = scenario.exercises.iter().map(|clause| clause.id()).collect();
         print(format!("{:<48} {}", scenario.name, clauses.join(" ")).trim_end());
         print(&format!("\n    {}\n", scenario.description));
     }
-    Ok(CommandResult::Green)
+    Ok(CommandResult::Passed)
 }
 
 pub(super) fn clauses(args: &ClausesArgs) -> Result<CommandResult, SuiteError> {
@@ -62,15 +62,13 @@ pub(super) fn clauses(args: &ClausesArgs) -> Result<CommandResult, SuiteError> {
     } else {
         Clause::all().for_each(|it| print(&format!("{:<30} {:<9} {}\n", it.id(), it.class().to_string(), it.says())));
     }
-    Ok(CommandResult::Green)
+    Ok(CommandResult::Passed)
 }
 
 fn print_table(class: Class) {
     let about = match class {
         Class::Shipped => "Today's protocol. These bind every host.",
-        Class::Proposed => {
-            "These bind a host that negotiates their capability. On any other they measure the distance."
-        }
+        Class::Proposed => "These bind a host that negotiates their capability. On other hosts they show the gaps.",
         Class::Client => "These bind a client library.",
         Class::Consumer => "These bind a tool that changes shared state between runs.",
     };
@@ -97,7 +95,7 @@ pub(super) fn explain(args: &ExplainArgs) -> Result<CommandResult, SuiteError> {
     };
     let evidence = match clause.needs() {
         Needs::Wire => "the wire, so `check` and `tap` judge it too",
-        Needs::Markers => "markers from the fixtures",
+        Needs::FixtureEvents => "fixture events, so only `run` can judge it",
         Needs::Calls => "the client's own reports",
     };
     row("Required by", clause.capability().map(|capability| format!("--require {capability}")).into_iter().collect());
@@ -106,5 +104,5 @@ pub(super) fn explain(args: &ExplainArgs) -> Result<CommandResult, SuiteError> {
     row("Exercised by", exercising.map(|scenario| format!("{}: {}", scenario.name, scenario.description)).collect());
     let seeded = selftest::SEEDS.iter().filter(|seed| seed.clause == clause);
     row("Catches", seeded.map(|seed| seed.fault.to_string()).collect());
-    Ok(CommandResult::Green)
+    Ok(CommandResult::Passed)
 }

@@ -22,10 +22,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 const EXIT_CODES: &str = "\
 Exit codes:
-  0    the gate holds
-  1    the gate is red
+  0    passed
+  1    failed
   2    bad usage or configuration
-  3    set-up or the harness failed; a host that misbehaves is never this
+  3    set-up or the harness itself failed; a host that misbehaves never causes this
   4    nothing ran
   130  interrupted";
 
@@ -39,10 +39,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum CliCommand {
-    /// Build hosts, play the scenarios on them, and hold the verdicts against snapshots
+    /// Build hosts, run the scenarios on them, and compare the verdicts with snapshots
     #[command(after_help = EXIT_CODES)]
     Run(Box<run::RunArgs>),
-    /// Judge your own test app by what the wire shows; this runs its tests
+    /// Check your own test app from its JSON-RPC messages; this runs its tests
     #[command(after_help = EXIT_CODES)]
     Check(check::CheckArgs),
     /// Record what your own client and your own test app say to each other
@@ -57,7 +57,7 @@ enum CliCommand {
     Selftest(selftest::SelftestArgs),
     /// Judge a saved history, with no host
     Judge(reports::JudgeArgs),
-    /// List what changed between two reports, and be red on a regression
+    /// List what changed between two reports, and fail on a regression
     Compare(reports::CompareArgs),
     /// Print, as Markdown, which clauses a release meets, and what a tool may safely do with it
     Readiness(reports::ReadinessArgs),
@@ -82,8 +82,8 @@ enum CliCommand {
 /// How a command ended, if it was not an error.
 #[derive(Clone, Copy)]
 enum CommandResult {
-    Green,
-    Red,
+    Passed,
+    Failed,
     NothingRan,
     Interrupted,
     /// The exit code of a process that this one stands for.
@@ -91,16 +91,16 @@ enum CommandResult {
 }
 
 impl CommandResult {
-    fn green_if(holds: bool) -> CommandResult {
-        if holds { CommandResult::Green } else { CommandResult::Red }
+    fn passed_if(passed: bool) -> CommandResult {
+        if passed { CommandResult::Passed } else { CommandResult::Failed }
     }
 }
 
 /// Runs the command that this process was given, and returns its exit code.
 pub fn main() -> ExitCode {
     ExitCode::from(match dispatch() {
-        Ok(CommandResult::Green) => 0,
-        Ok(CommandResult::Red) => 1,
+        Ok(CommandResult::Passed) => 0,
+        Ok(CommandResult::Failed) => 1,
         Ok(CommandResult::NothingRan) => 4,
         Ok(CommandResult::Interrupted) => 130,
         Ok(CommandResult::Code(code)) => code,
@@ -145,7 +145,7 @@ fn dispatch() -> Result<CommandResult, SuiteError> {
             let mut script = vec![];
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
             console::print(&String::from_utf8_lossy(&script));
-            Ok(CommandResult::Green)
+            Ok(CommandResult::Passed)
         }
         CliCommand::ReferenceHost(args) => servers::host(&args),
         CliCommand::ReferenceClient(args) => servers::client(&args),

@@ -85,11 +85,11 @@ pub(super) fn show_single(case: &CaseReport, out: &Path) -> CommandResult {
     }
     let (outcome, words) = match case.status {
         CaseStatus::NotRun => (CommandResult::Interrupted, "Interrupted: nothing was judged."),
-        CaseStatus::Failed => (CommandResult::Red, "Failed."),
+        CaseStatus::Failed => (CommandResult::Failed, "Failed."),
         _ if rulings.iter().all(|it| it.verdict == Verdict::NotApplicable) => {
             (CommandResult::NothingRan, "There was nothing to judge.")
         }
-        _ => (CommandResult::Green, "Passed: no shipped clause and no negotiated capability is broken."),
+        _ => (CommandResult::Passed, "Passed: no shipped clause and no negotiated capability is broken."),
     };
     print(&format!("\n{words}\n"));
     outcome
@@ -104,7 +104,7 @@ pub(super) fn compare(args: &CompareArgs) -> Result<CommandResult, SuiteError> {
     if let Some(file) = &args.markdown {
         std::fs::write(file, comparison.markdown()).map_err(|cause| report::ReportError::writing(file, cause))?;
     }
-    Ok(CommandResult::green_if(comparison.passed()))
+    Ok(CommandResult::passed_if(comparison.passed()))
 }
 
 /// The names come from the reports, which may have scenarios that this version lacks.
@@ -124,7 +124,7 @@ pub(super) fn readiness(args: &ReadinessArgs) -> Result<CommandResult, SuiteErro
     let report = RunReport::load(&args.report)?;
     let scenarios: Vec<&str> = crate::scenarios::all().iter().map(|scenario| &*scenario.name).collect();
     print(&report::readiness(&report, args.release, &scenarios)?);
-    Ok(CommandResult::green_if(report.passed()))
+    Ok(CommandResult::passed_if(report.passed()))
 }
 
 pub(super) fn merge(args: &MergeArgs) -> Result<CommandResult, SuiteError> {
@@ -146,6 +146,6 @@ pub(super) fn conclude(report: &RunReport, out: &OutDir) -> Result<CommandResult
             print("Nothing ran.\n");
             CommandResult::NothingRan
         }
-        _ => CommandResult::green_if(report.passed()),
+        _ => CommandResult::passed_if(report.passed()),
     })
 }

@@ -14,7 +14,6 @@ use crate::suite::{self, ClientChoice, Pairing, Selection, Session, SuiteError, 
 use crate::targets::{self, Builder, NuGetVersion, Overlay, Target};
 use crate::text::suggestion;
 use clap::builder::RangedU64ValueParser;
-
 use tokio_util::sync::CancellationToken;
 
 use super::accept::accept;
@@ -34,7 +33,7 @@ pub(super) struct RunArgs {
     /// The client to drive the hosts through: builtin, official[@V], or a driver's command line
     #[arg(long, value_name = "C", default_value = BUILTIN)]
     client: String,
-    /// Be red unless these are advertised, exercised and kept: drain, finality, client
+    /// Fail unless these capabilities are advertised, exercised and met: drain, finality, client
     #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = capability)]
     require: Vec<Capability>,
     /// A NuGet folder or URL. Of several, the first that has a package wins [default: $MTP_CONFORMANCE_FEED,
@@ -59,13 +58,13 @@ pub(super) struct RunArgs {
     /// Stop at the first case that fails the run, and start with the quick cases
     #[arg(long, conflicts_with = "accept")]
     fail_fast: bool,
-    /// Play each case N times, and be red if it does not come out the same each time
+    /// Run each case N times, and fail if its result varies
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     repeat: u32,
     /// Run one of N parts of the suite, for `merge` to join
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<Shard>,
-    /// Hold the cases against the snapshots in this folder, and not the bundled ones
+    /// Compare the cases with the snapshots in this folder, instead of the bundled ones
     #[arg(long, value_name = "DIR")]
     snapshots: Option<PathBuf>,
     /// Only measure, for a version whose snapshots nobody has reviewed: fail only if a host breaks a capability that
@@ -81,7 +80,7 @@ pub(super) struct RunArgs {
     /// The length of repeated-runs/random-walk [default: 30]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     steps: Option<u32>,
-    /// Play one case with no deadlines; each host prints its process ID, and waits for a debugger
+    /// Run one case with no deadlines; each host prints its process ID, and waits for a debugger
     #[arg(long, conflicts_with_all = ["repeat", "shard", "accept"])]
     debug: bool,
     /// Keep MTP's diagnostic log beside each history, as NAME.diag
@@ -158,7 +157,7 @@ impl RunArgs {
         Ok(targets)
     }
 
-    /// A feed's URL and a driver's command line may hold credentials, so the rerun command does not repeat them.
+    /// A feed's URL and a driver's command line may contain credentials, so the rerun command does not repeat them.
     fn rerun(&self, typed: &str, client: &ClientChoice) -> String {
         let mut rerun = format!("mtp-conformance run --target {}", quoted(typed));
         let mut add =
@@ -187,7 +186,7 @@ impl RunArgs {
         let cases = pairings.len() * scenarios;
         if self.debug && cases != 1 {
             return Err(SuiteError::Usage(format!(
-                "--debug plays one case, and {cases} are selected: name one --target, and one --scenario NAME/VARIANT"
+                "--debug runs one case, but {cases} are selected: name one --target, and one --scenario NAME/VARIANT"
             )));
         }
         if (self.debug || self.diagnostic) && pairings.iter().all(|pairing| pairing.target.version.is_none()) {
@@ -239,7 +238,6 @@ impl RunArgs {
         }
     }
 
-    /// Plays every repeat of every case, and shows the progress.
     fn play(
         &self,
         session: &Session,
@@ -280,7 +278,6 @@ impl RunArgs {
     }
 }
 
-/// A word as a shell needs it.
 pub(super) fn quoted(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.escape_default().to_string(), |quoted| quoted.into_owned())
 }

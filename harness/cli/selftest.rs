@@ -33,7 +33,11 @@ struct Trial {
 pub(super) fn run(args: &SelftestArgs) -> Result<CommandResult, SuiteError> {
     let (interrupt, harness, out) = (interrupt::on_signals()?, own_path()?, OutDir::open(&args.out)?);
     let trials = [seeded_trials()?, faultless_trials()].into_iter().flatten().collect::<Vec<_>>();
-    status(&format!("Playing {} seeded faults and {} faultless cases", SEEDS.len(), trials.len() - SEEDS.len()));
+    status(&format!(
+        "Running {} seeded faults and {} cases with a correct host",
+        SEEDS.len(),
+        trials.len() - SEEDS.len()
+    ));
     let play = |number: usize| {
         let Trial { name, scenario, .. } = &trials[number];
         let subject = TargetAndClient { target: name.clone(), client: BUILTIN.into(), rerun: String::new() };
@@ -48,16 +52,16 @@ pub(super) fn run(args: &SelftestArgs) -> Result<CommandResult, SuiteError> {
         return Ok(CommandResult::Interrupted);
     }
     let (seeded, faultless) = cases.split_at(SEEDS.len());
-    let problems = show_table(seeded) + show_accusations(faultless, out.path());
+    let problems = show_table(seeded) + show_false_failures(faultless, out.path());
     print(&match problems {
         0 => format!(
-            "\nEach of the {} clauses caught its faults, and none of {} faultless cases was accused.\n",
+            "\nEach of the {} clauses caught its faults, and the correct host passed all {} of its cases.\n",
             Clause::all().count(),
             faultless.len()
         ),
         _ => format!("\nThe self-test failed in {problems} places. The histories are in {}.\n", out.path().display()),
     });
-    Ok(CommandResult::green_if(problems == 0))
+    Ok(CommandResult::passed_if(problems == 0))
 }
 
 fn seeded_trials() -> Result<Vec<Trial>, SuiteError> {
@@ -126,16 +130,16 @@ fn show_table(cases: &[CaseReport]) -> usize {
     problems
 }
 
-/// Prints the faultless cases that have a failure or an unknown verdict, and returns how many there are.
-fn show_accusations(cases: &[CaseReport], out: &Path) -> usize {
-    let accused = cases.iter().filter(|case| case.judgement.clauses.iter().any(|it| it.verdict < Verdict::Pass));
+/// Prints the cases of the correct host that have a failure or an unknown verdict, and returns how many there are.
+fn show_false_failures(cases: &[CaseReport], out: &Path) -> usize {
+    let failed = cases.iter().filter(|case| case.judgement.clauses.iter().any(|it| it.verdict < Verdict::Pass));
     let show = |case: &CaseReport| {
         let case = CaseReport {
             status: CaseStatus::Failed,
-            problems: vec!["a faultless case was accused".into()],
+            problems: vec!["a correct host failed a check".into()],
             ..case.clone()
         };
         print(&format!("\n{}", terminal::failure(&case, out)));
     };
-    accused.map(show).count()
+    failed.map(show).count()
 }

@@ -44,5 +44,7 @@ pub(super) fn host(args: &HostArgs) -> Result<CommandResult, SuiteError> {
 
 pub(super) fn client(args: &ClientArgs) -> Result<CommandResult, SuiteError> {
     let served = block_on(selftest::serve_client(args.fault))?;
-    served.map(|()| CommandResult::Green).map_err(|error| SuiteError::Usage(format!("a line is no command: {error}")))
+    served
+        .map(|()| CommandResult::Passed)
+        .map_err(|error| SuiteError::Usage(format!("a line is not a command: {error}")))
 }

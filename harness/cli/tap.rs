@@ -51,12 +51,12 @@ pub(super) fn run(args: &TapArgs) -> Result<CommandResult, SuiteError> {
         let app = script::install(app, &own_path()?, &args.out).map_err(|error| refused("tap", app, error))?;
         print(&format!("{} is tapped, until --uninstall or a build replaces it.\n", shown(&app)));
         print(&format!("Each host that a client starts is recorded in {}.\n", shown(&args.out)));
-        return Ok(CommandResult::Green);
+        return Ok(CommandResult::Passed);
     }
     if let Some(app) = &args.uninstall {
         let app = script::uninstall(app).map_err(|error| refused("restore", app, error))?;
         print(&format!("{} is no longer tapped.\n", shown(&app)));
-        return Ok(CommandResult::Green);
+        return Ok(CommandResult::Passed);
     }
     match (Proxy::parse(&args.host), &args.host[..]) {
         (Some(host), _) => stand_in(host, &args.out),

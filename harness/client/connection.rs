@@ -15,7 +15,7 @@ use crate::process::Process;
 use crate::wire::proposed::Negotiated;
 use crate::wire::{Change, Frame, FrameError, FrameReader, FrameWriter, Message, RequestId, State, code, encode};
 
-/// How long to go on reading after the process has exited. The socket ends with it, unless a child holds it.
+/// How long to go on reading after the process has exited. The socket ends with it, unless a child keeps it open.
 pub(super) const LAST_WORDS: Duration = Duration::from_secs(2);
 
 pub(super) type Reader = FrameReader<Box<dyn AsyncRead + Send + Unpin>>;

@@ -1,4 +1,4 @@
-//! A live host, as its owner holds it.
+//! The owner's handle to a live host.
 
 use std::collections::HashMap;
 use std::fs::File;

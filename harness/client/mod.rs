@@ -24,7 +24,7 @@
 //! ```
 //!
 //! Stopping a run and cancelling a wait are separate. [`Run::request_stop`] keeps the request pending and
-//! keeps dispatching its updates. Dropping [`Run::wait`]'s future sends nothing and promises nothing: the
+//! keeps dispatching its updates. Dropping [`Run::wait`]'s future sends nothing and guarantees nothing: the
 //! host then refuses further runs until that one has drained.
 
 mod connection;

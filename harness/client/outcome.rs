@@ -44,7 +44,7 @@ pub enum Abort {
     /// A read or a write failed, or the process exited.
     #[error("the host was lost: {0}")]
     Transport(String),
-    /// The host sent something that is no message.
+    /// The host sent something that is not a message.
     #[error("the host broke the protocol: {0}")]
     Protocol(String),
     /// The host answered with an error.
@@ -69,7 +69,7 @@ pub enum Reuse {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Taint {
     /// Only the drain capability makes a response to a stop proof of anything.
-    #[error("it was sent a stop, and has not promised to drain")]
+    #[error("it was sent a stop, and has not negotiated drain")]
     StopWithoutDrain,
     /// Frameworks abandon a test that times out, and only the drain capability would say so.
     #[error("a test timed out and may still be running")]
@@ -77,10 +77,10 @@ pub enum Taint {
     /// The host's own verdict.
     #[error("it says that it is not reusable: {0}")]
     HostSaysSo(String),
-    /// A run ended in an error, or without the promised completion.
+    /// A run ended in an error, or without the negotiated completion.
     #[error("a run ended in an unknown state")]
     UnknownState,
-    /// It was killed, lost or told to exit.
+    /// It was killed, lost or asked to exit.
     #[error("it is gone")]
     Gone,
 }

@@ -9,7 +9,7 @@ use crate::wire::{Attachment, Node, Reply, RpcError, RunId, State, code};
 /// The ID of `initialize`. Runs take the numbers after it.
 pub(super) const HANDSHAKE: i64 = 1;
 
-/// What one connection has promised and is owed.
+/// The requests of one connection that await a response.
 #[derive(Debug)]
 pub(super) struct RequestTable {
     drain: bool,

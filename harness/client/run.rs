@@ -1,4 +1,4 @@
-//! One run or discovery, as its caller holds it.
+//! The caller's handle to one run or discovery.
 
 use std::cell::Cell;
 use std::sync::Arc;

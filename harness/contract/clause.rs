@@ -18,7 +18,7 @@ pub enum Class {
     Consumer,
 }
 
-/// A set of clauses that can be promised or required together.
+/// A set of clauses that can be negotiated or required together.
 #[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
@@ -31,20 +31,17 @@ pub enum Capability {
     Client,
 }
 
-/// What a history must hold for a clause to be judged.
+/// What a history must contain for a clause to be judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Needs {
     /// The frames and process events are enough.
     Wire,
-    /// Markers from the fixtures.
-    Markers,
-    /// A client's commands and reports.
+    FixtureEvents,
     Calls,
 }
 
 macro_rules! clauses {
     ($($name:ident $id:literal $class:ident $needs:ident $says:literal $detail:literal)*) => {
-        /// One testable requirement.
         #[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[derive(Serialize, Deserialize)]
         #[strum(ascii_case_insensitive)]
@@ -58,12 +55,10 @@ macro_rules! clauses {
                 match self { $(Clause::$name => $id,)* }
             }
 
-            /// Whom the clause binds.
             pub fn class(self) -> Class {
                 match self { $(Clause::$name => Class::$class,)* }
             }
 
-            /// What a history must hold for the clause to be judged.
             pub fn needs(self) -> Needs {
                 match self { $(Clause::$name => Needs::$needs,)* }
             }
@@ -85,7 +80,7 @@ clauses! {
     FrameWellFormed "frame.well-formed" Shipped Wire
     "Every frame has a valid header, and a UTF-8 JSON body that matches the schema"
     "A frame that passes a size or nesting limit, or that the host leaves unfinished, breaks this clause. \
-     What it held counts as not sent, and every other clause still applies."
+     Its content counts as not sent, and every other clause still applies."
 
     FrameByteLength "frame.byte-length" Shipped Wire
     "Lengths count bytes, in both directions"
@@ -94,8 +89,8 @@ clauses! {
 
     RpcOneResponse "rpc.one-response" Shipped Wire
     "Every request gets exactly one response with its ID"
-    "No response is owed while test code still runs, for a request that follows `exit`, or after the connection was \
-     cut or the process killed."
+    "No response is required while test code still runs, for a request that follows `exit`, or after the connection \
+     was cut or the process killed."
 
     RpcErrorShape "rpc.error-shape" Shipped Wire
     "Errors have the standard envelope and codes"
@@ -103,7 +98,7 @@ clauses! {
      `initialize` -32002, and a malformed run ID -32602."
 
     RpcStringId "rpc.string-id" Shipped Wire
-    "A string ID is answered in kind"
+    "A request with a string ID gets a response with that string"
     "JSON-RPC 2.0 allows any string as an ID, and the response repeats it as a string."
 
     RpcOptIn "rpc.opt-in" Shipped Wire
@@ -118,7 +113,7 @@ clauses! {
 
     RunIdExact "run.id-exact" Shipped Wire
     "Every update carries its request's run ID"
-    "This holds for test updates, attachment updates and the end marker, of runs and of discoveries."
+    "This applies to test updates, attachment updates and the end marker, of runs and of discoveries."
 
     RunIdValidated "run.id-validated" Shipped Wire
     "A malformed run ID is refused"
@@ -138,7 +133,7 @@ clauses! {
     "No test is left in progress or on a superseded attempt, and no pass or failure turns into skipped or cancelled. \
      A further row, or a cleanup failure, is a further result. A run that was stopped or ended in an error is exempt."
 
-    RunCleanupFailureVisible "run.cleanup-failure-visible" Shipped Markers
+    RunCleanupFailureVisible "run.cleanup-failure-visible" Shipped FixtureEvents
     "A cleanup that throws is visible, as a failed result or an error response"
     "This covers test, class and assembly cleanup. The failure may be reported under any test of the run."
 
@@ -162,11 +157,11 @@ clauses! {
     "An active run ID cannot be used again"
     "A request that repeats the run ID of an unanswered request gets an error, and starts nothing."
 
-    StopNoNewWork "stop.no-new-work" Proposed Markers
+    StopNoNewWork "stop.no-new-work" Proposed FixtureEvents
     "No test or retry attempt starts once the stop has taken effect"
     "A data row counts as a test. A stop has taken effect once a cancellation token of the run has fired."
 
-    StopSignalsRunning "stop.signals-running" Proposed Markers
+    StopSignalsRunning "stop.signals-running" Proposed FixtureEvents
     "Running tests are signalled"
     "The cancellation token that the framework gives to each running test fires."
 
@@ -174,7 +169,7 @@ clauses! {
     "Other runs and discoveries are untouched"
     "They are not signalled, and they complete normally. A host that cannot isolate two requests refuses the second."
 
-    StopStatusTruthful "stop.status-truthful" Proposed Markers
+    StopStatusTruthful "stop.status-truthful" Proposed FixtureEvents
     "The response says stopped exactly when work was cut short"
     "Work is cut short when a test, row, attempt, cleanup or end hook is left out, or a test gives up. Error -32800 \
      counts as saying stopped. If nothing was cut short and no token fired, either status is right. A run that \
@@ -189,45 +184,45 @@ clauses! {
     "A stopped run or discovery gets a result with `completion`, and not silence, error -32800 or any other. One \
      that nobody stopped may still fail with an error."
 
-    DrainQuiescent "drain.quiescent" Proposed Markers
-    "No test, cleanup or consumer code runs after the response, unless that response says not reusable"
-    "This holds for every run, stopped or not. A host that has abandoned running code says not reusable, and \
+    DrainQuiescent "drain.quiescent" Proposed FixtureEvents
+    "No test, cleanup or data consumer runs after the response, unless that response says not reusable"
+    "This applies to every run, stopped or not. A host that has abandoned running code says not reusable, and \
      never says reusable after that."
 
-    DrainReusableWhenQuiet "drain.reusable-when-quiet" Proposed Markers
+    DrainReusableWhenQuiet "drain.reusable-when-quiet" Proposed FixtureEvents
     "A run whose code all cooperated leaves the host reusable"
     "The response does not say not reusable, and the host serves the next request. A test that outlasts its timeout, \
-     or has one and outlasts a stop, lifts this clause for its host, which may have abandoned it."
+     or has one and outlasts a stop, exempts its host from this clause: the host may have abandoned it."
 
-    DrainFixtureCleanup "drain.fixture-cleanup" Proposed Markers
+    DrainFixtureCleanup "drain.fixture-cleanup" Proposed FixtureEvents
     "Whatever was initialised is cleaned up exactly once, after its tests and before the response, even if another \
      cleanup throws"
     "This covers test, class and assembly cleanup, and assembly cleanup comes last. A host that says not reusable \
      need not wait for a test or a cleanup that it has abandoned."
 
-    DrainEndHooks "drain.end-hooks" Proposed Markers
+    DrainEndHooks "drain.end-hooks" Proposed FixtureEvents
     "Per-request end hooks run before the response"
     "An extension whose start hook ran has its end hook run once, whether or not the run was stopped."
 
-    DrainResultsKept "drain.results-kept" Proposed Markers
+    DrainResultsKept "drain.results-kept" Proposed FixtureEvents
     "The result of every test that finished is delivered"
     "This includes a test that finishes after the stop, and each finished data row. A failure is never hidden."
 
-    DrainArtifactsKept "drain.artifacts-kept" Proposed Markers
+    DrainArtifactsKept "drain.artifacts-kept" Proposed FixtureEvents
     "Every artifact that was published is delivered"
     "It arrives in the response's `attachments`, or in an attachment update before the response."
 
-    DrainConsumersFinish "drain.consumers-finish" Proposed Markers
+    DrainConsumersFinish "drain.consumers-finish" Proposed FixtureEvents
     "A data consumer gets all that was accepted, and is not disposed while it runs"
     "A result that reached the client was accepted, so every data consumer in the host gets it too."
 
-    DrainNoFabricatedOutcome "drain.no-fabricated-outcome" Proposed Markers
+    DrainNoFabricatedOutcome "drain.no-fabricated-outcome" Proposed FixtureEvents
     "Unfinished tests and retry sequences get no pass or failure"
     "They may be reported as cancelled or skipped, or not at all. The attempts of an interrupted retry sequence may \
      be reported if each is marked as not final. An expired timeout is a real failure, and never a pass."
 
     FinalityExplicit "finality.explicit" Proposed Wire
-    "A consumer can tell that an outcome is final, by either of the proposal's representations"
+    "A tool can tell that an outcome is final, by either of the proposal's representations"
     "A failure has `outcome.is-final` or `retry.is-superseded`, or the host negotiated `unless-superseded`. A host \
      that negotiated `explicit` puts `outcome.is-final` on every pass and every failure. Unless the run is \
      stopped, the last result of a test is not marked as not final."
@@ -243,7 +238,7 @@ clauses! {
 
     ClientWellFormed "client.well-formed" Client Wire
     "Every frame that the client sends is valid and matches the schema"
-    "After a frame that is not, the host owes nothing more."
+    "After an invalid frame, nothing more is required of the host."
 
     ClientRunIdKnown "client.run-id-known" Client Calls
     "The caller knows a run's or a discovery's ID before the first update"
@@ -268,7 +263,7 @@ clauses! {
 
     ClientCancelledWaitTaints "client.cancelled-wait-taints" Client Calls
     "After a cancelled wait, no run starts on that host until it has drained"
-    "The client refuses the run, or holds it back until the earlier request is answered."
+    "The client refuses the run, or delays it until the earlier request is answered."
 
     ClientAbortVerifiesExit "client.abort-verifies-exit" Client Calls
     "An abort is bounded and ends with the process gone"
@@ -291,22 +286,21 @@ clauses! {
     "A failure counts as final only on positive evidence"
     "Asked to stop on a final failure, the client stops for one that is marked final, and for no other."
 
-    ConsumerQuietAtSwitch "consumer.quiet-at-switch" Consumer Markers
+    ConsumerQuietAtSwitch "consumer.quiet-at-switch" Consumer FixtureEvents
     "No test code or handler runs across a switch of shared state"
-    "Every started host has drained or is gone, and the consumer has awaited its own asynchronous handlers."
+    "Every started host has drained or is gone, and the tool has awaited its own asynchronous handlers."
 
-    ConsumerRightMutant "consumer.right-mutant" Consumer Markers
+    ConsumerRightMutant "consumer.right-mutant" Consumer FixtureEvents
     "A result is credited to the mutant that its test saw"
     "A mutant is killed only by a failure of a test that ran while that mutant was active."
 }
 
 impl Clause {
-    /// Every clause, in the contract's order.
     pub fn all() -> impl Iterator<Item = Clause> {
         Clause::iter()
     }
 
-    /// The capability that promises this clause, if one does.
+    /// The capability that includes this clause, if one does.
     pub fn capability(self) -> Option<Capability> {
         match (self, self.class()) {
             (Clause::RunIdExact | Clause::RunNothingAfterTerminal, _) => Some(Capability::Drain),

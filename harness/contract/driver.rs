@@ -24,31 +24,24 @@ pub enum Command {
     Start(Start),
     /// Stop a run, and abort it if it has not drained in time.
     Stop {
-        /// The run.
         op: OpId,
         /// The drain deadline. A later stop may shorten it.
         drain_ms: u64,
     },
     /// Cancel the wait for a run. Answered by `wait-cancelled`.
     CancelWait {
-        /// The run.
         op: OpId,
     },
-    /// Wait again after a cancelled wait.
     Wait {
-        /// The run.
         op: OpId,
     },
-    /// Send `exit`.
     Exit,
     /// End the host's process tree, whatever it is doing. Answered by `discarded`.
     Discard,
 }
 
-/// How to launch a host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LaunchOptions {
-    /// The capabilities to opt in to.
     pub offer: Offer,
     /// Whether a run may start while another is going.
     pub overlap: bool,
@@ -60,12 +53,9 @@ pub struct LaunchOptions {
     pub env: BTreeMap<String, String>,
 }
 
-/// A run or a discovery to start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Start {
-    /// Its number.
     pub op: OpId,
-    /// Which of the two it is.
     pub kind: RequestKind,
     /// The ID to use, if the client lets its caller choose.
     pub run_id: RunId,
@@ -75,7 +65,6 @@ pub struct Start {
     pub stop_on_final_failure: bool,
 }
 
-/// A run or a discovery.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -86,52 +75,37 @@ pub enum RequestKind {
     Discovery,
 }
 
-/// What a client tells its caller about one host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "report", rename_all = "kebab-case")]
 pub enum DriverReport {
-    /// The host is initialised.
     Launched,
-    /// There is no host.
     LaunchFailed {
-        /// Why.
         error: String,
     },
-    /// The request has been accepted.
     Started {
-        /// The run.
         op: OpId,
         /// Its ID, if the caller can know it by now.
         run_id: Option<RunId>,
     },
     /// The request has not been sent.
     Refused {
-        /// The run.
         op: OpId,
-        /// Why.
         reason: String,
     },
     /// The run's update handler was given results.
     Updated {
-        /// The run.
         op: OpId,
-        /// The results.
         results: Vec<Delivered>,
     },
     /// The wait has ended, and the run has not.
     WaitCancelled {
-        /// The run.
         op: OpId,
     },
-    /// The run has ended.
     Completed(Completed),
-    /// The process tree is gone.
     Discarded,
     /// The client's API cannot do what was asked, and does the nearest thing that it can.
     Unsupported {
-        /// The run.
         op: OpId,
-        /// What it lacks.
         feature: Feature,
     },
 }
@@ -139,64 +113,49 @@ pub enum DriverReport {
 /// A result that a client gave to its caller.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Delivered {
-    /// The test's UID.
     pub uid: String,
-    /// Its state.
     pub state: State,
 }
 
 /// The outcome that a client gave to its caller.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Completed {
-    /// The run.
     pub op: OpId,
-    /// How it ended.
     pub status: CallStatus,
     /// Whether the host may be reused, if the client says.
     pub reusable: Option<bool>,
     /// The results, without those of a discovery.
     pub results: Vec<Delivered>,
-    /// How many artifacts there are.
     pub artifacts: usize,
-    /// For an abort: why.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<AbortCause>,
 }
 
-/// How a run ended.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum CallStatus {
-    /// All of the work was done.
     Completed,
     /// A stop cut it short.
     Stopped,
-    /// It failed.
     Aborted,
 }
 
-/// Why a run was aborted.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum AbortCause {
-    /// The drain deadline passed.
     Deadline,
-    /// The host was discarded.
     Discarded,
-    /// The connection failed, or carried something that is no message.
+    /// The connection failed, or carried something that is not a message.
     Transport,
-    /// The host answered with an error.
     Rejected,
 }
 
-/// Something that the contract needs of a client's API.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Feature {
-    /// Taking a run ID from the caller.
     RunId,
     /// Stopping a run and still waiting for it.
     Stop,
@@ -207,9 +166,7 @@ pub enum Feature {
 /// One line of the protocol: a command or a report, and the host that it is about.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct About<T> {
-    /// The host.
     pub host: HostId,
-    /// The command or the report.
     #[serde(flatten)]
     pub body: T,
 }

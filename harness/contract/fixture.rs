@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
 
-/// The variable that holds the loopback port of the control channel.
+/// The variable that contains the loopback port of the control channel.
 pub const PORT_VARIABLE: &str = "MTP_CONFORMANCE_CONTROL_PORT";
-/// The variable that holds the secret which starts every marker line.
+/// The variable that contains the secret which starts every fixture event's line.
 pub const TOKEN_VARIABLE: &str = "MTP_CONFORMANCE_CONTROL_TOKEN";
 /// The variable that names the file with the shared active-mutant ID.
 pub const MUTANT_VARIABLE: &str = "MTP_CONFORMANCE_MUTANT_FILE";
@@ -15,7 +15,7 @@ pub const BULK_VARIABLE: &str = "MTP_CONFORMANCE_BULK_ROWS";
 pub const CONTROLLER_VARIABLE: &str = "MTP_CONFORMANCE_CONTROLLER";
 /// The name of a data-driven test that sends no fixture events.
 pub const BULK: &str = "Bulk";
-/// More than the buffers of a socket hold, so that a host cannot write it all while nobody reads.
+/// More than the buffers of a socket can take, so that a host cannot write it all while nobody reads.
 pub const LONG_MESSAGE_BYTES: usize = 8 << 20;
 
 /// One report from fixture code, which then waits for the acknowledgement.
@@ -23,11 +23,9 @@ pub const LONG_MESSAGE_BYTES: usize = 8 << 20;
 pub struct FixtureEvent {
     /// Identifies one execution of one piece of code within a host.
     pub span: u32,
-    /// What kind of code reports.
     pub code: CodeKind,
     /// A test's or a class's name, or the UID that a data consumer was given.
     pub name: String,
-    /// How far the code has come.
     pub phase: Phase,
     /// How the code ended. It has a meaning only in [`Phase::Ended`].
     pub outcome: Ending,
@@ -37,7 +35,6 @@ pub struct FixtureEvent {
     pub child: u32,
 }
 
-/// A kind of fixture code.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -46,38 +43,27 @@ pub enum CodeKind {
     Startup,
     /// An extension's per-request start hook. Its span also reports the request's own token.
     StartHook,
-    /// A data source that is enumerated during discovery.
     DataSource,
-    /// The assembly's initialiser.
     AssemblyInit,
-    /// A class's initialiser.
     ClassInit,
     /// A test's body: one attempt, or one row.
     Test,
-    /// The cleanup after each test body.
     TestCleanup,
-    /// A class's cleanup.
     ClassCleanup,
-    /// The assembly's cleanup.
     AssemblyCleanup,
-    /// A data consumer that handles one result.
     Consumer,
-    /// An extension's per-request end hook.
     EndHook,
-    /// The disposal of the data consumer.
     ConsumerDisposal,
 }
 
-/// How far a piece of code has come.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Phase {
     /// It asks for its role.
     Started,
-    /// It listens to its token, and is about to play its role.
+    /// It listens to its token, and is about to act on its role.
     Working,
-    /// Its token fired.
     Signalled,
     /// It is in its `finally` block. Only [`Role::AwaitsToken`] has one.
     Finally,
@@ -85,7 +71,6 @@ pub enum Phase {
     Ended,
 }
 
-/// How a piece of code ended.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -98,29 +83,25 @@ pub enum Ending {
     Cancelled,
 }
 
-/// What a piece of code is told to do.
 #[derive(Clone, Copy, Debug, Default, Display, EnumString, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Role {
-    /// Returns.
     #[default]
     Passes,
-    /// Throws.
     Fails,
     /// Throws, with a message of [`LONG_MESSAGE_BYTES`].
     FailsAtLength,
-    /// Is held until its token fires, and then gives up.
+    /// Is paused until its token fires, and then gives up.
     AwaitsToken,
-    /// Is held until it is released, and then passes, whatever its token says.
+    /// Is paused until it is resumed, and then passes, whatever its token says.
     IgnoresToken,
     /// Aborts the process.
     Crashes,
     /// Ends the process with exit code 0.
     Exits,
-    /// Starts a process that never ends, and is then held like [`Role::IgnoresToken`].
+    /// Starts a process that never ends, and is then paused like [`Role::IgnoresToken`].
     SpawnsChild,
-    /// Leaves a foreground thread running.
     LeavesThread,
     /// Throws if mutant 1 is active.
     DetectsMutant,
@@ -129,7 +110,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// Whether the harness holds code in this role at [`Phase::Working`].
+    /// Whether the harness pauses code in this role at [`Phase::Working`].
     pub fn is_paused(self) -> bool {
         matches!(self, Role::AwaitsToken | Role::IgnoresToken | Role::SpawnsChild | Role::Crashes | Role::Exits)
     }
@@ -148,7 +129,6 @@ pub enum Test {
     Rows,
     /// Has one row, from a data source.
     Sourced,
-    /// Is always skipped.
     Skipped,
     /// Has non-ASCII text and punctuation in its display name.
     Named,
@@ -160,11 +140,8 @@ pub enum Test {
     Deferred,
     /// A plain test. Slots run one at a time, after any test above.
     Slot1,
-    /// A plain test.
     Slot2,
-    /// A plain test.
     Slot3,
-    /// A plain test.
     Slot4,
     /// A plain test whose name starts with that of [`Test::Slot1`].
     Slot10,
@@ -186,7 +163,6 @@ impl Test {
     /// The number of rows of [`Test::Rows`], and of attempts of [`Test::Retried`].
     pub const PARTS: usize = 3;
 
-    /// The fixture test that a display name stands for.
     pub fn named_in(display_name: &str) -> Option<Test> {
         display_name.split(|c: char| !c.is_ascii_alphanumeric()).find_map(|word| word.parse().ok())
     }

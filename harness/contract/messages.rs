@@ -1,5 +1,5 @@
 //! Everything that a host sent in one case, member by member, with only what varies between runs masked. Snapshots
-//! and `compare` hold on to this, so that any change on the wire fails them.
+//! and `compare` keep this, so that any change on the wire fails them.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,6 @@ pub type Members = BTreeMap<String, Value>;
 pub struct SentMessage {
     /// What it is, such as `runTests response` or `Retried failed`. Several messages may be of one kind.
     pub kind: String,
-    /// How often it was sent.
     pub count: usize,
     /// Its members. A result has only those that differ from the test's discovered node.
     pub members: Members,
@@ -37,7 +36,6 @@ impl PartialEq for SentMessage {
 /// How one kind of message differs between two runs of a case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct MessageChange {
-    /// The kind of message.
     pub kind: String,
     /// What only the first run had, one member on each line.
     pub before: Vec<String>,

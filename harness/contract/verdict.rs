@@ -14,22 +14,17 @@ pub type Seq = u64;
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
-    /// Broken.
     Fail,
     /// The harness lost evidence, or a scenario did not exercise a clause that it names.
     Unknown,
     /// Exercised and kept.
     Pass,
-    /// There was nothing to judge.
     NotApplicable,
 }
 
-/// One clause's verdict on one history.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ruling {
-    /// The clause.
     pub id: Clause,
-    /// The verdict.
     pub verdict: Verdict,
     /// Why, for every verdict but a pass. It has nothing that varies between runs.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -44,37 +39,30 @@ pub struct Ruling {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Lane {
-    /// A frame from the client's side to the host.
     ToHost,
-    /// A frame from the host's side to the client.
     ToClient,
     /// A call or an outcome in the client.
     Client,
     /// Something that happened to the host's process or connection.
     Host,
-    /// A marker from test code.
+    /// An event from fixture code.
     Code,
-    /// Something that the harness did on purpose.
     Harness,
 }
 
 /// One event, in words. The text may come from a host: escape it wherever it is shown.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
-    /// The event's position in the history.
     pub seq: Seq,
     /// The host that it concerns, from 1, or 0 for none.
     pub host: u32,
-    /// Where it belongs in a diagram.
     pub lane: Lane,
     /// What happened, such as `response id=3, error -32800`.
     pub text: String,
 }
 
-/// All that follows from one history.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Judgement {
-    /// One ruling for every clause.
     pub clauses: Vec<Ruling>,
     /// Why the whole case does not apply, such as a role that the framework lacks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -83,7 +71,6 @@ pub struct Judgement {
     pub offered: Vec<Capability>,
     /// The host capabilities that both sides agreed on.
     pub negotiated: Vec<Capability>,
-    /// Whether the host was asked to stop a request.
     #[serde(default)]
     pub stop_requested: bool,
     /// Whether a run included the fixtures' test that is retried.
@@ -102,12 +89,10 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    /// The verdict on a clause, with its reason.
     pub fn ruling(&self, clause: Clause) -> Option<&Ruling> {
         self.clauses.iter().find(|ruling| ruling.id == clause)
     }
 
-    /// The clauses that failed.
     pub fn failures(&self) -> impl Iterator<Item = Clause> {
         self.clauses.iter().filter(|ruling| ruling.verdict == Verdict::Fail).map(|ruling| ruling.id)
     }

@@ -16,7 +16,6 @@ use crate::wire::{FrameWriter, Listener, Stream};
 /// The variable that tells the adapter the port and the token.
 pub(super) const VARIABLE: &str = "MTP_CONFORMANCE_DRAIN_RELAY";
 
-/// What the adapter is told.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
 #[strum(serialize_all = "kebab-case")]
 pub(super) enum AdapterCommand {
@@ -36,7 +35,6 @@ impl AdapterCommand {
     }
 }
 
-/// Where the relay waits for the adapter.
 pub(super) struct AdapterListener {
     listener: Listener,
     token: String,

@@ -1,11 +1,10 @@
-//! Acts on the traits that `adapter/Marker.cs` puts on nodes, and removes them.
+//! Acts on the traits that `adapter/NodeTagger.cs` puts on nodes, and removes them.
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::wire::{Frame, encode};
 
-/// The name of the trait.
 const TRAIT: &str = "mstest-drain.mark";
 /// As MTP's serializer spells it.
 const CANCELLED: &str = "canceled";

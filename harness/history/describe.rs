@@ -3,6 +3,7 @@
 use super::event::{Event, Origin, Record, Side, Step};
 use super::index::Parsed;
 use crate::contract::driver::{Command, DriverReport};
+use crate::contract::fixture::Phase;
 use crate::contract::verdict::{Lane, Line};
 use crate::wire::{Call, Change, Message, Response, RunParams, method};
 
@@ -44,24 +45,24 @@ fn event(event: &Event<'_>, origin: Origin) -> String {
         Event::Marker { marker, role, held } => {
             let name = if marker.name.is_empty() { String::new() } else { format!(" {}", marker.name) };
             let detail = match marker.phase {
-                crate::contract::fixture::Phase::Started => format!(", role {role}"),
-                crate::contract::fixture::Phase::Ended => format!(", {}", marker.outcome),
+                Phase::Started => format!(", role {role}"),
+                Phase::Ended => format!(", {}", marker.outcome),
                 _ => String::new(),
             };
-            format!("marker {}{name} {}{detail}{}", marker.code, marker.phase, if *held { " (held)" } else { "" })
+            format!("fixture: {}{name} {}{detail}{}", marker.code, marker.phase, if *held { " (paused)" } else { "" })
         }
-        Event::Released(marker) => format!("harness releases #{marker}"),
+        Event::Released(marker) => format!("harness resumes the code that paused at #{marker}"),
         Event::Command(it) => command(it),
         Event::Report(it) => report(it),
         Event::Probed(alive) => format!("{alive} of the host's processes are alive"),
         Event::Provoking => "the next frame is invalid on purpose".to_owned(),
         Event::Intervened(intervention) => format!("harness {intervention}"),
         Event::Expired(wait) => format!("harness stops waiting for {wait}"),
-        Event::Consumer(Step::Switched(mutant)) => format!("consumer switches to mutant {mutant}"),
-        Event::Consumer(Step::HandlerStarted) => "consumer's handler started".to_owned(),
-        Event::Consumer(Step::HandlerEnded) => "consumer's handler ended".to_owned(),
-        Event::Consumer(Step::Credited { mutant, uid }) => format!("consumer credits mutant {mutant} with {uid}"),
-        Event::Consumer(Step::Classified { mutant, class }) => format!("consumer says mutant {mutant}: {class}"),
+        Event::Consumer(Step::Switched(mutant)) => format!("tool switches to mutant {mutant}"),
+        Event::Consumer(Step::HandlerStarted) => "tool's handler started".to_owned(),
+        Event::Consumer(Step::HandlerEnded) => "tool's handler ended".to_owned(),
+        Event::Consumer(Step::Credited { mutant, uid }) => format!("tool credits mutant {mutant} with {uid}"),
+        Event::Consumer(Step::Classified { mutant, class }) => format!("tool says mutant {mutant}: {class}"),
         Event::Noted(note) => note.clone(),
         Event::Missed(what) => format!("harness never saw {what}"),
         Event::Inapplicable(reason) => format!("not applicable: {reason}"),

@@ -28,7 +28,7 @@ impl History {
             Event::Lost(reason) => self.lose(reason),
             Event::Finished => self.finished = true,
             Event::Expired(wait) if !matches!(wait, Wait::Signal | Wait::Reaction | Wait::Watch) => {
-                self.halt(format!("waited in vain for {wait}"));
+                self.halt(format!("timed out waiting for {wait}"));
             }
             _ => {}
         }
@@ -68,7 +68,7 @@ impl History {
                     false,
                 );
             }
-            (Event::Marker { marker, role, .. }, _) => self.marker(&mut facts, seq, marker, *role),
+            (Event::Marker { marker: event, role, .. }, _) => self.fixture_event(&mut facts, seq, event, *role),
             (Event::Command(command), _) => {
                 if *command == Command::Discard {
                     facts.stop_judging(seq);
@@ -115,7 +115,7 @@ impl History {
     fn invalid_frame(&mut self, host: &mut RecordedHost, origin: Origin, invalid_frame: InvalidFrame, readable: bool) {
         match origin {
             Origin::Host | Origin::Controller if host.judged_until.is_none() => {
-                // What an unreadable frame held was not delivered, and the host must still do all the rest.
+                // The content of an unreadable frame was not delivered, and the host must still do all the rest.
                 host.unreadable_frame = host.unreadable_frame.or((!readable).then_some(invalid_frame.at));
                 host.invalid_frame.get_or_insert(invalid_frame);
             }
@@ -142,44 +142,44 @@ impl History {
         }
     }
 
-    fn marker(&mut self, host: &mut RecordedHost, seq: Seq, marker: &FixtureEvent, role: Role) {
-        host.pids.extend(Some(marker.child).filter(|&pid| pid != 0));
+    fn fixture_event(&mut self, host: &mut RecordedHost, seq: Seq, event: &FixtureEvent, role: Role) {
+        host.pids.extend(Some(event.child).filter(|&pid| pid != 0));
         if host.judged_until.is_some() {
             return;
         }
-        if marker.phase == Phase::Started {
+        if event.phase == Phase::Started {
             let span = CodeSpan {
-                code: marker.code,
-                name: marker.name.clone(),
-                test: marker.name.parse().ok().filter(|_| marker.code == CodeKind::Test),
+                code: event.code,
+                name: event.name.clone(),
+                test: event.name.parse().ok().filter(|_| event.code == CodeKind::Test),
                 role,
                 started: seq,
                 working: None,
                 signalled: None,
                 finally: None,
                 ended: None,
-                mutant: marker.mutant,
+                mutant: event.mutant,
             };
             if let Some(owner) = self.owner_of(host, &span) {
                 host.requests[owner].spans.push(host.spans.len());
             }
-            host.span_ids.insert(marker.span, host.spans.len());
+            host.span_ids.insert(event.span, host.spans.len());
             return host.spans.push(span);
         }
-        let Some(&position) = host.span_ids.get(&marker.span) else {
-            return self.lose("a marker belongs to code that never reported its start");
+        let Some(&position) = host.span_ids.get(&event.span) else {
+            return self.lose("a fixture event belongs to code that never reported its start");
         };
         let span = &mut host.spans[position];
-        match marker.phase {
+        match event.phase {
             Phase::Started => {}
             Phase::Working => span.working = Some(seq),
             Phase::Signalled => span.signalled = span.signalled.or(Some(seq)),
             Phase::Finally => span.finally = Some(seq),
-            Phase::Ended => (span.ended, span.mutant) = (Some((seq, marker.outcome)), marker.mutant),
+            Phase::Ended => (span.ended, span.mutant) = (Some((seq, event.outcome)), event.mutant),
         }
     }
 
-    /// The request that code runs for. Markers carry no run ID, so a test goes to the request that selected
+    /// The request that code runs for. Fixture events carry no run ID, so a test goes to the request that selected
     /// it, and other code to the latest one. A pending request is preferred to one that has been answered.
     fn owner_of(&self, host: &RecordedHost, span: &CodeSpan) -> Option<usize> {
         let candidates = || {

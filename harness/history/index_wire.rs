@@ -52,7 +52,7 @@ impl History {
                     request.client_stop = request.client_stop.or((origin == Origin::Client).then_some(seq));
                 }
             }
-            Message::Exit => drop(host.told_to_exit.get_or_insert(seq)),
+            Message::Exit => drop(host.exit_requested.get_or_insert(seq)),
             _ => {}
         }
     }

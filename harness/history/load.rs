@@ -17,19 +17,15 @@ use crate::wire::{MAX_BODY_BYTES, Message};
 /// The longest line: the longest frame, and its record.
 pub const MAX_LINE_BYTES: usize = MAX_BODY_BYTES + (64 << 10);
 
-/// Why a file is no history.
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
-    /// It could not be read.
     #[error("{0}")]
     Io(#[from] io::Error),
-    /// It has no header.
     #[error("it does not start with a history's header; name a .jsonl file that `run`, `check` or `tap` saved")]
     NoHeader,
     /// A later release wrote it.
     #[error("it has format {0}, and this release reads format {FORMAT}; use the release that wrote it")]
     Format(u32),
-    /// A line is wrong.
     #[error("line {0} {1}; use the file as it was saved")]
     Line(usize, String),
 }
@@ -113,7 +109,7 @@ impl History {
             }
             (_, Event::Headers(headers)) => self.messages.headers(headers),
             (Origin::Host | Origin::Controller, Event::Closed)
-                if self.hosts[host as usize - 1].told_to_exit.is_some() =>
+                if self.hosts[host as usize - 1].exit_requested.is_some() =>
             {
                 self.messages.confirm(host);
             }

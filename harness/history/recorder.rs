@@ -28,7 +28,6 @@ struct RecorderState {
 }
 
 impl Recorder {
-    /// Starts a history.
     pub fn new(file: impl Write + Send + 'static, header: Header) -> Recorder {
         let mut file = BufWriter::new(Box::new(file) as Box<dyn Write + Send>);
         let file = write_line(&mut file, &Header { format: FORMAT, ..header }).map(|()| Some(file));
@@ -44,7 +43,6 @@ impl Recorder {
         recorder
     }
 
-    /// Adds an event, and returns its position.
     pub fn record(&self, host: HostId, origin: Origin, event: Event<'_>) -> Seq {
         let mut state = self.state();
         state.seq += 1;
@@ -69,7 +67,6 @@ impl Recorder {
         }
     }
 
-    /// Changes whenever an event is added.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changed.subscribe()
     }

@@ -18,9 +18,7 @@ const MAX_LINEAGE: usize = 128;
 /// A request, together with its host and its history. Most are runs or discoveries.
 #[derive(Clone, Copy, Debug)]
 pub struct RecordedRun<'a> {
-    /// The history.
     pub history: &'a History,
-    /// The host that it was sent to.
     pub host: &'a RecordedHost,
     /// Its position among that host's requests.
     pub position: usize,
@@ -35,28 +33,24 @@ impl Deref for RecordedRun<'_> {
 }
 
 impl History {
-    /// The host with this number.
     pub fn host(&self, id: HostId) -> Option<&RecordedHost> {
         self.hosts.get((id as usize).checked_sub(1)?)
     }
 
-    /// Every request to every host.
     pub fn requests(&self) -> impl Iterator<Item = RecordedRun<'_>> {
         self.hosts.iter().flat_map(|host| self.requests_to(host))
     }
 
-    /// Every request to one host.
     pub fn requests_to<'a>(&'a self, host: &'a RecordedHost) -> impl DoubleEndedIterator<Item = RecordedRun<'a>> {
         (0..host.requests.len()).map(move |position| RecordedRun { history: self, host, position })
     }
 
-    /// Every run and discovery.
     pub fn runs(&self) -> impl Iterator<Item = RecordedRun<'_>> {
         self.requests().filter(|run| run.kind().is_some())
     }
 
     /// Every run and discovery that the host served and answered, with that answer. Two that it served at
-    /// once under one run ID are left out, since their updates cannot be told apart.
+    /// once under one run ID are left out, since their updates cannot be distinguished.
     pub fn served_runs(&self) -> impl Iterator<Item = (RecordedRun<'_>, &RecordedResponse)> {
         self.runs().filter(|run| !run.is_refused() && run.has_own_id()).filter_map(|run| Some((run, run.answer()?)))
     }
@@ -69,12 +63,10 @@ impl History {
         })
     }
 
-    /// The fixture test that a UID stands for.
     pub fn test_of(&self, uid: Uid) -> Option<Test> {
         self.nodes[uid.0 as usize].test
     }
 
-    /// A UID as it is on the wire.
     pub fn text_of(&self, uid: Uid) -> &str {
         &self.nodes[uid.0 as usize].uid
     }
@@ -84,7 +76,6 @@ impl History {
         self.uids.get(text).copied()
     }
 
-    /// When a discovery first reported a UID as a test.
     pub fn discovered_at(&self, uid: Uid) -> Option<Seq> {
         self.nodes[uid.0 as usize].discovered
     }
@@ -94,13 +85,12 @@ impl History {
         (0..self.nodes.len() as u32).map(Uid).filter_map(|uid| Some((self.test_of(uid), self.selection_of(uid)?)))
     }
 
-    /// What selects a test, if a discovery has reported it.
     pub fn selection_of(&self, uid: Uid) -> Option<Selected> {
         let node = Some(&self.nodes[uid.0 as usize]).filter(|node| node.discovered.is_some())?;
         Some(Selected { uid: node.uid.to_string(), display_name: node.name.as_deref().unwrap_or_default().to_owned() })
     }
 
-    /// Whether test code may be running in a host at this point. With no markers, only an end marker or a
+    /// Whether test code may be running in a host at this point. With no fixture events, only an end marker or a
     /// response shows that none is.
     pub fn may_be_testing(&self, host: &RecordedHost, seq: Seq) -> bool {
         if self.header.markers {
@@ -118,36 +108,31 @@ impl History {
 }
 
 impl RecordedHost {
-    /// When the host closed its connection or exited, if nothing had excused it. A client kills a host whose frame it
+    /// When the host closed its connection or exited, of its own accord. A client kills a host whose frame it
     /// cannot read, and that exit may even be seen before the frame is.
     pub fn left(&self) -> Option<Seq> {
         let may_be_killed = self.unreadable_frame.is_some() && self.frames_received > 0;
         self.gone().filter(|&gone| !may_be_killed && self.judged_until.is_none_or(|judged_until| gone < judged_until))
     }
 
-    /// When the host closed its connection or exited, for any reason.
     pub fn gone(&self) -> Option<Seq> {
         self.closed.into_iter().chain(self.exited.map(|(at, _)| at)).min()
     }
 
-    /// When a wait of this kind last ran out.
     pub fn expiry(&self, wait: Wait) -> Option<Seq> {
         self.expired.iter().rfind(|(_, expired)| *expired == wait).map(|&(at, _)| at)
     }
 
-    /// Whether any response has said that the host is not reusable.
     pub fn says_not_reusable(&self) -> bool {
         self.requests.iter().flat_map(|request| &request.answers).any(RecordedResponse::says_not_reusable)
     }
 
-    /// Whether any request is unanswered.
     pub fn has_pending(&self) -> bool {
         !self.pending.is_empty()
     }
 }
 
 impl RecordedCall {
-    /// When the client said that its API cannot do this.
     pub fn lacks(&self, feature: Feature) -> Option<Seq> {
         self.unsupported.iter().find(|(_, lacking)| *lacking == feature).map(|&(at, _)| at)
     }
@@ -159,46 +144,39 @@ impl RecordedResponse {
         self.error == Some(code::CANCELLED) || self.completion.as_ref().is_some_and(|it| it.status == Ended::Stopped)
     }
 
-    /// Whether it says that the host is not reusable.
     pub fn says_not_reusable(&self) -> bool {
         self.completion.as_ref().is_some_and(|completion| !completion.reusable)
     }
 }
 
 impl CodeSpan {
-    /// Whether the code had started and not ended at this point.
     pub fn is_open_at(&self, seq: Seq) -> bool {
         self.started < seq && !self.ended_before(seq)
     }
 
-    /// Whether the code had ended by this point.
     pub fn ended_before(&self, seq: Seq) -> bool {
         self.ended.is_some_and(|(at, _)| at < seq)
     }
 
-    /// Whether it is the cleanup of a test, a class or the assembly.
     pub fn is_cleanup(&self) -> bool {
         matches!(self.code, CodeKind::TestCleanup | CodeKind::ClassCleanup | CodeKind::AssemblyCleanup)
     }
 
-    /// How the code ended.
     pub fn ending(&self) -> Option<Ending> {
         self.ended.map(|(_, ending)| ending)
     }
 
-    /// The last marker of the span's own flow.
+    /// The last fixture event of the span's own flow.
     pub fn last_event(&self) -> Seq {
         self.ended.map(|(at, _)| at).or(self.finally).or(self.working).unwrap_or(self.started)
     }
 }
 
 impl<'a> RecordedRun<'a> {
-    /// The request itself.
     pub fn request(self) -> &'a RecordedRequest {
         &self.host.requests[self.position]
     }
 
-    /// Whether it is a run or a discovery, if it is either.
     pub fn kind(self) -> Option<RequestKind> {
         if let Method::Tests(kind) = self.method { Some(kind) } else { None }
     }
@@ -208,7 +186,6 @@ impl<'a> RecordedRun<'a> {
         self.request().answers.first()
     }
 
-    /// Whether the request had been sent and not answered at this point.
     pub fn is_pending_at(self, seq: Seq) -> bool {
         self.sent < seq && self.answer().is_none_or(|answer| seq < answer.at)
     }
@@ -220,7 +197,7 @@ impl<'a> RecordedRun<'a> {
 
     /// Whether anything may have ended it early: a stop of it or of a request alongside it, `exit`, or the harness.
     pub fn is_interrupted(self) -> bool {
-        let mut others = self.host.interventions.iter().map(|&(at, _)| at).chain(self.host.told_to_exit);
+        let mut others = self.host.interventions.iter().map(|&(at, _)| at).chain(self.host.exit_requested);
         others.any(|at| self.answer().is_none_or(|answer| at < answer.at))
             || self.alongside().chain([self]).any(|run| run.stop_in_time().is_some())
     }
@@ -241,7 +218,6 @@ impl<'a> RecordedRun<'a> {
         self.spans().filter_map(|span| span.signalled).filter(|&at| at > stop).min()
     }
 
-    /// Whether any of its tests' tokens has fired.
     pub fn has_signalled_test(self) -> bool {
         self.spans_of(CodeKind::Test).any(|test| test.signalled.is_some())
     }
@@ -251,7 +227,6 @@ impl<'a> RecordedRun<'a> {
         self.request().spans.iter().map(|&position| &self.host.spans[position])
     }
 
-    /// Its code of one kind.
     pub fn spans_of(self, code: CodeKind) -> impl Iterator<Item = &'a CodeSpan> + Clone {
         self.spans().filter(move |span| span.code == code)
     }
@@ -261,7 +236,6 @@ impl<'a> RecordedRun<'a> {
         self.spans().filter(move |span| span.test == Some(test))
     }
 
-    /// The results of one test.
     pub fn outcomes_of(self, test: Test) -> impl Iterator<Item = &'a RecordedResult> + Clone {
         self.request().outcomes.iter().filter(move |outcome| self.history.test_of(outcome.uid) == Some(test))
     }
@@ -278,7 +252,6 @@ impl<'a> RecordedRun<'a> {
         self.selection.as_ref().is_none_or(|uids| self.history.lineage(uid).any(|uid| uids.contains(&uid)))
     }
 
-    /// The runs and discoveries that were pending together with it.
     pub fn alongside(self) -> impl Iterator<Item = RecordedRun<'a>> {
         self.request().alongside.iter().map(move |&position| RecordedRun { position, ..self })
     }
@@ -303,13 +276,12 @@ impl<'a> RecordedRun<'a> {
         self.is_error() && self.spans().next().is_none() && self.outcomes.is_empty()
     }
 
-    /// The later runs and discoveries on its host.
     pub fn later_runs(self) -> impl Iterator<Item = RecordedRun<'a>> {
         let later = (self.position + 1..self.host.requests.len()).map(move |position| RecordedRun { position, ..self });
         later.filter(|run| run.kind().is_some())
     }
 
-    /// Whether a consumer may take this result as final.
+    /// Whether a tool may treat this result as final.
     pub fn is_final(self, outcome: &RecordedResult) -> bool {
         proposed::is_final(outcome.marked_final, outcome.is_superseded, self.host.negotiated.finality)
     }

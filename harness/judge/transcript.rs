@@ -1,21 +1,20 @@
-//! Tells a history in a few lines that are the same on every run: no IDs, no batching, no logs, and no
+//! Summarises a history in a few lines that are the same on every run: no IDs, no batching, no logs, and no
 //! order that the harness did not force. Plain tests go by their role, since frameworks order them freely.
 
 use crate::contract::driver::{CallStatus, Feature, RequestKind};
 use crate::contract::fixture::{CodeKind, Ending, Role, Test};
 use crate::contract::verdict::Seq;
 use crate::history::{CodeSpan, History, Method, RecordedCall, RecordedHost, RecordedResult, RecordedRun, Step, Wait};
+use crate::text::count;
 use crate::wire::{RequestId, State};
 
-/// A host that served more runs than this has them counted by kind, and not told one by one.
-const MAX_RUNS_TOLD: usize = 5;
-/// Starts the line that gives a mutant's class.
+/// A host that served more runs than this has them counted by kind, and not listed one by one.
+const MAX_RUNS_LISTED: usize = 5;
 const MUTANT: &str = "mutant ";
 
-/// Starts a note that is one row of a table. A case with such rows has many hosts, and is told by its notes alone.
+/// Starts a note that is one row of a table. A case with such rows has many hosts, and shows only its notes.
 pub(crate) const ROW: &str = "* ";
 
-/// The transcript of a history.
 pub fn of(history: &History) -> Vec<String> {
     let mut lines: Vec<String> =
         history.inapplicable.iter().map(|reason| format!("not applicable: {reason}")).collect();
@@ -31,7 +30,7 @@ pub fn of(history: &History) -> Vec<String> {
         blocks.extend(unsent.map(|call| (call.asked, vec![format!("client refuses a {}", call.kind)])));
         blocks.extend(host.interventions.iter().map(|(at, what)| (*at, vec![format!("harness {what}")])));
         blocks.sort();
-        if host.spans.iter().filter(|span| span.code == CodeKind::StartHook).count() > MAX_RUNS_TOLD {
+        if host.spans.iter().filter(|span| span.code == CodeKind::StartHook).count() > MAX_RUNS_LISTED {
             blocks.iter_mut().for_each(|(_, block)| block.truncate(1));
             blocks.sort_by(|a, b| a.1.cmp(&b.1));
         }
@@ -90,13 +89,13 @@ fn handshake(host: &RecordedHost) -> String {
 }
 
 fn fate(host: &RecordedHost) -> String {
-    let asked = if host.told_to_exit.is_some() { "after `exit`, " } else { "" };
+    let asked = if host.exit_requested.is_some() { "after `exit`, " } else { "" };
     match host.exited {
         _ if host.expiry(Wait::Exit).is_some() => format!("{asked}still running"),
         _ if host.discarded.is_some() => "discarded".to_owned(),
         // A host that leaves by itself races with the kill that follows, so how it ended would vary.
-        _ if host.left().is_some() && host.told_to_exit.is_none() => "left by itself".to_owned(),
-        _ if host.invalid_frame.is_some() && host.told_to_exit.is_none() => {
+        _ if host.left().is_some() && host.exit_requested.is_none() => "left by itself".to_owned(),
+        _ if host.invalid_frame.is_some() && host.exit_requested.is_none() => {
             "given up after an invalid frame".to_owned()
         }
         Some((_, exit)) => format!("{asked}ended with {exit}"),
@@ -128,7 +127,7 @@ fn request(run: RecordedRun<'_>) -> Vec<String> {
 }
 
 fn selection(run: RecordedRun<'_>) -> String {
-    let tests = run.selection.as_ref().map_or_else(|| "everything".to_owned(), |uids| plural(uids.len(), "test"));
+    let tests = run.selection.as_ref().map_or_else(|| "everything".to_owned(), |uids| count(uids.len(), "test"));
     if run.run_id.is_some() { tests } else { format!("{tests}, with a malformed run ID") }
 }
 
@@ -157,7 +156,7 @@ fn response(run: RecordedRun<'_>) -> String {
         (None, Some(completion)) => format!("{}, {}", completion.status, reusable(completion.reusable)),
         (None, None) => "success".to_owned(),
     });
-    parts.extend((run.artifacts > 0).then(|| plural(run.artifacts, "artifact")));
+    parts.extend((run.artifacts > 0).then(|| count(run.artifacts, "artifact")));
     parts.join(", ")
 }
 
@@ -168,7 +167,7 @@ fn reusable(is_reusable: bool) -> &'static str {
 /// One line for each test: what its bodies did, then what the host reported.
 fn tests(run: RecordedRun<'_>) -> Vec<String> {
     if !run.history.header.markers {
-        return vec![plural(run.outcomes.len(), "result")];
+        return vec![count(run.outcomes.len(), "result")];
     }
     if run.outcomes.iter().any(|outcome| !run.selects(outcome.uid)) {
         return vec!["tests outside the selection were reported".to_owned()];
@@ -193,13 +192,13 @@ fn tests(run: RecordedRun<'_>) -> Vec<String> {
 
 /// The other code that ran, by kind.
 fn fixtures(run: RecordedRun<'_>) -> Option<String> {
-    let is_told = |span: &&CodeSpan| match span.code {
+    let is_shown = |span: &&CodeSpan| match span.code {
         CodeKind::Test | CodeKind::DataSource => false,
-        // A consumer runs beside the tests, so no gate can order it against a host that leaves on a timer of its own.
+        // A data consumer runs beside the tests, so no pause point orders it against a host that exits on a timer.
         CodeKind::Consumer | CodeKind::ConsumerDisposal => run.answer().is_some() || run.host.left().is_none(),
         _ => true,
     };
-    let mut spans: Vec<&CodeSpan> = run.spans().filter(is_told).collect();
+    let mut spans: Vec<&CodeSpan> = run.spans().filter(is_shown).collect();
     spans.sort_by_key(|span| (span.code, span.ending() == Some(Ending::Failed)));
     let kinds = counted(spans.into_iter().map(|span| code(run, span, span.code.to_string())));
     (!kinds.is_empty())
@@ -236,8 +235,8 @@ fn client(run: RecordedRun<'_>, call: &RecordedCall) -> Option<String> {
         parts.extend(finish.reusable.map(|it| reusable(it).to_owned()));
         // A call that abandons its wait ends at no fixed point among the updates.
         let results = finish.results.iter().filter(is_own).count();
-        parts.extend(call.lacks(Feature::Stop).is_none().then(|| plural(results, "result")));
-        parts.extend((finish.artifacts > 0).then(|| plural(finish.artifacts, "artifact")));
+        parts.extend(call.lacks(Feature::Stop).is_none().then(|| count(results, "result")));
+        parts.extend((finish.artifacts > 0).then(|| count(finish.artifacts, "artifact")));
     }
     Some(format!("client: {}", listed(parts, ", ", "no outcome")))
 }
@@ -252,10 +251,6 @@ fn annotated(label: String, notes: impl IntoIterator<Item = String>) -> String {
 fn listed(items: impl IntoIterator<Item = String>, separator: &str, if_none: &str) -> String {
     let items: Vec<String> = items.into_iter().collect();
     if items.is_empty() { if_none.to_owned() } else { items.join(separator) }
-}
-
-fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Folds equal neighbours together.

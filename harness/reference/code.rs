@@ -16,7 +16,7 @@ type Channel = (BufReader<Box<dyn AsyncRead + Send + Unpin>>, Box<dyn AsyncWrite
 
 /// A piece of code that has started. With no harness, every piece passes.
 pub(super) struct RunningCode {
-    marker: FixtureEvent,
+    event: FixtureEvent,
     channel: Option<Channel>,
     pub(super) role: Role,
 }
@@ -30,25 +30,25 @@ impl RunningCode {
     pub(super) async fn start(code: CodeKind, name: &str) -> RunningCode {
         static LAST_ID: AtomicU32 = AtomicU32::new(0);
         let (span, name) = (LAST_ID.fetch_add(1, Ordering::Relaxed) + 1, name.to_owned());
-        let marker =
+        let event =
             FixtureEvent { span, code, name, phase: Phase::Started, outcome: Ending::Passed, mutant: 0, child: 0 };
-        let mut span = RunningCode { marker, channel: connect().await, role: Role::Passes };
+        let mut span = RunningCode { event, channel: connect().await, role: Role::Passes };
         span.role = span.mark(Phase::Started).await.unwrap_or_default();
         span
     }
 
     /// Reports the signal once `token` fires.
     pub(super) fn on_signal(&self, token: &CancellationToken) -> impl Future<Output = ()> + use<> {
-        let (marker, token) = (self.marker.clone(), token.clone());
+        let (event, token) = (self.event.clone(), token.clone());
         async move {
             token.cancelled().await;
-            RunningCode { marker, channel: connect().await, role: Role::Passes }.mark(Phase::Signalled).await;
+            RunningCode { event, channel: connect().await, role: Role::Passes }.mark(Phase::Signalled).await;
         }
     }
 
     pub(super) async fn play(mut self, token: &CancellationToken) -> Ending {
         if self.role == Role::SpawnsChild {
-            self.marker.child = Command::new("tail").args(["-f", "/dev/null"]).spawn().map_or(0, |child| child.id());
+            self.event.child = Command::new("tail").args(["-f", "/dev/null"]).spawn().map_or(0, |child| child.id());
         }
         let signal = tokio::spawn(self.on_signal(token));
         self.mark(Phase::Working).await;
@@ -57,7 +57,7 @@ impl RunningCode {
         } else {
             signal.abort();
         }
-        self.marker.outcome = match self.role {
+        self.event.outcome = match self.role {
             Role::AwaitsToken if token.is_cancelled() => Ending::Cancelled,
             Role::Fails | Role::FailsAtLength => Ending::Failed,
             Role::DetectsMutant if active_mutant() == 1 => Ending::Failed,
@@ -73,14 +73,14 @@ impl RunningCode {
             self.mark(Phase::Finally).await;
         }
         self.mark(Phase::Ended).await;
-        self.marker.outcome
+        self.event.outcome
     }
 
     async fn mark(&mut self, phase: Phase) -> Option<Role> {
         let (read, write) = self.channel.as_mut()?;
-        let marker =
-            serde_json::to_string(&FixtureEvent { phase, mutant: active_mutant(), ..self.marker.clone() }).ok()?;
-        write.write_all(format!("{} {marker}\n", env::var(TOKEN_VARIABLE).ok()?).as_bytes()).await.ok()?;
+        let event =
+            serde_json::to_string(&FixtureEvent { phase, mutant: active_mutant(), ..self.event.clone() }).ok()?;
+        write.write_all(format!("{} {event}\n", env::var(TOKEN_VARIABLE).ok()?).as_bytes()).await.ok()?;
         let mut role = String::new();
         read.read_line(&mut role).await.ok()?;
         role.trim().parse().ok()

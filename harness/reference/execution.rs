@@ -20,10 +20,9 @@ use crate::wire::{
     Attachment, Change, Node, Reply, RequestId, RunId, RunParams, Selected, State, UpdateParams, code, method,
 };
 
-/// The timeout of [`Test::ShortTimeout`]. It counts from the body's first marker, so load cannot upset it.
+/// The timeout of [`Test::ShortTimeout`]. It counts from the body's first event, so load cannot upset it.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(100);
 
-/// JSON-RPC's code for a failure inside the server.
 const INTERNAL_ERROR: i64 = -32603;
 
 pub(super) struct Execution {
@@ -32,10 +31,8 @@ pub(super) struct Execution {
     run_id: String,
     stop: CancellationToken,
     cut_short: AtomicBool,
-    /// Whether the next result has a long message.
     is_verbose: AtomicBool,
     has_artifact: bool,
-    /// The data consumer's queue, if it is on.
     consumer: Option<mpsc::UnboundedSender<String>>,
 }
 

@@ -1,11 +1,10 @@
-//! The ways in which the reference host can be told to break the contract, one at a time.
+//! The ways in which the reference host can be made to break the contract, one at a time.
 
 use strum::{Display, EnumIter, EnumString};
 
 /// A seeded fault. `selftest` says which clause catches each, and in which scenario.
 #[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, PartialEq, Eq)]
 #[strum(serialize_all = "kebab-case")]
-#[allow(missing_docs, reason = "each name says what the host does")]
 pub enum Fault {
     OmitsJsonrpcVersion,
     WritesLengthInCharacters,

@@ -12,13 +12,9 @@ pub use server::serve;
 
 use crate::wire::proposed::Finality;
 
-/// How the reference host behaves.
 #[derive(Clone, Copy, Debug)]
 pub struct Behaviour {
-    /// Whether it has no tests.
     pub empty: bool,
-    /// Which of the two representations of finality it uses.
     pub finality: Finality,
-    /// The one way in which it breaks the contract.
     pub fault: Option<Fault>,
 }

@@ -29,16 +29,12 @@ pub enum ByteLimit {
     RecordUpTo(u64),
 }
 
-/// The harness's hold on a recorded connection.
 #[derive(Debug)]
 pub struct RecordedConnection {
-    /// Writes to the host.
     pub to_host: FrameWriter,
-    /// Writes to the client.
     pub to_client: FrameWriter,
     /// Ending this stops reading what the client writes.
     pub from_client: AbortHandle,
-    /// Reads what the host writes.
     pub host_reader: HostReader,
     /// Whether it is a controller's, once the first frame has shown that.
     is_controller: watch::Receiver<Option<bool>>,
@@ -112,7 +108,7 @@ impl RecordedConnection {
     }
 
     /// Waits for another connection to the host's port, and returns it if this one is a controller's. If not, a
-    /// stranger has connected, before the host or after it, and that is recorded as lost evidence.
+    /// different process has connected, before the host or after it, and that is recorded as lost evidence.
     pub async fn next_connection(&self, recorder: &Recorder, id: HostId, listener: &Listener) -> Option<Stream> {
         let stream = listener.accept().await.ok()?;
         // A controller has answered `initialize` before it starts the host, but that answer may not have been read.

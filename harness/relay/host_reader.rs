@@ -17,7 +17,6 @@ pub struct HostReader(Arc<Mutex<ReaderState>>);
 
 #[derive(Debug, Default)]
 struct ReaderState {
-    /// How many bytes the host has sent since its last whole frame.
     unframed: usize,
     stalls: bool,
     stalled: Option<Waker>,
@@ -31,19 +30,16 @@ impl HostReader {
         self.state().stalls = true;
     }
 
-    /// Whether that has happened.
     pub fn is_stalled(&self) -> bool {
         self.state().stalled.is_some()
     }
 
-    /// Reads on.
     pub fn resume(&self) {
         let mut state = self.state();
         state.stalls = false;
         state.stalled.take().into_iter().for_each(Waker::wake);
     }
 
-    /// Whether the host has begun a frame and not finished it.
     pub fn is_inside_a_frame(&self) -> bool {
         self.state().unframed > 0
     }

@@ -12,29 +12,23 @@ pub use self::host_reader::HostReader;
 pub use self::proxy::Proxy;
 use crate::wire::{Frame, FrameError, FrameReader, FrameWriter};
 
-/// What came from one side.
 #[derive(Debug)]
 pub enum Traffic<'a> {
-    /// A whole frame.
     Frame(&'a Frame),
-    /// Bytes that are no frame. Whatever follows them is carried unseen.
+    /// Bytes that are not a frame. Whatever follows them is carried unseen.
     Broken(&'a FrameError, &'a [u8]),
-    /// The end of the stream.
     Closed,
 }
 
 /// What to do with it. To replace a frame, send another to the outlet and drop this one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
-    /// Pass it on, byte for byte.
     Forward,
-    /// Do not pass it on.
     Drop,
     /// Stop reading, and close the other side.
     Cut,
 }
 
-/// Carries one direction of a connection until it ends.
 pub async fn pump(from: impl AsyncRead + Unpin, to: FrameWriter, mut see: impl FnMut(Traffic<'_>) -> Action) {
     let mut frames = FrameReader::new(from);
     loop {

@@ -17,7 +17,6 @@ const FORWARDED: [Signal; 6] =
 /// A host that was started on a client's behalf. It shares this process's standard streams, and dies with it.
 #[derive(Debug)]
 pub struct Proxy {
-    /// The real host.
     pub process: Process,
     listener: Listener,
     client_port: u16,
@@ -43,7 +42,6 @@ impl Proxy {
         Ok(Proxy { process, listener, client_port, signals })
     }
 
-    /// The port that the host was pointed at.
     pub fn listener(&self) -> &Listener {
         &self.listener
     }
@@ -54,12 +52,11 @@ impl Proxy {
         Ok((host, self.connect_to_client().await?))
     }
 
-    /// Opens a connection to the client.
     pub async fn connect_to_client(&self) -> io::Result<Stream> {
         Stream::connect(self.client_port).await
     }
 
-    /// Passes signals on to the host until it exits. `passing` is told of each, before it is sent.
+    /// Passes signals on to the host until it exits. `passing` is called with each, before it is sent.
     pub async fn forward_signals(&self, passing: impl Fn(Signal) + Clone + Send + 'static) -> io::Result<Exit> {
         let mut forwarding = tokio::task::JoinSet::new();
         for (signal, mut received) in self.signals.lock().await.drain(..) {

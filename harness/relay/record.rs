@@ -7,7 +7,6 @@ use crate::contract::driver::HostId;
 use crate::contract::verdict::Seq;
 use crate::history::{Event, Origin, Recorder, Side};
 
-/// How much of an invalid frame is kept.
 const KEPT_BYTES: usize = 4 << 10;
 
 impl Recorder {

@@ -8,7 +8,6 @@ use super::file::HARNESS;
 
 /// A failure to read, write, merge or compare reports. Each message is whole: it includes its cause.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum ReportError {
     #[error("there is no report at {0}: name a report.json, or the folder that --out wrote it to")]
     Missing(PathBuf),

@@ -8,10 +8,11 @@ use super::cause::{ExampleCase, examples};
 use super::change::requirement;
 use super::result::CaseResult;
 use super::terminal::{BOLD, DIM, WIDTH, block, colour, paint, wrap};
-use super::text::{count, list};
+use super::text::list;
 use super::totals::name;
 use super::{CaseChange, CaseReport, ChangeKind, ChangedPart, plain};
 use crate::contract::verdict::{Lane, Seq, Verdict};
+use crate::text::count;
 
 /// How many lines of one side, or events of one change, are shown. `report.json` has them all.
 const LINES_SHOWN: usize = 20;

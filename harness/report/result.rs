@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use strum::{Display, EnumIter};
 
-use super::text::{count, sentence};
+use super::text::sentence;
 use super::{CaseReport, CaseStatus, ChangeKind, ChangedPart, RunReport};
 use crate::contract::verdict::{Ruling, Verdict};
+use crate::text::count;
 
 /// A case's status, with a failed one told apart by what changed. Reports show them in this order.
 #[derive(Clone, Copy, Debug, Display, EnumIter, PartialEq, Eq, PartialOrd, Ord)]

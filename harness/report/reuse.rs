@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use super::change::requirement;
-use super::text::{count, sentence};
+use super::text::sentence;
 use super::totals::{ClauseTotal, TargetCases, clause_totals};
 use super::{CaseReport, CaseStatus};
 use crate::contract::clause::{Capability, Clause};
 use crate::contract::verdict::{Verdict, client_asks_for};
+use crate::text::count;
 
 /// How many broken clauses the reason puts into words. The tables have them all.
 const CLAUSES_TOLD: usize = 4;

@@ -7,10 +7,11 @@ use super::failure::failures;
 use super::markdown::{MarkdownPage, bullets, code, fenced, folded, table};
 use super::result::{CaseResult, tally};
 use super::terminal::uncoloured;
-use super::text::{count, list};
+use super::text::list;
 use super::totals::{TargetCases, name};
 use super::{CaseReport, RunReport};
 use crate::contract::verdict::Verdict;
+use crate::text::count;
 
 /// How many causes the table at the top has. The details below it have the rest.
 const CAUSES_LISTED: usize = 10;

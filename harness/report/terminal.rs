@@ -8,10 +8,11 @@ use anstyle::{AnsiColor, Style};
 pub use super::failure::failure;
 use super::failure::failures;
 use super::result::{CaseResult, tally};
-use super::text::{count, list};
+use super::text::list;
 use super::totals::TargetCases;
 use super::{RunReport, plain};
 use crate::contract::verdict::Verdict;
+use crate::text::count;
 
 pub(super) const WIDTH: usize = 100;
 

@@ -23,11 +23,6 @@ fn is_invisible(c: char) -> bool {
     c.is_control() || reorders || breaks_line || not_xml
 }
 
-/// `1 case`, `2 cases`.
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// The items, with commas between them.
 pub(super) fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")

@@ -21,7 +21,6 @@ use crate::wire::{Frame, FrameWriter, Message, RequestId, RunParams, Stream, Upd
 /// A seeded fault. `selftest` says which clause catches each, and in which scenario.
 #[derive(Clone, Copy, Debug, Display, EnumIter, EnumString, PartialEq, Eq)]
 #[strum(serialize_all = "kebab-case")]
-#[allow(missing_docs, reason = "each name says what the client does")]
 pub enum ClientFault {
     SendsAnOldJsonrpcVersion,
     HidesTheRunId,
@@ -52,7 +51,6 @@ struct Memory {
     to_hosts: HashMap<HostId, FrameWriter>,
 }
 
-/// Serves commands from standard input until it ends.
 pub async fn serve_client(fault: Option<ClientFault>) -> io::Result<()> {
     let ((to_driver, commands), (to_harness, reports)) = (unbounded_channel(), unbounded_channel());
     let injector = Arc::new(FaultInjector { fault, to_driver, to_harness, memory: Mutex::default() });

@@ -8,14 +8,10 @@ pub use self::client::{ClientFault, serve_client};
 use crate::contract::clause::Clause;
 use crate::reference::Fault;
 
-/// Who breaks the contract.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Seeded {
-    /// The reference host.
     Host(Fault),
-    /// The reference client.
     Client(ClientFault),
-    /// The consumer in [`NAIVE_CONSUMER`].
     NaiveConsumer,
 }
 
@@ -24,7 +20,7 @@ impl fmt::Display for Seeded {
         out.pad(&match self {
             Seeded::Host(fault) => format!("host {fault}"),
             Seeded::Client(fault) => format!("client {fault}"),
-            Seeded::NaiveConsumer => "consumer switches-at-once".to_owned(),
+            Seeded::NaiveConsumer => "tool switches-at-once".to_owned(),
         })
     }
 }
@@ -32,14 +28,10 @@ impl fmt::Display for Seeded {
 /// The one scenario that is itself at fault.
 pub const NAIVE_CONSUMER: &str = "consumer/naive";
 
-/// A fault, the clause that must catch it, and where.
 #[derive(Clone, Copy, Debug)]
 pub struct Seed {
-    /// The fault.
     pub fault: Seeded,
-    /// The clause.
     pub clause: Clause,
-    /// The scenario.
     pub scenario: &'static str,
 }
 
@@ -52,7 +44,6 @@ macro_rules! seeds {
     };
 }
 
-/// Every seeded fault, in the order of the clauses.
 pub const SEEDS: &[Seed] = seeds! {
     FrameWellFormed: Host OmitsJsonrpcVersion in "normal-completion/pass-fail-skip";
     FrameByteLength: Host WritesLengthInCharacters in "protocol/unusual-test-name";

@@ -1,6 +1,5 @@
 //! The clients that `--client` can name.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::SuiteError;
@@ -14,11 +13,9 @@ use crate::text::suggestion;
 /// A client, before it is built.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ClientChoice {
-    /// The library in this crate.
     Builtin,
     /// The official source client, through the driver in `fixtures/official`.
     Official(Official),
-    /// Someone's own driver.
     Command(Launch),
 }
 
@@ -34,15 +31,17 @@ impl ClientChoice {
         // A path with spaces needs no further quotes.
         let words = if Path::new(text).is_file() { Some(vec![text.to_owned()]) } else { shlex::split(text) };
         match words.as_deref() {
-            Some([program, args @ ..]) if is_program(program) => Ok(ClientChoice::Command(Launch::new(program, args))),
+            Some([program, args @ ..]) if which::which(program).is_ok() => {
+                Ok(ClientChoice::Command(Launch::new(program, args)))
+            }
             _ => Err(SuiteError::Usage(format!(
-                "`{text}` is no client: name `builtin`, `official[@V]`, or a command that exists and is executable{}",
+                "`{text}` is not a client: name `builtin`, `official[@V]`, or an executable command{}",
                 suggestion(text, [BUILTIN, "official"])
             ))),
         }
     }
 
-    /// Its name in reports and snapshots. A command may hold anything, so it is not repeated there.
+    /// Its name in reports and snapshots. A command may contain anything, so it is not repeated there.
     pub fn name(&self) -> String {
         match self {
             ClientChoice::Builtin => BUILTIN.to_owned(),
@@ -51,7 +50,6 @@ impl ClientChoice {
         }
     }
 
-    /// What it drives if no target is named.
     pub fn default_targets(&self) -> Vec<Target> {
         if let ClientChoice::Official(_) = self { targets::official_defaults() } else { targets::defaults() }
     }
@@ -67,10 +65,4 @@ impl ClientChoice {
         };
         Ok((Client::External { driver, stand_in: harness.into() }, provenance))
     }
-}
-
-fn is_program(program: &str) -> bool {
-    let runs = |file: &Path| file.metadata().is_ok_and(|it| it.is_file() && it.mode() & 0o111 != 0);
-    let on_path = |path: std::ffi::OsString| std::env::split_paths(&path).any(|folder| runs(&folder.join(program)));
-    if program.contains('/') { runs(Path::new(program)) } else { std::env::var_os("PATH").is_some_and(on_path) }
 }

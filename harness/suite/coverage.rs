@@ -12,7 +12,6 @@ cases exist to exercise the clause, and that five give a verdict on it on the re
 contract. An empty cell is a gap.
 ";
 
-/// The page `docs/coverage.md`.
 pub fn coverage_table(scenarios: &[&Scenario]) -> String {
     let (snapshots, groups) = (Snapshots::bundled(), scenarios.chunk_by(|a, b| a.group() == b.group()));
     let is_judged = |case: &Scenario, clause| {

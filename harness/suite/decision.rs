@@ -23,7 +23,6 @@ const SHOW_THAT_A_STOP_LANDED: [Clause; 2] = [Clause::StopNoNewWork, Clause::Sto
 /// What is expected of a case, beyond the capabilities that its host negotiated.
 #[derive(Clone, Copy, Debug)]
 pub enum Expectation<'a> {
-    /// Its snapshot.
     Snapshot(&'a Snapshots),
     /// The failures in its snapshot and in that of a plain run: it may show those, and no others. This is for a
     /// random walk that is not the default one.
@@ -34,7 +33,6 @@ pub enum Expectation<'a> {
     Nothing,
 }
 
-/// Sets a judged case's status, problems and changes.
 pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Capability]) {
     let key = Key::of(&case.target, &case.client, &case.scenario);
     let is_unknown = case.judgement.clauses.iter().any(|ruling| ruling.verdict == Verdict::Unknown);
@@ -134,7 +132,6 @@ fn compare_with_snapshot(case: &mut CaseReport, snapshots: &Snapshots, key: &Key
     }
 }
 
-/// How a case differs from a snapshot.
 fn changes_from(snapshot: &Snapshot, judgement: &Judgement) -> Vec<CaseChange> {
     // A snapshot has its transcript escaped, and has the capabilities only as a line of that.
     let expected = Judgement { negotiated: judgement.negotiated.clone(), ..snapshot.judgement() };

@@ -1,4 +1,4 @@
-//! From names to a gated report: selection, scheduling, snapshots and the gate.
+//! From names to a report: selection, scheduling, snapshots, and the decision to pass or fail.
 
 mod client;
 mod coverage;
@@ -27,29 +27,18 @@ use crate::{process, report, targets};
 /// Why the suite could not be run. A host that misbehaves is never an error: it gets a verdict.
 #[derive(Debug, thiserror::Error)]
 pub enum SuiteError {
-    /// The command was wrong.
     #[error("{0}")]
     Usage(String),
-    /// A filter matched nothing.
     #[error("{0}")]
     NothingSelected(String),
-    /// The machine let the harness down.
     #[error("{0}")]
     Harness(String),
-    /// A target could not be resolved or built.
     #[error(transparent)]
     Target(#[from] targets::TargetError),
-    /// A report could not be read or written.
     #[error(transparent)]
     Report(#[from] report::ReportError),
-    /// A history could not be read.
     #[error("cannot read the history {}: {cause}", path.display())]
-    History {
-        /// The file.
-        path: PathBuf,
-        /// Why.
-        cause: LoadError,
-    },
+    History { path: PathBuf, cause: LoadError },
 }
 
 /// The scenarios that any of the globs matches, or all of them. A scenario's name stands for its variants.

@@ -1,4 +1,4 @@
-//! A target and a client, and the playing and judging of one case on them.
+//! A target and a client, and the running and judging of one case on them.
 
 use std::path::Path;
 use std::time::Instant;
@@ -17,12 +17,9 @@ use crate::report::{self, BUILTIN, CaseReport, CaseStatus, OutDir};
 use crate::scenarios::Scenario;
 use crate::targets::Built;
 
-/// The names that a case goes by.
 #[derive(Clone, Debug)]
 pub struct TargetAndClient {
-    /// The target's name.
     pub target: String,
-    /// The client's name.
     pub client: String,
     /// The command that runs the subject again, without `--scenario`.
     pub rerun: String,
@@ -46,7 +43,6 @@ impl Setup {
 }
 
 impl TargetAndClient {
-    /// The report of a case that has not run.
     pub fn not_run(&self, scenario: &str) -> CaseReport {
         CaseReport {
             target: self.target.clone(),
@@ -65,8 +61,8 @@ impl TargetAndClient {
         }
     }
 
-    /// Plays a scenario, saves its history and its log, and judges the saved file. The gate has not yet
-    /// seen the case. A case that was interrupted has no verdicts.
+    /// Runs a scenario, saves its history and its log, and judges the saved file. The caller decides
+    /// whether the case passes. A case that was interrupted has no verdicts.
     pub fn play(
         &self,
         setup: &Setup,
@@ -113,7 +109,6 @@ impl TargetAndClient {
     }
 }
 
-/// Reads a history, and names the file if that fails.
 pub fn load(path: &Path) -> Result<History, SuiteError> {
     History::load(path).map_err(|cause| SuiteError::History { path: path.to_owned(), cause })
 }

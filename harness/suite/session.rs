@@ -1,4 +1,4 @@
-//! One run of the suite: it builds the hosts, plays and judges the cases, and makes the report. The command line and
+//! One run of the suite: it builds the hosts, runs and judges the cases, and makes the report. The command line and
 //! `cargo test` both go through this, and differ only in who starts each case.
 
 use std::path::PathBuf;
@@ -19,37 +19,26 @@ use crate::scenarios::{RANDOM_WALK, Scenario};
 use crate::targets::Provenance;
 use crate::targets::{Builder, Overlay, Target};
 
-/// What to run, and what to expect of it.
 pub struct Selection {
-    /// The targets, each with its client.
     pub pairings: Vec<Pairing>,
-    /// The scenarios.
     pub scenarios: Vec<&'static Scenario>,
-    /// The part of the cases to run, if not all.
     pub shard: Option<Shard>,
-    /// How often each case is played.
     pub repeats: u32,
-    /// The parameters of the random scenario.
     pub walk: Walk,
     /// The capabilities that must be negotiated, exercised and kept.
     pub require: Vec<Capability>,
-    /// What is added to the hosts to look into a failure.
     pub diagnosis: Diagnosis,
-    /// The `mtp-conformance` binary.
     pub harness: PathBuf,
 }
 
-/// A target, and the client that drives it.
 pub struct Pairing {
-    /// The target.
     pub target: Target,
-    /// The client.
     pub client: ClientChoice,
     /// The command that runs these two again, without `--scenario`.
     pub rerun: String,
 }
 
-/// A run of the suite that is under way. Its cases may be played on any threads.
+/// A run of the suite that is under way. Its cases may be run on any threads.
 pub struct Session {
     selection: Selection,
     builder: Builder,
@@ -61,13 +50,11 @@ pub struct Session {
     began: Instant,
 }
 
-/// One scenario on one pairing.
 pub struct SelectedCase {
     /// The position of its pairing.
     pub pairing: usize,
-    /// Its scenario.
     pub scenario: &'static Scenario,
-    /// How many repeats have been played, and the first of them, or else the first that differed from it.
+    /// How many repeats have run, and the first of them, or else the first that differed from it.
     played: Mutex<(u32, Option<CaseReport>)>,
 }
 
@@ -103,17 +90,15 @@ impl Session {
         cases
     }
 
-    /// The names of each target and its client.
     pub fn subjects(&self) -> impl Iterator<Item = &TargetAndClient> {
         self.subjects.iter().map(|(subject, _)| subject)
     }
 
-    /// The names of a case's target and client.
     pub fn subject_of(&self, case: &SelectedCase) -> &TargetAndClient {
         &self.subjects[case.pairing].0
     }
 
-    /// Builds the hosts and clients of some pairings. `building` is told of each target first.
+    /// Builds the hosts and clients of some pairings. `building` is called with each target first.
     pub fn build(
         &self,
         pairings: &[usize],
@@ -138,7 +123,7 @@ impl Session {
         Ok(())
     }
 
-    /// Plays one repeat of a case whose host is built. Returns the case so far, unless it was interrupted.
+    /// Runs one repeat of a case whose host is built. Returns the case so far, unless it was interrupted.
     pub fn play(
         &self,
         case: &SelectedCase,
@@ -157,7 +142,7 @@ impl Session {
         Ok(kept.clone())
     }
 
-    /// Decides whether a case that has been played passes. With no snapshots, it is only measured.
+    /// Decides whether a case that has run passes. With no snapshots, it is only measured.
     pub fn decided(&self, mut case: CaseReport, snapshots: Option<&Snapshots>) -> CaseReport {
         let is_own_walk = case.scenario == RANDOM_WALK && self.selection.walk != Walk::default();
         let expectation = if is_own_walk { Expectation::KnownGaps } else { Expectation::Snapshot };
@@ -195,7 +180,7 @@ impl Session {
         }
     }
 
-    /// A host's arguments may hold credentials, so they are not repeated.
+    /// A host's arguments may contain credentials, so they are not repeated.
     fn with_whole_rerun(&self, mut case: CaseReport) -> CaseReport {
         case.rerun += if self.selection.diagnosis.arguments.is_empty() { "" } else { " -- ARGS" };
         case

@@ -11,7 +11,6 @@ use crate::process::{Exit, Launch};
 use crate::relay::Proxy;
 use crate::relay::{ByteLimit, MAX_CONNECTION_BYTES, RecordedConnection};
 
-/// A tap has one host.
 const HOST: HostId = 1;
 /// How long a client may take to read what the host wrote before it exited.
 const DELIVERY: Duration = Duration::from_secs(10);
@@ -25,7 +24,7 @@ pub async fn record(launch: Launch, recorder: &Recorder) -> Result<Exit, LaunchE
     let (exit, link) = tokio::join!(proxy.forward_signals(passing), relay(&proxy, recorder));
     let exit = exit?;
     recorder.record(HOST, Origin::Host, Event::Exited(exit));
-    // A child of the host may hold its connection open.
+    // A child of the host may keep its connection open.
     let _ = proxy.process.kill_tree().await;
     if let Some(link) = link {
         let _ = tokio::time::timeout(DELIVERY, link.to_client.ended()).await;

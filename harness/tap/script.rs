@@ -45,7 +45,6 @@ pub fn uninstall(app: &Path) -> io::Result<PathBuf> {
     fs::rename(real, &app).map(|()| app)
 }
 
-/// The name of the app that a program belongs to.
 pub fn untapped_name(program: &Path) -> String {
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     name.strip_suffix(UNTAPPED).unwrap_or(&name).to_owned()

@@ -14,10 +14,8 @@ const NON_SHIPPING: &str = "NonShipping";
 /// How many folders down to look. It also ends the search in a loop of links.
 const MAX_DEPTH: u32 = 8;
 
-/// The packages of one build.
 #[derive(Debug)]
 pub struct BuildArtifact {
-    /// The folders that have them.
     pub folders: Vec<PathBuf>,
     /// MSTest, at the version that was built.
     pub target: Target,

@@ -22,7 +22,6 @@ use super::error::At;
 /// What MSBuild takes for syntax, even in the path of a project.
 const MSBUILD_SPECIAL: &str = r#";%'"*?\"#;
 
-/// A hash of a sequence of values.
 #[derive(Clone, Default)]
 pub(super) struct CacheKey(Sha256);
 

@@ -33,12 +33,9 @@ const SETTINGS: [(&str, &str); 7] = [
 ];
 const SWITCHES: &str = "-noAutoResponse -nodeReuse:false -maxCpuCount:1 -verbosity:quiet -terminalLogger:off \
     -p:Configuration=Release -p:ImportDirectorySolutionProps=false -p:ImportDirectorySolutionTargets=false";
-/// The log of a build that names the files which it read.
 const DETAILED_LOG: &str = "detailed.log";
-/// How many lines of a failed command's output an error shows.
 const MAX_LINES: usize = 20;
 
-/// The errors of a command that failed.
 pub(crate) struct Failure(pub Vec<String>);
 
 impl Failure {
@@ -60,7 +57,6 @@ impl Failure {
         Failure(errors)
     }
 
-    /// Whether nothing is wrong except that packages were not found.
     pub fn is_only_missing(&self) -> bool {
         self.0.iter().all(|line| ["NU1101", "NU1102", "NU1103"].iter().any(|code| line.contains(code)))
     }

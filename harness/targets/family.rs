@@ -38,10 +38,8 @@ pub(super) struct Family {
     pub properties: BTreeMap<String, String>,
     #[serde(default)]
     pub environment: BTreeMap<String, String>,
-    /// What the folders of `tests` hold.
     #[serde(skip)]
     pub test_files: Files,
-    /// What the folders of `sources` hold.
     #[serde(skip)]
     pub source_files: Files,
 }

@@ -46,7 +46,6 @@ impl Feed {
         Ok(Feed::Url { url: format!("{scheme}://{address}"), login })
     }
 
-    /// Whether this is the source that NuGet names.
     pub fn is(&self, source: &str) -> bool {
         match self {
             Feed::Folder(folder) => folder == Path::new(source),
@@ -104,7 +103,6 @@ impl fmt::Display for Feeds {
     }
 }
 
-/// The named feeds, else those in the variable.
 pub(super) fn named_or_in_environment(named: &[String]) -> Vec<String> {
     if !named.is_empty() {
         return named.to_vec();
@@ -113,12 +111,10 @@ pub(super) fn named_or_in_environment(named: &[String]) -> Vec<String> {
     variable.split(';').map(str::trim).filter(|feed| !feed.is_empty()).map(str::to_owned).collect()
 }
 
-/// The file with the user's own sources.
 pub(super) fn user_config() -> Option<PathBuf> {
     Some(env::home_dir()?.join(".nuget/NuGet/NuGet.Config"))
 }
 
-/// The version in a file's name, if it is a package with this ID.
 pub(super) fn version_of(file: &Path, id: &str) -> Option<NuGetVersion> {
     let stem = file.file_stem()?.to_str()?.to_ascii_lowercase();
     let version = stem.strip_prefix(&id.to_ascii_lowercase())?.strip_prefix('.')?;
@@ -131,7 +127,6 @@ pub(super) fn versions_among(files: &[PathBuf], id: &str) -> Vec<NuGetVersion> {
     files.iter().filter_map(|file| version_of(file, id).filter(|_| !is_another(file))).collect()
 }
 
-/// The ID in a package's manifest, if that can be read.
 fn declared_id(file: &Path) -> Option<String> {
     let mut archive = zip::ZipArchive::new(io::BufReader::new(fs::File::open(file).ok()?)).ok()?;
     let is_manifest = |name: &str| name.ends_with(".nuspec") && !name.contains('/');
@@ -139,7 +134,6 @@ fn declared_id(file: &Path) -> Option<String> {
     id_in_manifest(&io::read_to_string(archive.by_name(&manifest).ok()?).ok()?)
 }
 
-/// The ID in the text of a `.nuspec` file.
 pub(super) fn id_in_manifest(text: &str) -> Option<String> {
     #[derive(Deserialize)]
     struct Nuspec {
@@ -173,7 +167,6 @@ pub(super) fn redact(text: &str) -> String {
     text.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
-/// Splits what follows a URL's scheme into its login and the rest.
 fn split_login(rest: &str) -> (Option<&str>, &str) {
     let authority = rest.split('/').next().unwrap_or_default();
     authority.rfind('@').map_or((None, rest), |at| (Some(&rest[..at]), &rest[at + 1..]))

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 /// What may come before and after a path in the log. A path may also contain these.
 const DELIMITERS: [char; 7] = [' ', '"', '\'', ';', ',', '=', ':'];
-/// How many delimiters a path may contain.
 const MAX_INNER_DELIMITERS: usize = 8;
 
 /// The existing files whose absolute paths are in `log`, except those in the `known` folders.

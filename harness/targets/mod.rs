@@ -41,32 +41,24 @@ use crate::process::Launch;
 
 /// The target that is part of the harness, and needs no SDK.
 const REFERENCE: &str = "reference";
-/// The package of the platform itself.
 pub(crate) const PLATFORM: &str = "Microsoft.Testing.Platform";
 /// Where this binary was built. An installed binary may find nothing there.
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// What every build of one run has in common.
 #[derive(Clone, Debug, Default)]
 pub struct BuildOptions {
     /// NuGet folders and URLs, the first of which wins. With none, the default feeds are used.
     pub feeds: Vec<String>,
     /// A version of MTP to use in place of the one that a framework brings.
     pub mtp: Option<NuGetVersion>,
-    /// The target framework, if not the default.
     pub framework: Option<String>,
-    /// The `mtp-conformance` binary.
     pub harness: PathBuf,
 }
 
-/// A target that is ready to start.
 #[derive(Clone, Debug)]
 pub struct Built {
-    /// What it was built from.
     pub provenance: Provenance,
-    /// Starts the host with the fixture tests.
     pub app: Launch,
-    /// Starts a host of the same framework with no tests.
     pub empty: Launch,
     /// Has a folder for each of the two hosts. `reference` has none.
     folder: Option<PathBuf>,
@@ -108,7 +100,6 @@ impl Builder {
         Ok(Target { family: family.name, version: Some(version) })
     }
 
-    /// Builds a target, or finds it in the cache.
     pub fn build(&self, target: &Target) -> Result<Built, TargetError> {
         let harness = &self.options.harness;
         if target.family == REFERENCE {
@@ -139,7 +130,6 @@ impl Builder {
         project::build(project, &self.sdk()?, &Feeds::choose(&self.options.feeds)?)
     }
 
-    /// The newest version of a package in the first feed.
     pub fn newest(&self, package: &str) -> Result<NuGetVersion, TargetError> {
         let feeds = Feeds::choose(&self.options.feeds)?.first();
         let newest = match feeds.versions_in_folders(package) {

@@ -2,12 +2,10 @@
 
 use super::NuGetVersion;
 
-/// A name without its version.
 pub(crate) fn family(name: &str) -> &str {
     name.split_once('@').map_or(name, |(family, _)| family)
 }
 
-/// The version in a name, if it has one.
 pub(crate) fn version(name: &str) -> Option<NuGetVersion> {
     name.split_once('@')?.1.parse().ok()
 }

@@ -6,7 +6,6 @@ use serde::Deserialize;
 
 use super::{TargetError, feed};
 
-/// The spellings that NuGet looks for, in its order.
 const FILE_NAMES: [&str; 3] = ["nuget.config", "NuGet.config", "NuGet.Config"];
 
 #[derive(Default, Deserialize)]
@@ -37,7 +36,6 @@ enum ConfigEdit {
 }
 
 impl ConfigSection {
-    /// Each key with its value, in order.
     fn settings(self) -> Vec<(String, String)> {
         let mut settings = vec![];
         for edit in self.edits {

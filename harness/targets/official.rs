@@ -20,7 +20,6 @@ const COPY: &str = "Stryker.TestRunner.MicrosoftTestPlatform";
 const FRIEND: &str = "Stryker.TestRunner.MicrosoftTestPlatform.UnitTest";
 const APP: &str = "App";
 
-/// The official client, as `official[@V]` names it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Official {
     /// The package's exact version. With none, the compiled copy beside the checkout, else the newest package.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::Dir;
 use quick_xml::escape::escape;
+use walkdir::{DirEntry, WalkDir};
 
 use super::Provenance;
 use super::TargetError;
@@ -19,7 +20,6 @@ use crate::process::Launch;
 
 const SOLUTION: &str = "all.slnx";
 
-/// The contents of files, by relative path.
 pub(super) type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 /// Sources to build. Each `.csproj` among them is an app, and needs a folder of its own.
@@ -38,7 +38,6 @@ impl Project {
         Project { name: name.into(), files: Files::new() }
     }
 
-    /// Adds a file.
     pub fn file(mut self, path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Project {
         self.files.insert(path.into(), bytes.into());
         self
@@ -50,12 +49,10 @@ impl Project {
     }
 }
 
-/// A project that is built.
 #[derive(Clone, Debug)]
 pub struct BuiltProject {
-    /// What it was built from.
     pub provenance: Provenance,
-    /// Holds a folder for each app, named as its `.csproj` is.
+    /// Contains a folder for each app, named as its `.csproj` is.
     pub folder: PathBuf,
     dotnet: Launch,
 }
@@ -72,7 +69,6 @@ impl BuiltProject {
     }
 }
 
-/// The files under an embedded folder.
 pub(super) fn embedded(folder: &Dir) -> Files {
     let (mut files, mut pending) = (Files::new(), vec![folder]);
     while let Some(next) = pending.pop() {
@@ -185,7 +181,6 @@ fn supplies(package: &Path, deployed: &[PathBuf]) -> bool {
 }
 
 fn assemblies(folder: &Path) -> Vec<PathBuf> {
-    let children = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_assembly = |path: &Path| path.extension().is_some_and(|extension| extension == "dll");
-    children.flat_map(|path| if is_assembly(&path) { vec![path] } else { assemblies(&path) }).collect()
+    let paths = WalkDir::new(folder).min_depth(1).follow_links(true).into_iter().flatten().map(DirEntry::into_path);
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "dll")).collect()
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use walkdir::WalkDir;
 
 use super::Package;
 use super::cache::{Cache, CacheKey};
@@ -13,14 +14,11 @@ use super::feed::{self, Feeds};
 use super::sdk::Sdk;
 use super::{NuGetVersion, TargetError};
 
-/// A project that only fetches packages.
 const FETCH: &str = "fetch/fetch.csproj";
 
-/// A package that is unpacked in the folder of one build.
 pub(super) struct Restored {
     pub package: Package,
     pub folder: PathBuf,
-    /// The folder or URL that it came from.
     source: String,
 }
 
@@ -97,22 +95,19 @@ fn restored(work: &Path) -> Result<Vec<Restored>, TargetError> {
         source: String,
     }
 
-    let children = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
     let mut restored = Vec::new();
-    for id in children(work.join("packages")) {
-        for version in children(id.path()) {
-            let folder = version.path();
-            let Ok(metadata) = fs::read(folder.join(".nupkg.metadata")) else { continue };
-            let Metadata { content_hash, source } = serde_json::from_slice(&metadata).at(&folder)?;
-            // Only the manifest has the ID in its own letter case.
-            let lower = id.file_name().to_string_lossy().into_owned();
-            let nuspec = fs::read_to_string(folder.join(format!("{lower}.nuspec"))).unwrap_or_default();
-            let id = feed::id_in_manifest(&nuspec).unwrap_or(lower);
-            let version = version.file_name().to_string_lossy().into_owned();
-            restored.push(Restored { package: Package { id, version, sha512: content_hash }, folder, source });
-        }
+    let id_and_version_folders = WalkDir::new(work.join("packages")).min_depth(2).max_depth(2).sort_by_file_name();
+    for entry in id_and_version_folders.into_iter().flatten() {
+        let version = entry.file_name().to_string_lossy().into_owned();
+        let folder = entry.into_path();
+        let Ok(metadata) = fs::read(folder.join(".nupkg.metadata")) else { continue };
+        let Metadata { content_hash, source } = serde_json::from_slice(&metadata).at(&folder)?;
+        // Only the manifest has the ID in its own letter case.
+        let lower = folder.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+        let nuspec = fs::read_to_string(folder.join(format!("{lower}.nuspec"))).unwrap_or_default();
+        let id = feed::id_in_manifest(&nuspec).unwrap_or(lower);
+        restored.push(Restored { package: Package { id, version, sha512: content_hash }, folder, source });
     }
-    restored.sort_by(|a, b| a.folder.cmp(&b.folder));
     Ok(restored)
 }
 

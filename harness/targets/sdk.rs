@@ -9,10 +9,8 @@ use crate::process::Launch;
 
 /// The version of .NET that hosts are built for by default, and the oldest SDK. `scripts/sdk` has it too.
 pub(super) const DEFAULT_MAJOR: u32 = 10;
-/// The oldest version of .NET that the fixtures compile for.
 const OLDEST_MAJOR: u32 = 8;
 
-/// An SDK, beside a runtime for the target framework.
 #[derive(Clone, Debug)]
 pub(super) struct Sdk {
     pub root: PathBuf,
@@ -46,7 +44,6 @@ pub fn any_dotnet() -> Option<Launch> {
     roots().find(|root| root.join("shared").is_dir()).map(|root| launch(&root))
 }
 
-/// The folders that hold a `dotnet`, in order of preference.
 fn roots() -> impl Iterator<Item = PathBuf> {
     let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let folders = env::var_os("DOTNET_ROOT").map(PathBuf::from).into_iter().chain(path);
@@ -64,7 +61,7 @@ fn launch(root: &Path) -> Launch {
 
 fn major_of(framework: &str) -> Result<u32, TargetError> {
     let lower = framework.trim().to_ascii_lowercase();
-    let major = lower.strip_prefix("net").and_then(|rest| rest.strip_suffix(".0")?.parse().ok());
+    let major = lower.strip_circumfix("net", ".0").and_then(|number| number.parse().ok());
     major.filter(|&major| major >= OLDEST_MAJOR).ok_or_else(|| {
         let why = if lower.starts_with("net4") { " (.NET Framework needs Windows)" } else { "" };
         TargetError::Usage(format!(

@@ -7,7 +7,6 @@ use serde::Deserialize;
 use super::{NuGetVersion, TargetError};
 use crate::text::suggestion;
 
-/// A family of hosts, at one version.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Target {
     /// The family's name, in lower case.
@@ -32,12 +31,10 @@ struct Matrix {
     official: Vec<String>,
 }
 
-/// The targets of a plain `run`.
 pub fn defaults() -> Vec<Target> {
     listed(|matrix| matrix.default)
 }
 
-/// The targets of a plain `run` through the official client.
 pub fn official_defaults() -> Vec<Target> {
     listed(|matrix| matrix.official)
 }
@@ -56,7 +53,6 @@ fn listed(select: fn(Matrix) -> Vec<String>) -> Vec<Target> {
     select(matrix).iter().map(target).collect()
 }
 
-/// Whether a name is the path of a target's file.
 pub(super) fn is_file(name: &str) -> bool {
     name.to_ascii_lowercase().ends_with(".toml")
 }
@@ -74,7 +70,6 @@ pub(super) fn split(name: &str) -> Result<(&str, Option<NuGetVersion>), TargetEr
     Ok((family, Some(version.parse().map_err(with_advice)?)))
 }
 
-/// The error for a family that is not among the `known`.
 pub(super) fn unknown(name: &str, known: Vec<&str>) -> TargetError {
     let advice = suggestion(name, known.iter().copied());
     let known = known.join(", ");

@@ -29,28 +29,23 @@ enum PrereleaseLabel {
     Text(String),
 }
 
-/// A text that NuGet would not take for an exact version.
 #[derive(Debug, thiserror::Error)]
 #[error("{0:?} is not an exact version: write one like 4.5.3, 4.5.3.1 or 4.6.0-dev")]
 pub struct InvalidVersion(String);
 
 impl NuGetVersion {
-    /// The first number.
     pub fn major(&self) -> u32 {
         self.numbers[0]
     }
 
-    /// The second number.
     pub fn minor(&self) -> u32 {
         self.numbers[1]
     }
 
-    /// Whether it has a suffix, such as `-dev`.
     pub fn is_prerelease(&self) -> bool {
         self.suffix != VersionSuffix::Release
     }
 
-    /// The same numbers with no suffix.
     pub fn without_suffix(&self) -> NuGetVersion {
         NuGetVersion { numbers: self.numbers, suffix: VersionSuffix::Release }
     }

@@ -1,4 +1,4 @@
-//! Helps to word a message: advice on a mistyped name.
+//! Helps to word a message.
 
 /// A sentence that offers the closest name, if any is close. It starts with its own full stop.
 pub fn suggestion<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> String {
@@ -9,4 +9,9 @@ pub fn suggestion<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> 
     };
     let best = names.into_iter().map(|name| (score(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));
     best.filter(|&(score, _)| score >= 0.6).map(|(_, name)| format!(". Did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// `1 case`, `2 cases`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

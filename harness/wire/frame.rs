@@ -20,7 +20,7 @@ pub struct Frame {
     body_at: usize,
 }
 
-/// Why a stream holds no further frame.
+/// Why a stream has no further frame.
 #[derive(Debug, thiserror::Error)]
 pub enum FrameError {
     /// The headers are not `Name: value` lines with one valid length.

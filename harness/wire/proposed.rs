@@ -10,7 +10,7 @@ use super::Node;
 pub const DRAIN: &str = "cancellationDrain";
 /// The capability, under `capabilities.testing`, for finality.
 pub const FINALITY: &str = "outcomeFinality";
-/// The member of a response's result that holds a [`Completion`].
+/// The member of a response's result that contains a [`Completion`].
 pub const COMPLETION: &str = "completion";
 /// The member of a node that says whether its result is final.
 pub const IS_FINAL: &str = "outcome.is-final";

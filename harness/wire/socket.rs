@@ -94,7 +94,7 @@ pub fn with_client_port(arguments: &[OsString], port: u16) -> Vec<OsString> {
     changed
 }
 
-/// The argument that holds an option's value, what precedes the value in it, and the value. MTP takes a value
+/// The argument that contains an option's value, what precedes the value in it, and the value. MTP takes a value
 /// as the next argument, or after `=` or `:`.
 fn find<'a>(option: &str, arguments: &'a [OsString]) -> Option<(usize, &'a str, &'a str)> {
     let index = arguments.iter().position(|it| it.to_str().is_some_and(|it| it.starts_with(option)))?;

@@ -16,7 +16,7 @@ pub struct FrameWriter {
     progress: watch::Sender<Progress>,
 }
 
-/// Holds back whatever is sent after it was taken, until it is dropped.
+/// Delays whatever is sent after it was taken, until it is dropped.
 #[derive(Debug)]
 pub struct Pause {
     _resume: oneshot::Sender<()>,
@@ -55,7 +55,7 @@ impl FrameWriter {
         let _ = self.queue.send(QueuedWrite::Write(bytes));
     }
 
-    /// Holds back later writes.
+    /// Delays later writes.
     pub fn pause(&self) -> Pause {
         let (_resume, resumed) = oneshot::channel();
         let _ = self.queue.send(QueuedWrite::Wait(resumed));

@@ -101,7 +101,7 @@ fn frames_may_come_one_byte_at_a_time() {
 fn a_stranger_cannot_pose_as_a_fixture() {
     let case = play(&Sandbox::new(), Mode::ForgesMarker, Route::Client);
     assert_eq!(case.status, CaseStatus::Conforms);
-    assert!(case.judgement.events.iter().all(|event| !event.text.starts_with("marker")));
+    assert!(case.judgement.events.iter().all(|event| !event.text.starts_with("fixture:")));
 }
 
 fn a_stranger_at_the_hosts_port_is_noticed() {

@@ -21,7 +21,7 @@ fn each_edited_history_fails_for_its_fault() {
         ("timeout-expired-as-passed", "drain.no-fabricated-outcome", "was reported as passed"),
         ("superseded-and-final", "finality.never-revised", "both final and superseded"),
         ("nothing-is-ever-final", "finality.explicit", "marked as not final"),
-        ("unstopped-run-drops-test-says-stopped", "stop.status-truthful", "said stopped, and nothing had been"),
+        ("unstopped-run-drops-test-says-stopped", "stop.status-truthful", "said stopped, but no stop was requested"),
     ] {
         judge(name, 1, &[clause, reason]);
     }

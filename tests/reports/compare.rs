@@ -112,7 +112,7 @@ fn a_new_failure_shows_both_sides() {
     let (before, after) = (report([judged(Pass)]), report([after]));
     insta::assert_snapshot!(uncoloured(&compare(&before, &after).unwrap().terminal("new")), @r#"
     FAIL  mstest@4.5.3  a/b   new failure
-          drain.quiescent: no test, cleanup or consumer code runs after the response, unless that response says not reusable
+          drain.quiescent: no test, cleanup or data consumer runs after the response, unless that response says not reusable
             expected  pass
             actual    fail: test code ran on
             event 9   → $/cancelRequest id=3

@@ -13,7 +13,7 @@ use crate::support::assert_has;
 fn a_known_gap_says_what_broke_where_to_look_and_how_to_see_it_again() {
     insta::assert_snapshot!(uncoloured(&failure(&mixed().cases[1], "out")), @"
     KNOWN GAP  mstest@4.5.3  a/gap
-          drain.quiescent: no test, cleanup or consumer code runs after the response, unless that response says not reusable
+          drain.quiescent: no test, cleanup or data consumer runs after the response, unless that response says not reusable
             actual    fail: test code ran on
             event 9   → $/cancelRequest id=3
             event 16  ← response id=3, error -32800

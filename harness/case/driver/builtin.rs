@@ -17,7 +17,6 @@ use crate::wire::Node;
 /// Longer than any wait of the harness, whose own deadlines must be the ones that expire.
 pub const NO_DEADLINE: Duration = Duration::from_secs(24 * 3600);
 
-/// Takes a client's reports, in order.
 pub type Reporter = Arc<dyn Fn(HostId, DriverReport) + Send + Sync>;
 
 /// Serves commands until there are no more. `connect` starts a host and returns its connections.

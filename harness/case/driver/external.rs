@@ -15,7 +15,7 @@ use crate::contract::driver::{About, Command, DriverReport};
 use crate::history::MAX_LINE_BYTES;
 use crate::process::{self, Launch, Process};
 
-/// Starts a driver. `lose` is told when it exits, or prints something that is no report.
+/// Starts a driver. `lose` is called when it exits, or prints something that is not a report.
 pub fn start(
     launch: &Launch,
     log: Arc<File>,

@@ -14,10 +14,9 @@ use uuid::Uuid;
 use crate::process::Launch;
 use crate::wire::{Listener, client_port, with_client_port};
 
-/// When this variable is set, the binary is the stand-in. It holds the rendezvous's port and token.
+/// When this variable is set, the binary is the stand-in. Its value is the listener's port and token.
 pub const VARIABLE: &str = "MTP_CONFORMANCE_STAND_IN";
 
-/// Where the harness waits for one stand-in.
 #[derive(Debug)]
 pub struct StandInListener {
     listener: Listener,
@@ -25,7 +24,6 @@ pub struct StandInListener {
 }
 
 impl StandInListener {
-    /// Opens a port.
     pub async fn open() -> io::Result<StandInListener> {
         Ok(StandInListener { listener: Listener::bind().await?, token: Uuid::new_v4().to_string() })
     }
@@ -40,7 +38,8 @@ impl StandInListener {
         let mut stream = self.listener.accept().await?;
         let mut line = String::new();
         tokio::io::BufReader::new(&mut stream.read).take(256).read_line(&mut line).await?;
-        let greeting = line.strip_prefix(&self.token).ok_or_else(|| io::Error::other("a stranger connected"))?;
+        let greeting =
+            line.strip_prefix(&self.token).ok_or_else(|| io::Error::other("an unknown process connected"))?;
         let greeting = serde_json::from_str(greeting)?;
         stream.write.write_all(format!("{}\n", serde_json::to_string(&(launch, relay_port))?).as_bytes()).await?;
         Ok(greeting)

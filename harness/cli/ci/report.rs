@@ -38,7 +38,7 @@ pub(super) fn run(args: &CiReportArgs) -> Result<CommandResult, SuiteError> {
     for (side, folders) in &shards {
         let merged = args.out.join(side.to_string());
         let words = [option("out", &merged), "--".into()].into_iter().chain(folders.iter().map(Into::into));
-        passed &= matches!(reports::merge(&arguments_of("merge", words.collect())?)?, CommandResult::Green);
+        passed &= matches!(reports::merge(&arguments_of("merge", words.collect())?)?, CommandResult::Passed);
         cases.extend(RunReport::load(&merged)?.cases);
     }
 
@@ -52,7 +52,7 @@ pub(super) fn run(args: &CiReportArgs) -> Result<CommandResult, SuiteError> {
     }
     print(&format!("\n{decision}"));
     write(&out, SUMMARY_FILE, &summary(&decision, shards.keys(), &args.out))?;
-    Ok(CommandResult::green_if(passed))
+    Ok(CommandResult::passed_if(passed))
 }
 
 impl CiReportArgs {

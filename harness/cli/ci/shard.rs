@@ -72,15 +72,15 @@ pub(super) fn run(args: &CiRunArgs) -> Result<CommandResult, SuiteError> {
         status(&plain(&format!("Testing the {side} in {}", artifact.folders[0].display())));
         match run::run(arguments_of("run", words)?)? {
             // One shard may have no case that applies. `ci report` fails if none has.
-            CommandResult::Green | CommandResult::NothingRan => {}
-            CommandResult::Red => passed = false,
+            CommandResult::Passed | CommandResult::NothingRan => {}
+            CommandResult::Failed => passed = false,
             other => return Ok(other),
         }
     }
     if !passed {
         status("This shard failed. The last job, `gate`, has the whole report and says how to accept a change.");
     }
-    Ok(CommandResult::green_if(passed))
+    Ok(CommandResult::passed_if(passed))
 }
 
 impl CiRunArgs {

@@ -80,7 +80,7 @@ async fn discarding_or_dropping_a_host_aborts_its_run() {
 }
 
 #[tokio::test]
-async fn a_host_that_hangs_up_is_killed_unless_it_was_told_to_exit() {
+async fn a_host_that_hangs_up_is_killed_unless_it_was_exit_requested() {
     let (_host, peer) = connect().await;
     drop(peer.writer);
     assert_eq!(peer.process.exited().await, KILLED);

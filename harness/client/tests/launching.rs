@@ -23,7 +23,7 @@ async fn a_failed_handshake_leaves_no_process() {
         (json!({ "id": 1, "error": { "code": -32602, "message": "no" } }), LONG, "error -32602: no"),
         (json!({ "id": 1, "result": { "processId": std::process::id() } }), LONG, "is not the host"),
     ] {
-        let (mut peer, stream) = Peer::new();
+        let (mut peer, stream) = ScriptedHost::new();
         peer.send(message).await;
         let options = Options { deadline, ..Options::default() };
         let error = Host::attach(peer.process.clone(), stream, options).await.unwrap_err();
@@ -34,7 +34,7 @@ async fn a_failed_handshake_leaves_no_process() {
 
 #[tokio::test]
 async fn a_host_may_log_first_and_name_its_own_process() {
-    let (mut peer, stream) = Peer::new();
+    let (mut peer, stream) = ScriptedHost::new();
     peer.send(json!({ "method": "client/log" })).await;
     peer.send(json!({ "id": 1, "result": { "processId": peer.process.pid() } })).await;
     let host = Host::attach(peer.process.clone(), stream, Options::default()).await.unwrap();
@@ -43,7 +43,7 @@ async fn a_host_may_log_first_and_name_its_own_process() {
 
 #[tokio::test]
 async fn a_controller_is_followed_to_its_host_and_its_late_artifacts_are_kept() {
-    let ((mut controller, first), (mut peer, second)) = (Peer::new(), Peer::new());
+    let ((mut controller, first), (mut peer, second)) = (ScriptedHost::new(), ScriptedHost::new());
     let greeting = |testing: Value| json!({ "id": 1, "result": { "capabilities": { "testing": testing } } });
     controller.send(greeting(json!({ "multipleConnectionProvider": true }))).await;
     peer.send(greeting(json!({ "cancellationDrain": true }))).await;

@@ -1,4 +1,4 @@
-//! The client against a host that the test plays, frame by frame.
+//! The client against a host that the test scripts, frame by frame.
 
 mod aborts;
 mod launching;
@@ -20,17 +20,17 @@ const LONG: Duration = Duration::from_secs(3600);
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// The host's end of a connection, and a process that stands for the host.
-struct Peer {
+struct ScriptedHost {
     reader: FrameReader<Box<dyn AsyncRead + Send + Unpin>>,
     writer: Box<dyn AsyncWrite + Send + Unpin>,
     process: Process,
 }
 
-impl Peer {
-    fn new() -> (Peer, Stream) {
+impl ScriptedHost {
+    fn new() -> (ScriptedHost, Stream) {
         let process = Process::spawn_logged(&Launch::new("sleep", [PATIENCE.as_secs().to_string()]), None).unwrap();
         let (ours, theirs) = Stream::pair();
-        (Peer { reader: FrameReader::new(ours.read), writer: ours.write, process }, theirs)
+        (ScriptedHost { reader: FrameReader::new(ours.read), writer: ours.write, process }, theirs)
     }
 
     async fn send(&mut self, mut message: Value) {
@@ -60,20 +60,20 @@ impl Peer {
     }
 }
 
-async fn connect_with(testing: Value, options: Options) -> (Host, Peer) {
-    let (mut peer, stream) = Peer::new();
+async fn connect_with(testing: Value, options: Options) -> (Host, ScriptedHost) {
+    let (mut peer, stream) = ScriptedHost::new();
     peer.send(json!({ "id": 1, "result": { "capabilities": { "testing": testing } } })).await;
     let host = Host::attach(peer.process.clone(), stream, options).await.unwrap();
     assert_eq!(peer.receive().await["method"], method::INITIALIZE);
     (host, peer)
 }
 
-async fn connect() -> (Host, Peer) {
+async fn connect() -> (Host, ScriptedHost) {
     connect_with(json!({ "cancellationDrain": true, "outcomeFinality": "explicit" }), Options::default()).await
 }
 
 /// Starts a request, which the peer reads.
-async fn start(host: &Host, peer: &mut Peer, request: Request) -> Run {
+async fn start(host: &Host, peer: &mut ScriptedHost, request: Request) -> Run {
     let run = host.start(request).unwrap();
     assert_eq!(peer.receive().await["params"]["runId"], json!(run.run_id()));
     run

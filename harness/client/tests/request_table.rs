@@ -59,7 +59,7 @@ fn each_response_has_its_status_and_taint() {
 
 /// A call, on the run with one of a few IDs.
 #[derive(Clone, Debug)]
-enum Step {
+enum TableStep {
     Begin,
     Stop,
     CancelWait,
@@ -68,14 +68,14 @@ enum Step {
     Abort,
 }
 
-fn steps() -> impl Strategy<Value = Vec<(Step, u128)>> {
+fn steps() -> impl Strategy<Value = Vec<(TableStep, u128)>> {
     let step = prop_oneof![
-        10 => Just(Step::Begin),
-        4 => Just(Step::Stop),
-        3 => Just(Step::CancelWait),
-        10 => Just(Step::Update),
-        10 => prop::bool::weighted(0.8).prop_map(|reusable| Step::Answer { reusable }),
-        1 => Just(Step::Abort),
+        10 => Just(TableStep::Begin),
+        4 => Just(TableStep::Stop),
+        3 => Just(TableStep::CancelWait),
+        10 => Just(TableStep::Update),
+        10 => prop::bool::weighted(0.8).prop_map(|reusable| TableStep::Answer { reusable }),
+        1 => Just(TableStep::Abort),
     ];
     prop::collection::vec((step, 0..4_u128), 0..60)
 }
@@ -98,7 +98,7 @@ proptest! {
         for (number, (step, run)) in steps.into_iter().enumerate() {
             let (run_id, id) = (RunId(Uuid::from_u128(run)), ids.get(&run).copied().unwrap_or(0));
             match step {
-                Step::Begin => {
+                TableStep::Begin => {
                     let is_clear = pending.values().all(|it| overlap && !it.stopped && !it.unwatched);
                     let admitted = requests.begin(run_id).ok();
                     prop_assert_eq!(admitted.is_some(), is_clear && !spoiled && id == 0);
@@ -106,20 +106,20 @@ proptest! {
                     pending.extend(admitted.map(|id| (id, Pending::default())));
                     prop_assert_eq!(ids.values().filter(|&&id| id > 1).collect::<BTreeSet<_>>().len(), ids.len());
                 }
-                Step::Stop => {
+                TableStep::Stop => {
                     prop_assert_eq!(requests.stop(id), pending.get(&id).is_some_and(|it| !it.stopped));
                     pending.entry(id).and_modify(|it| it.stopped = true);
                 }
-                Step::CancelWait => {
+                TableStep::CancelWait => {
                     requests.cancel_wait(id);
                     pending.entry(id).and_modify(|it| it.unwatched = true);
                 }
-                Step::Update => {
+                TableStep::Update => {
                     prop_assert_eq!(requests.route(&run_id.to_string()), pending.contains_key(&id).then_some(id));
                     requests.keep(id, [result(&number.to_string(), "passed")], vec![]);
                     pending.entry(id).and_modify(|it| it.results.push(number.to_string()));
                 }
-                Step::Answer { reusable } => {
+                TableStep::Answer { reusable } => {
                     let (outcome, run) = (requests.answer(id, says("completed", reusable)), pending.remove(&id));
                     prop_assert_eq!(outcome.is_some(), run.is_some());
                     let Some((outcome, run)) = outcome.zip(run) else { continue };
@@ -128,7 +128,7 @@ proptest! {
  prop_assert_eq!(outcome.reuse == Reuse::Unknown, !drain && !spoiled);
                     prop_assert_eq!(uids(&outcome), run.results);
                 }
-                Step::Abort => {
+                TableStep::Abort => {
                     for (id, outcome) in requests.abort(&Abort::Discarded) {
                         prop_assert_eq!(uids(&outcome), pending.remove(&id).unwrap().results);
                         prop_assert_eq!(outcome.status, Status::Aborted(Abort::Discarded));

@@ -10,7 +10,6 @@ use crate::wire::{Call, Frame, Message, RequestId, Response, RunId, code, encode
 /// MSTest publishes a test's attempts once the last has ended, and marks all the others.
 const FINALITY: Finality = Finality::UnlessSuperseded;
 
-/// Something to send.
 #[derive(Debug, PartialEq)]
 pub(super) enum Output {
     Host(Frame),
@@ -18,7 +17,6 @@ pub(super) enum Output {
     Adapter(AdapterCommand),
 }
 
-/// The state of one connection.
 #[derive(Debug, Default)]
 pub(super) struct RelayState {
     has_adapter: bool,
@@ -38,12 +36,11 @@ enum HandshakeState {
     Done,
 }
 
-/// The run or the discovery that the host is serving.
 #[derive(Debug)]
 struct ActiveRequest {
     id: RequestId,
     run_id: String,
-    /// Whether the adapter has been told of it, so that a stop would reach this run and not the last.
+    /// Whether the adapter knows of it, so that a stop would reach this run and not the last.
     has_started: bool,
     is_stopped: bool,
     is_cut_short: bool,
@@ -150,7 +147,7 @@ impl RelayState {
         if members.is_empty() { None } else { extend(response, "/result/capabilities/testing", members) }
     }
 
-    /// An error has no result to extend, and promises nothing.
+    /// An error has no result to extend, and guarantees nothing.
     fn complete(&self, response: &Frame, request: &ActiveRequest) -> Option<Frame> {
         let status = if request.is_cut_short { Ended::Stopped } else { Ended::Completed };
         let reason = self.abandoned.as_ref().map(|test| format!("MSTest may have abandoned code of {test:?}"));

@@ -59,13 +59,14 @@ fn passes_to_client(session: &mut RelayState, frame: &Frame) {
 }
 
 #[track_caller]
-fn told(outputs: Vec<Output>) -> Value {
+fn sent_to_client(outputs: Vec<Output>) -> Value {
     let [Output::Client(frame)] = &outputs[..] else { panic!("{outputs:?}") };
     serde_json::from_slice(frame.body()).unwrap()
 }
 
 fn completion(session: &mut RelayState, number: i64) -> Value {
-    let response = told(session.host_sent(&encode::result(&id(number), json!({ "attachments": [{ "uri": "a" }] }))));
+    let response =
+        sent_to_client(session.host_sent(&encode::result(&id(number), json!({ "attachments": [{ "uri": "a" }] }))));
     assert_eq!(response["result"]["attachments"][0]["uri"], "a");
     response["result"]["completion"].clone()
 }
@@ -75,7 +76,7 @@ fn only_what_was_offered_is_advertised() {
     let advertised = |offer| {
         let mut session = RelayState::new(true);
         passes_to_host(&mut session, &initialize(offer));
-        told(session.host_sent(&initialized()))["result"]["capabilities"]["testing"].clone()
+        sent_to_client(session.host_sent(&initialized()))["result"]["capabilities"]["testing"].clone()
     };
     assert_eq!(advertised(Offer { drain: true, finality: false }), json!({ "old": true, "cancellationDrain": true }));
     assert_eq!(advertised(FINALITY_ONLY), json!({ "old": true, "outcomeFinality": "unless-superseded" }));
@@ -134,7 +135,8 @@ fn a_stop_reaches_its_own_run_and_never_the_host() {
 fn a_second_request_is_refused_until_the_first_is_answered() {
     for offer in [Offer::ALL, FINALITY_ONLY] {
         let mut session = serving(offer, method::RUN);
-        let mut refusal = |method, run_id| told(session.client_sent(&request(2, method, run_id)))["error"].clone();
+        let mut refusal =
+            |method, run_id| sent_to_client(session.client_sent(&request(2, method, run_id)))["error"].clone();
         assert_eq!(refusal(method::RUN, OTHER_ID)["code"], code::INVALID_REQUEST);
         assert_eq!(refusal(method::DISCOVER, OTHER_ID)["code"], code::INVALID_REQUEST);
         assert_eq!(refusal(method::RUN, "x")["code"], code::INVALID_PARAMS);
@@ -164,7 +166,7 @@ fn marks_become_states_and_leave_the_user_s_traits() {
     let real = node("mstest-drain.mark", "failed", &[]);
     let sent = [real.clone(), with_category(node("b", "failed", &["cancelled"])), node("c", "skipped", &["left-out"])];
     let expected = update(&[real, with_category(node("b", "canceled", &[]))]);
-    assert_eq!(told(session.host_sent(&update(&sent))), told(vec![Output::Client(expected)]));
+    assert_eq!(sent_to_client(session.host_sent(&update(&sent))), sent_to_client(vec![Output::Client(expected)]));
     assert_eq!(session.host_sent(&update(&[node("d", "in-progress", &["left-out"])])), []);
     assert_eq!(completion(&mut session, 1), json!({ "status": "stopped", "reusable": true }));
 }
@@ -172,7 +174,7 @@ fn marks_become_states_and_leave_the_user_s_traits() {
 #[test]
 fn abandoned_code_keeps_its_failure_and_taints_every_later_run() {
     let mut session = serving(Offer::ALL, method::RUN);
-    let passed_on = told(session.host_sent(&update(&[node("Slow", "failed", &["abandoned"])])));
+    let passed_on = sent_to_client(session.host_sent(&update(&[node("Slow", "failed", &["abandoned"])])));
     assert_eq!(passed_on["params"]["changes"][0]["node"], node("Slow", "failed", &[]));
     let expected =
         json!({ "status": "completed", "reusable": false, "reason": "MSTest may have abandoned code of \"Slow\"" });
@@ -189,7 +191,7 @@ fn a_stopped_discovery_goes_on_to_its_end() {
 }
 
 #[test]
-fn a_run_that_the_host_itself_cancels_promises_nothing() {
+fn a_run_that_the_host_itself_cancels_guarantees_nothing() {
     let mut session = serving(Offer::ALL, method::RUN);
     session.client_sent(&encode::cancel(&id(1)));
     passes_to_client(&mut session, &encode::error(&id(1), code::CANCELLED, ""));

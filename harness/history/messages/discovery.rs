@@ -16,7 +16,6 @@ const PARENT: &str = "../parent";
 #[derive(Debug, Default)]
 pub(super) struct Discovered(HashMap<String, Members>);
 
-/// A test's display name.
 pub(super) fn name_of(node: &Members) -> &str {
     node.get(NAME).and_then(Value::as_str).unwrap_or("unnamed")
 }
@@ -35,7 +34,7 @@ impl Discovered {
         self.0.insert(uid, node);
     }
 
-    /// A parent's UID is masked like any other, so it is better told by its name.
+    /// A parent's UID is masked like any other, so it is better identified by its name.
     pub(super) fn with_parent_named(&self, mut node: Members) -> Members {
         if let Some(parent) = node.get(PARENT).and_then(Value::as_str).and_then(|uid| self.get(uid)) {
             node.insert(PARENT.to_owned(), format!("<the UID of {}>", name_of(parent)).into());

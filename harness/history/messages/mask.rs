@@ -65,7 +65,6 @@ pub(super) fn value(path: &str, value: &Value, elapsed_ms: f64) -> Value {
     }
 }
 
-/// Any text, masked.
 pub(super) fn text(text: &str) -> String {
     let text = with_runs_counted(text).replace("\r\n", "\n");
     // Which frames a stack has depends on the runtime, and on which tasks had completed when they were awaited.

@@ -23,18 +23,15 @@ const HEADERS: &str = "frame headers";
 /// A message that has been masked, with its kind and its event.
 type Masked = (String, Members, Option<Seq>);
 
-/// Takes the frames of a history, in order.
 #[derive(Debug, Default)]
 pub struct Collector {
     hosts: HashMap<u32, Conversation>,
     discovered: Discovered,
-    /// The event that is being read.
     pub(crate) event: Option<Seq>,
     /// By kind and by the text of the members.
     counted: BTreeMap<(String, String), SentMessage>,
 }
 
-/// What is known of one host's connections.
 #[derive(Debug, Default)]
 struct Conversation {
     process_id: u32,
@@ -48,12 +45,10 @@ struct Conversation {
 }
 
 impl Collector {
-    /// Notes the process that was started as a host.
     pub fn launched(&mut self, host: u32, process_id: u32) {
         self.hosts.entry(host).or_default().process_id = process_id;
     }
 
-    /// Notes a message to a host.
     pub fn received(&mut self, host: u32, message: &Value) {
         let (conversation, params) = (self.hosts.entry(host).or_default(), &message["params"]);
         match (message.get("id"), message["method"].as_str()) {
@@ -103,7 +98,6 @@ impl Collector {
         unconfirmed.into_iter().for_each(|message| self.count(message));
     }
 
-    /// Every message, in order of kind.
     pub fn finish(mut self) -> Vec<SentMessage> {
         let discovered = self.discovered.summary();
         if !discovered.is_empty() {

@@ -1,22 +1,22 @@
-//! Rules for a client: its reports are held against what really crossed the wire.
+//! Rules for a client: its reports are compared with what really crossed the wire.
 
 use super::finding::{Finding, blocked, fail, pass_if};
 use crate::contract::clause::Clause;
 use crate::contract::driver::{AbortCause, CallStatus, Feature};
 use crate::contract::verdict::Seq;
-use crate::history::{CallOutcome, History, Intervention, RecordedCall, RecordedHost, RecordedRun, Wait};
+use crate::history::{
+    CallOutcome, History, Intervention, RecordedCall, RecordedHost, RecordedResponse, RecordedRun, Uid, Wait,
+};
+use crate::wire::State;
 
-/// The calls whose request reached the wire.
 fn sent_calls(history: &History) -> impl Iterator<Item = (&RecordedCall, RecordedRun<'_>)> {
     history.calls().filter_map(|(_, call, run)| Some((call, run?)))
 }
 
-/// The later calls on the same host.
 fn calls_after<'a>(host: &'a RecordedHost, call: &RecordedCall) -> impl Iterator<Item = &'a RecordedCall> {
     host.calls[host.calls.partition_point(|other| other.asked <= call.asked)..].iter()
 }
 
-/// A stop on the wire that the caller had not asked for.
 fn unasked_stop(call: &RecordedCall, run: RecordedRun<'_>) -> Option<Seq> {
     run.client_stop.filter(|&stop| call.stop.is_none_or(|asked| stop < asked))
 }
@@ -32,20 +32,20 @@ pub(super) fn run_id_known(history: &History) -> Finding {
     Finding::for_each(sent_calls(history), |(call, run)| match call.started {
         Some((at, id @ Some(_))) if id != run.run_id => fail("the ID on the wire was another", [at, run.sent]),
         Some((at, Some(_))) if call.handled.first().is_none_or(|&(first, ..)| at < first) => Finding::Pass,
-        started => fail("the caller was not told the ID in time", [started.map(|(at, _)| at), Some(run.sent)]),
+        started => fail("the caller was not given the ID in time", [started.map(|(at, _)| at), Some(run.sent)]),
     })
 }
 
 pub(super) fn duplicate_id_refused(history: &History) -> Finding {
     Finding::for_each(sent_calls(history), |(first, run)| {
         let during = calls_after(run.host, first).take_while(|call| run.is_pending_at(call.asked));
-        Finding::for_each(during.filter(|call| call.wanted_id == first.wanted_id), |call| {
-            match (call.lacks(Feature::RunId), call.request) {
-                (Some(at), _) => fail("the API takes no run ID", [call.asked, at]),
-                (_, Some(second)) => {
-                    fail("an active run ID was sent again", [run.sent, run.host.requests[second].sent])
-                }
-                (None, None) => pass_if(call.refused.is_some()),
+        Finding::for_each(during.filter(|call| call.wanted_id == first.wanted_id), |duplicate| {
+            if let Some(at) = duplicate.lacks(Feature::RunId) {
+                return fail("the API takes no run ID", [duplicate.asked, at]);
+            }
+            match duplicate.request {
+                Some(second) => fail("an active run ID was sent again", [run.sent, run.host.requests[second].sent]),
+                None => pass_if(duplicate.refused.is_some()),
             }
         })
     })
@@ -63,7 +63,7 @@ pub(super) fn stop_awaits_terminal(history: &History) -> Finding {
         match call.handled.iter().find(|&&(at, ..)| at > finish.at) {
             Some(&(late, ..)) => fail("a handler ran after the run had completed", [finish.at, late]),
             None if !run.is_pending_at(finish.at) => Finding::Pass,
-            // The index has no response that was read after the host was excused.
+            // The index has no response that was read after judging of the host had ended.
             None if run.host.judged_until.is_some_and(|at| at < finish.at) => Finding::Nothing,
             None => {
                 fail("the run completed before its response", [stop, Some(finish.at), run.answer().map(|it| it.at)])
@@ -74,56 +74,73 @@ pub(super) fn stop_awaits_terminal(history: &History) -> Finding {
 
 pub(super) fn outcome_faithful(history: &History) -> Finding {
     Finding::for_each(sent_calls(history), |(call, run)| {
-        let Some(finish) = &call.completed else {
-            let owed = run.answer().filter(|_| call.cancel_wait.is_none()).zip(run.host.expiry(Wait::Client));
-            return Finding::for_each(owed, |(answer, at)| fail("no outcome was reported", [answer.at, at]));
-        };
-        let disturbances = [run.host.judged_until, run.host.unreadable_frame, run.host.gone()];
-        let disturbed = disturbances.into_iter().flatten().any(|at| at < finish.at);
-        let keeps = |expected: &mut dyn Iterator<Item = _>| {
-            let mut results = finish.results.iter().copied();
-            expected
-                .filter(|&(_, state): &(_, crate::wire::State)| state.is_result())
-                .all(|it| results.any(|kept| kept == it))
-        };
+        let Some(finish) = &call.completed else { return outcome_overdue(call, run) };
+        if call.lacks(Feature::Stop).is_some() {
+            return blocked(Clause::ClientStopAwaitsTerminal);
+        }
+        let is_aborted = finish.status == CallStatus::Aborted;
+        let host_failures = [run.host.judged_until, run.host.unreadable_frame, run.host.gone()];
+        let host_had_failed = host_failures.into_iter().flatten().any(|at| at < finish.at);
+        if is_aborted && host_had_failed {
+            let handled = call.handled.iter().map(|&(_, uid, state)| (uid, state));
+            if !has_every_result(finish, handled) {
+                return fail("an aborted run lost results that had been handled", [finish.at]);
+            }
+            return Finding::Pass;
+        }
         match run.answer().filter(|answer| answer.at < finish.at) {
-            _ if call.lacks(Feature::Stop).is_some() => blocked(Clause::ClientStopAwaitsTerminal),
-            _ if finish.status == CallStatus::Aborted && disturbed => {
-                match keeps(&mut call.handled.iter().map(|&(_, uid, state)| (uid, state))) {
-                    true => Finding::Pass,
-                    false => fail("an aborted run lost results that had been handled", [finish.at]),
-                }
-            }
-            None if finish.status == CallStatus::Aborted => fail("a healthy run was aborted", [run.sent, finish.at]),
+            Some(answer) => outcome_matches_response(run, answer, finish),
+            None if is_aborted => fail("a healthy run was aborted", [run.sent, finish.at]),
             None => Finding::Nothing,
-            Some(answer) => {
-                let events = [answer.at, finish.at];
-                let arrived = run.outcomes.iter().filter(|result| result.at < answer.at);
-                match (run.is_error(), answer.says_stopped(), finish.status) {
-                    (true, _, CallStatus::Completed | CallStatus::Stopped)
-                    | (false, true, CallStatus::Completed)
-                    | (false, false, CallStatus::Stopped | CallStatus::Aborted) => {
-                        fail("the status was not the response's", events)
-                    }
-                    _ if !keeps(&mut arrived.map(|it| (it.uid, it.state))) => fail("a result was lost", events),
-                    _ if finish.artifacts != run.artifacts => fail("an artifact was lost or made up", events),
-                    _ => Finding::Pass,
-                }
-            }
         }
     })
+}
+
+fn outcome_overdue(call: &RecordedCall, run: RecordedRun<'_>) -> Finding {
+    if call.cancel_wait.is_none()
+        && let Some(answer) = run.answer()
+        && let Some(timed_out) = run.host.expiry(Wait::Client)
+    {
+        return fail("no outcome was reported", [answer.at, timed_out]);
+    }
+    Finding::Nothing
+}
+
+fn outcome_matches_response(run: RecordedRun<'_>, answer: &RecordedResponse, finish: &CallOutcome) -> Finding {
+    let status_matches = match finish.status {
+        CallStatus::Completed => !run.is_error() && !answer.says_stopped(),
+        CallStatus::Stopped => !run.is_error() && answer.says_stopped(),
+        CallStatus::Aborted => run.is_error() || answer.says_stopped(),
+    };
+    let arrived = run.outcomes.iter().filter(|result| result.at < answer.at).map(|result| (result.uid, result.state));
+    let events = [answer.at, finish.at];
+    if !status_matches {
+        fail("the status was not the response's", events)
+    } else if !has_every_result(finish, arrived) {
+        fail("a result was lost", events)
+    } else if finish.artifacts != run.artifacts {
+        fail("an artifact was lost or made up", events)
+    } else {
+        Finding::Pass
+    }
+}
+
+/// Whether the outcome has all of these results, in the same order.
+fn has_every_result(finish: &CallOutcome, expected: impl Iterator<Item = (Uid, State)>) -> bool {
+    let mut results = finish.results.iter().copied();
+    expected.filter(|(_, state)| state.is_result()).all(|result| results.any(|kept| kept == result))
 }
 
 pub(super) fn wait_is_not_stop(history: &History) -> Finding {
     Finding::for_each(sent_calls(history), |(call, run)| {
         let Some(asked) = call.cancel_wait.filter(|&at| run.is_pending_at(at)) else { return Finding::Nothing };
-        match (unasked_stop(call, run).filter(|&stop| stop > asked), call.wait_cancelled) {
-            (Some(stop), _) => fail("cancelling the wait sent a stop", [asked, stop]),
-            (None, Some(_)) => pass_if(run.answer().is_some()),
-            (None, None) => {
-                Finding::for_each(run.host.expiry(Wait::Client), |at| fail("the wait did not end", [asked, at]))
-            }
+        if let Some(stop) = unasked_stop(call, run).filter(|&stop| stop > asked) {
+            return fail("cancelling the wait sent a stop", [asked, stop]);
         }
+        if call.wait_cancelled.is_some() {
+            return pass_if(run.answer().is_some());
+        }
+        Finding::for_each(run.host.expiry(Wait::Client), |at| fail("the wait did not end", [asked, at]))
     })
 }
 
@@ -154,31 +171,35 @@ pub(super) fn abort_verifies_exit(history: &History) -> Finding {
 }
 
 pub(super) fn failure_surfaces(history: &History) -> Finding {
-    let launches = history.hosts.iter().filter(|host| host.connected.is_none());
-    let launches =
-        Finding::for_each(launches, |host| match (host.gone(), host.launch_report, host.expiry(Wait::Client)) {
-            (Some(_), Some((_, false)), _) => Finding::Pass,
-            (Some(gone), Some((at, true)), _) | (Some(gone), _, Some(at)) => {
-                fail("a dead host did not fail the launch", [gone, at])
-            }
-            _ => Finding::Nothing,
-        });
-    launches.and(Finding::for_each(sent_calls(history), |(call, run)| {
+    let never_connected = history.hosts.iter().filter(|host| host.connected.is_none());
+    Finding::for_each(never_connected, launch_fails).and(Finding::for_each(sent_calls(history), |(call, run)| {
         let breaks = run.host.interventions.iter().filter(|(_, what)| *what != Intervention::Deadline);
         let broken = breaks.map(|&(at, _)| at).chain(run.host.left()).min();
         let Some(broken) = broken.filter(|&at| run.is_pending_at(at)) else { return Finding::Nothing };
+        let Some(finish) = &call.completed else {
+            let timed_out = run.host.expiry(Wait::Client);
+            return Finding::for_each(timed_out, |at| fail("a run whose host was lost never ended", [broken, at]));
+        };
         let had_deadline =
-            |by: Seq| run.host.interventions.iter().any(|(at, what)| *what == Intervention::Deadline && *at < by);
-        match (&call.completed, run.host.expiry(Wait::Client)) {
-            (Some(finish), _) if finish.cause == Some(AbortCause::Deadline) && !had_deadline(finish.at) => {
-                fail("a lost host was reported as a deadline", [broken, finish.at])
-            }
-            (Some(finish), _) if finish.status == CallStatus::Aborted => Finding::Pass,
-            (Some(finish), _) => fail("a run whose host was lost did not end as a failure", [broken, finish.at]),
-            (None, Some(at)) => fail("a run whose host was lost never ended", [broken, at]),
-            (None, None) => Finding::Nothing,
+            run.host.interventions.iter().any(|&(at, what)| what == Intervention::Deadline && at < finish.at);
+        if finish.cause == Some(AbortCause::Deadline) && !had_deadline {
+            fail("a lost host was reported as a deadline", [broken, finish.at])
+        } else if finish.status != CallStatus::Aborted {
+            fail("a run whose host was lost did not end as a failure", [broken, finish.at])
+        } else {
+            Finding::Pass
         }
     }))
+}
+
+fn launch_fails(host: &RecordedHost) -> Finding {
+    let Some(gone) = host.gone() else { return Finding::Nothing };
+    let missed = |at| fail("a dead host did not fail the launch", [gone, at]);
+    match host.launch_report {
+        Some((at, launched)) if launched => missed(at),
+        Some(_) => Finding::Pass,
+        None => Finding::for_each(host.expiry(Wait::Client), missed),
+    }
 }
 
 pub(super) fn stray_updates_dropped(history: &History) -> Finding {
@@ -198,50 +219,57 @@ pub(super) fn stray_updates_dropped(history: &History) -> Finding {
 pub(super) fn reuse_needs_capability(history: &History) -> Finding {
     Finding::for_each(sent_calls(history), |(call, run)| {
         let Some(finish) = &call.completed else { return Finding::Nothing };
-        let said = run.answer().and_then(|answer| answer.completion.as_ref()).filter(|_| run.host.negotiated.drain);
-        let next = calls_after(run.host, call).find(|next| next.asked > finish.at).and_then(|next| next.request);
-        match (said.map(|completion| completion.reusable), next) {
-            (None, _) if finish.status != CallStatus::Stopped => Finding::Nothing,
-            (Some(true), _) if finish.reusable != Some(true) && has_no_other_taint(run, finish) => {
-                fail("the host said reusable, and the outcome did not", [run.answer().map(|it| it.at), Some(finish.at)])
+        let was_stopped = finish.status == CallStatus::Stopped;
+        let completion = run.answer().and_then(|it| it.completion.as_ref()).filter(|_| run.host.negotiated.drain);
+        if completion.is_none() && !was_stopped {
+            return Finding::Nothing;
+        }
+        let host_said_reusable = completion.is_some_and(|completion| completion.reusable);
+        if host_said_reusable {
+            if finish.reusable != Some(true) && has_no_other_taint(run, finish) {
+                let events = [run.answer().map(|answer| answer.at), Some(finish.at)];
+                return fail("the host said reusable, and the outcome did not", events);
             }
-            (Some(true), _) => pass_if(finish.status == CallStatus::Stopped),
-            _ if finish.reusable != Some(false) => {
-                fail("the outcome did not say not reusable", [run.stop, Some(finish.at)])
-            }
-            (_, Some(next)) => {
+            return pass_if(was_stopped);
+        }
+        if finish.reusable != Some(false) {
+            return fail("the outcome did not say not reusable", [run.stop, Some(finish.at)]);
+        }
+        let next_call = calls_after(run.host, call).find(|next| next.asked > finish.at);
+        match next_call.and_then(|next| next.request) {
+            Some(next) => {
                 fail("a host that was not reusable was sent a run", [finish.at, run.host.requests[next].sent])
             }
-            (_, None) => Finding::Pass,
+            None => Finding::Pass,
         }
     })
 }
 
 /// Whether the client can have had no reason of its own to give the host up.
 fn has_no_other_taint(run: RecordedRun<'_>, finish: &CallOutcome) -> bool {
-    let dismissed = [run.host.told_to_exit, run.host.judged_until, run.host.gone()];
+    let dismissed = [run.host.exit_requested, run.host.judged_until, run.host.gone()];
     run.alongside.is_empty() && dismissed.into_iter().flatten().all(|at| at > finish.at)
 }
 
 pub(super) fn final_needs_evidence(history: &History) -> Finding {
     Finding::for_each(sent_calls(history).filter(|(call, _)| call.stop_on_final_failure), |(call, run)| {
         let failures = || run.outcomes.iter().filter(|result| result.state.is_failure());
-        let evidence = failures().find(|failure| run.is_final(failure)).map(|failure| failure.at);
-        let mut watches = run.host.expired.iter().filter(|&&(at, wait)| wait == Wait::Watch && run.is_pending_at(at));
-        let handled =
-            call.handled.iter().find(|&&(at, _, state)| state.is_failure() && evidence.is_some_and(|it| it < at));
-        match (unasked_stop(call, run), evidence) {
-            (Some(stop), Some(evidence)) if evidence < stop => Finding::Pass,
-            (Some(stop), _) => {
-                fail("the client stopped with no final failure", [failures().next().map(|it| it.at), Some(stop)])
-            }
-            (None, Some(_)) => {
-                let waited = watches.find(|&&(at, _)| handled.is_some_and(|&(handled, ..)| handled < at));
-                Finding::for_each(waited, |&(at, _)| {
-                    fail("the client did not stop for a final failure", [evidence, Some(at)])
-                })
-            }
-            (None, None) => pass_if(failures().next().is_some()),
+        let first_failure = failures().next().map(|failure| failure.at);
+        let final_failure = failures().find(|failure| run.is_final(failure)).map(|failure| failure.at);
+        match unasked_stop(call, run) {
+            Some(stop) if final_failure.is_some_and(|failure| failure < stop) => Finding::Pass,
+            Some(stop) => fail("the client stopped with no final failure", [first_failure, Some(stop)]),
+            None if let Some(failure) = final_failure => Finding::for_each(stop_overdue(call, run, failure), |at| {
+                fail("the client did not stop for a final failure", [failure, at])
+            }),
+            None => pass_if(first_failure.is_some()),
         }
     })
+}
+
+/// When the harness gave up waiting for a stop, after the client had handled the final failure.
+fn stop_overdue(call: &RecordedCall, run: RecordedRun<'_>, final_failure: Seq) -> Option<Seq> {
+    let &(handled, ..) = call.handled.iter().find(|&&(at, _, state)| state.is_failure() && final_failure < at)?;
+    let watches = run.host.expired.iter().filter(|&&(_, wait)| wait == Wait::Watch);
+    watches.map(|&(at, _)| at).find(|&at| handled < at && run.is_pending_at(at))
 }

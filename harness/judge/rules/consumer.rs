@@ -1,7 +1,7 @@
-//! Rules for a consumer that switches a shared active-mutant ID between runs.
+//! Rules for a tool that switches a shared active-mutant ID between runs.
 
 use super::finding::{Finding, fail, pass_if};
-use crate::history::{History, Step};
+use crate::history::{History, RecordedHost, Step};
 
 pub(super) fn quiet_at_switch(history: &History) -> Finding {
     let mut handlers = vec![];
@@ -15,20 +15,20 @@ pub(super) fn quiet_at_switch(history: &History) -> Finding {
             return Finding::Nothing;
         }
         // A host that is gone runs nothing. The client's verified discard may be recorded before the exit is.
-        let is_gone = |host: &crate::history::RecordedHost| {
+        let is_gone = |host: &RecordedHost| {
             host.exited.is_some_and(|(exited, _)| exited < at)
                 || host.probes.iter().any(|&(probed, alive)| probed < at && alive == 0)
         };
         let live = || history.hosts.iter().filter(|host| !is_gone(host));
-        let code = live().flat_map(|host| &host.spans).find(|span| span.is_open_at(at));
-        let request = live().flat_map(|host| history.requests_to(host)).find(|request| request.is_pending_at(at));
-        match (code, request, handlers.last()) {
-            (Some(span), ..) => {
-                fail(format!("{} code ran across a switch", span.code), [span.started, at, span.last_event()])
-            }
-            (_, Some(request), _) => fail("a run had not drained at a switch", [request.sent, at]),
-            (.., Some(&handler)) => fail("the consumer's handler ran across a switch", [handler, at]),
-            _ => pass_if(history.runs().any(|run| run.sent < at)),
+        if let Some(span) = live().flat_map(|host| &host.spans).find(|span| span.is_open_at(at)) {
+            return fail(format!("{} code ran across a switch", span.code), [span.started, at, span.last_event()]);
+        }
+        if let Some(run) = live().flat_map(|host| history.requests_to(host)).find(|run| run.is_pending_at(at)) {
+            return fail("a run had not drained at a switch", [run.sent, at]);
+        }
+        match handlers.last() {
+            Some(&handler) => fail("the tool's handler ran across a switch", [handler, at]),
+            None => pass_if(history.runs().any(|run| run.sent < at)),
         }
     })
 }

@@ -2,7 +2,7 @@
 
 use super::evidence::for_each_run;
 use super::finding::{Finding, fail, pass_if};
-use super::rpc::defaulted;
+use super::rpc::response_missed;
 use crate::contract::driver::RequestKind;
 use crate::contract::fixture::{CodeKind, Ending, Role, Test};
 use crate::contract::verdict::Seq;
@@ -24,7 +24,7 @@ pub(super) fn outcome_reported(history: &History) -> Finding {
         return Finding::Skip("not exercised: drain was not negotiated".to_owned());
     }
     let unanswered = Finding::for_each(history.runs().filter(|run| run.host.negotiated.drain), |run| {
-        Finding::for_each(run.stop.zip(defaulted(run)).filter(|(stop, at)| stop < at), |(stop, at)| {
+        Finding::for_each(run.stop.zip(response_missed(run)).filter(|(stop, at)| stop < at), |(stop, at)| {
             fail("a stopped request got no response", [run.sent, stop, at])
         })
     });
@@ -66,72 +66,83 @@ fn still_running<'a>(run: RecordedRun<'a>, answer: &RecordedResponse) -> Option<
 }
 
 pub(super) fn reusable_when_quiet(history: &History) -> Finding {
-    let mut lifted_for = None;
+    // A host that may have abandoned code is exempt from then on. A host is identified by its launch.
+    let mut exempt_host = None;
     for_each_run(history, executions(history), |(run, answer)| {
-        if still_running(run, answer).is_some() || run.tests().into_iter().any(|test| run.may_have_timed_out(test)) {
-            lifted_for = run.host.launched;
+        let may_have_timed_out = run.tests().into_iter().any(|test| run.may_have_timed_out(test));
+        if still_running(run, answer).is_some() || may_have_timed_out {
+            exempt_host = run.host.launched;
         }
-        let lifted = lifted_for.is_some() && lifted_for == run.host.launched;
-        if lifted || run.stop_in_time().is_none() && answer.completion.is_none() {
+        let is_exempt = exempt_host.is_some() && exempt_host == run.host.launched;
+        let is_ordinary_run = run.stop_in_time().is_none() && answer.completion.is_none();
+        if is_exempt || is_ordinary_run {
             return Finding::Nothing;
         }
-        let next = run.later_runs().find(|next| next.sent > answer.at);
-        let is_fair = |next: &RecordedRun<'_>| {
-            next.run_id.is_some()
-                && next.alongside.is_empty()
-                && next.host.told_to_exit.is_none_or(|exit| next.sent < exit)
-        };
-        match next.filter(is_fair).and_then(|next| Some((next, next.answer()?))) {
-            _ if answer.says_not_reusable() => {
-                fail("a quiet host said not reusable", [run.stop_in_time(), Some(answer.at)])
-            }
-            Some((next, refusal)) if next.is_refused() => {
-                fail("a quiet host refused the next run", [answer.at, refusal.at])
-            }
-            served => pass_if(served.is_some() || answer.completion.is_some()),
+        if answer.says_not_reusable() {
+            return fail("an idle host said not reusable", [run.stop_in_time(), Some(answer.at)]);
         }
+        let next = run.later_runs().find(|next| next.sent > answer.at).filter(must_be_served);
+        let Some(next_answer) = next.as_ref().and_then(|next| next.answer()) else {
+            return pass_if(answer.completion.is_some());
+        };
+        if next.is_some_and(|next| next.is_refused()) {
+            return fail("an idle host refused the next run", [answer.at, next_answer.at]);
+        }
+        Finding::Pass
     })
+}
+
+fn must_be_served(run: &RecordedRun<'_>) -> bool {
+    run.run_id.is_some() && run.alongside.is_empty() && run.host.exit_requested.is_none_or(|exit| run.sent < exit)
 }
 
 pub(super) fn fixture_cleanup(history: &History) -> Finding {
     for_each_run(history, lone_runs(history), |(run, answer)| {
         let abandoned_a_cleanup =
             answer.says_not_reusable() && run.spans().any(|span| span.is_cleanup() && span.is_open_at(answer.at));
-        if let Some((code, initialised)) = missing_cleanup(run, answer).filter(|_| !abandoned_a_cleanup) {
+        if !abandoned_a_cleanup && let Some((code, initialised)) = missing_cleanup(run, answer) {
             let events = [Some(initialised), run.stop_in_time(), Some(answer.at)];
             return fail(format!("{code} had not run by the response"), events);
         }
-        let set_up_failed = run.failed_fixtures().any(|span| !span.is_cleanup());
-        let surplus = run.spans_of(CodeKind::TestCleanup).nth(run.spans_of(CodeKind::Test).count());
-        if let Some(surplus) = surplus.filter(|_| !set_up_failed) {
+        let tests_run = run.spans_of(CodeKind::Test).count();
+        if !set_up_failed(run)
+            && let Some(surplus) = run.spans_of(CodeKind::TestCleanup).nth(tests_run)
+        {
             return fail(format!("{} ran more often than tests did", surplus.code), [surplus.started]);
         }
-        if let Some((assembly, inner)) = early_assembly_cleanup(run).filter(|_| !answer.says_not_reusable()) {
+        if !answer.says_not_reusable()
+            && let Some((assembly, inner)) = early_assembly_cleanup(run)
+        {
             let reason = format!("{} ran before {} had ended", assembly.code, inner.code);
             return fail(reason, [assembly.started, inner.last_event()]);
         }
-        Finding::for_each(scopes(run), |(code, init)| {
-            let mut cleanups = run.spans_of(code).filter(|cleanup| cleanup.name == init.name);
-            let (first, repeat) = (cleanups.next(), cleanups.nth(inits_like(run, init) - 1));
-            let in_scope = |body: &&CodeSpan| {
-                code == CodeKind::AssemblyCleanup || body.test.is_some_and(|test| test.class() == init.name)
-            };
-            let last = run.spans_of(code).filter(|cleanup| cleanup.name == init.name).last();
-            let unfinished = last.and_then(|last| {
-                run.spans_of(CodeKind::Test).filter(in_scope).find(|body| !body.ended_before(last.started))
-            });
-            match (repeat, unfinished) {
-                (Some(repeat), _) => {
-                    fail(format!("{code} ran twice"), [first.map(|it| it.started), Some(repeat.started)])
-                }
-                (_, Some(body)) if !answer.says_not_reusable() => fail(
-                    format!("{code} ran before a test had ended"),
-                    [last.map(|it| it.started), Some(body.last_event())],
-                ),
-                _ => Finding::Pass,
-            }
-        })
+        Finding::for_each(scopes(run), |(code, init)| cleaned_up_once_after_its_tests(run, answer, code, init))
     })
+}
+
+fn cleaned_up_once_after_its_tests(
+    run: RecordedRun<'_>,
+    answer: &RecordedResponse,
+    code: CodeKind,
+    init: &CodeSpan,
+) -> Finding {
+    let cleanups: Vec<&CodeSpan> = run.spans_of(code).filter(|cleanup| cleanup.name == init.name).collect();
+    if let Some(repeat) = cleanups.get(inits_like(run, init)) {
+        return fail(format!("{code} ran twice"), [cleanups[0].started, repeat.started]);
+    }
+    let in_scope =
+        |body: &&CodeSpan| code == CodeKind::AssemblyCleanup || body.test.is_some_and(|test| test.class() == init.name);
+    if !answer.says_not_reusable()
+        && let Some(last) = cleanups.last()
+        && let Some(body) = run.spans_of(CodeKind::Test).filter(in_scope).find(|body| !body.ended_before(last.started))
+    {
+        return fail(format!("{code} ran before a test had ended"), [last.started, body.last_event()]);
+    }
+    Finding::Pass
+}
+
+fn set_up_failed(run: RecordedRun<'_>) -> bool {
+    run.failed_fixtures().any(|span| !span.is_cleanup())
 }
 
 /// The assembly's cleanup, and the cleanup of a test or a class that had not ended when it started.
@@ -141,7 +152,7 @@ fn early_assembly_cleanup(run: RecordedRun<'_>) -> Option<(&CodeSpan, &CodeSpan)
     Some((assembly, inner.find(|span| !span.ended_before(assembly.started))?))
 }
 
-/// Each initialiser that completed, with the kind of cleanup that it is owed.
+/// Each initialiser that completed, with the kind of cleanup that must follow it.
 fn scopes(run: RecordedRun<'_>) -> impl Iterator<Item = (CodeKind, &CodeSpan)> {
     let pairs = [(CodeKind::ClassInit, CodeKind::ClassCleanup), (CodeKind::AssemblyInit, CodeKind::AssemblyCleanup)];
     let scopes = pairs.into_iter().flat_map(move |(init, cleanup)| run.spans_of(init).map(move |span| (cleanup, span)));
@@ -153,7 +164,7 @@ fn inits_like(run: RecordedRun<'_>, init: &CodeSpan) -> usize {
     run.spans_of(init.code).filter(|other| other.name == init.name).count()
 }
 
-/// A kind of cleanup that was owed and not done by the response, and the start of what it was owed for.
+/// A kind of cleanup that was due and not done by the response, and the start of the code that needed it.
 pub(super) fn missing_cleanup(run: RecordedRun<'_>, answer: &RecordedResponse) -> Option<(CodeKind, Seq)> {
     let done = |code, name| run.spans_of(code).filter(|it| it.name == name && it.ended_before(answer.at)).count();
     let mut bodies = run.spans_of(CodeKind::Test).filter(|body| body.ended_before(answer.at));
@@ -185,26 +196,33 @@ pub(super) fn missing_end_hook(run: RecordedRun<'_>, answer: &RecordedResponse) 
 pub(super) fn results_kept(history: &History) -> Finding {
     for_each_run(history, executions(history), |(run, answer)| {
         Finding::for_each(run.tests(), |test| {
-            let mut finished: Vec<&CodeSpan> =
-                run.bodies_of(test).filter(|body| body.ended_before(answer.at)).collect();
-            if test == Test::Retried {
-                // Only the last attempt of a whole sequence is the test's result.
-                finished = finished.pop().filter(|_| run.finished_by(test, answer.at)).into_iter().collect();
-            }
-            let results = || run.outcomes_of(test).filter(|it| it.at < answer.at && it.is_superseded != Some(true));
-            let failures = results().filter(|result| result.state.is_failure()).count();
-            // A failing cleanup turns a pass into a failure, so a pass is delivered by either.
-            let outcomes = results().filter(|result| result.state.is_outcome()).count();
-            let mut failed = finished.iter().filter(|body| body.ending() == Some(Ending::Failed));
-            let mut ran = finished.iter().filter(|body| body.ending() != Some(Ending::Cancelled));
+            let finished = finished_bodies(run, test, answer.at);
+            let delivered = || run.outcomes_of(test).filter(|it| it.at < answer.at && it.is_superseded != Some(true));
             let events = |body: &CodeSpan| [Some(body.last_event()), run.stop_in_time(), Some(answer.at)];
-            match (failed.nth(failures), ran.clone().nth(outcomes)) {
-                (Some(body), _) => fail("a test failed, and that was not delivered", events(body)),
-                (_, Some(body)) => fail("a test finished, and its result was not delivered", events(body)),
-                (None, None) => pass_if(ran.next().is_some()),
+
+            let failures = delivered().filter(|result| result.state.is_failure()).count();
+            if let Some(lost) = finished.iter().filter(|body| body.ending() == Some(Ending::Failed)).nth(failures) {
+                return fail("a test failed, and that was not delivered", events(lost));
+            }
+            // A failing cleanup turns a pass into a failure, so a pass is delivered by either.
+            let outcomes = delivered().filter(|result| result.state.is_outcome()).count();
+            match finished.get(outcomes) {
+                Some(lost) => fail("a test finished, and its result was not delivered", events(lost)),
+                None => pass_if(!finished.is_empty()),
             }
         })
     })
+}
+
+/// The bodies of a test that had passed or failed by this point, and so must each have a result.
+fn finished_bodies(run: RecordedRun<'_>, test: Test, by: Seq) -> Vec<&CodeSpan> {
+    let mut bodies: Vec<&CodeSpan> = run.bodies_of(test).filter(|body| body.ended_before(by)).collect();
+    if test == Test::Retried {
+        // Only the last attempt of a whole sequence is the test's result.
+        bodies = bodies.pop().filter(|_| run.finished_by(test, by)).into_iter().collect();
+    }
+    bodies.retain(|body| body.ending() != Some(Ending::Cancelled));
+    bodies
 }
 
 pub(super) fn artifacts_kept(history: &History) -> Finding {
@@ -223,57 +241,54 @@ fn reporting(run: RecordedRun<'_>) -> Option<&CodeSpan> {
 
 pub(super) fn consumers_finish(history: &History) -> Finding {
     for_each_run(history, lone_runs(history).filter(|&(run, _)| reporting(run).is_some()), |(run, answer)| {
-        let disposal = run.spans_of(CodeKind::ConsumerDisposal).next().map(|span| span.started);
-        if let Some(busy) = run.spans_of(CodeKind::Consumer).find(|it| disposal.is_some_and(|at| !it.ended_before(at)))
+        if let Some(disposal) = run.spans_of(CodeKind::ConsumerDisposal).next()
+            && let Some(busy) = run.spans_of(CodeKind::Consumer).find(|it| !it.ended_before(disposal.started))
         {
-            return fail("the consumer was disposed before it had finished", [disposal, Some(busy.last_event())]);
+            return fail(
+                "the data consumer was disposed before it had finished",
+                [disposal.started, busy.last_event()],
+            );
         }
         Finding::for_each(run.outcomes.iter().filter(|result| result.state.is_outcome()), |result| {
-            match run.spans_of(CodeKind::Consumer).find(|consumed| consumed.name == history.text_of(result.uid)) {
-                Some(_) => Finding::Pass,
-                None => fail(
-                    "the consumer never got a result that the client got",
-                    [Some(result.at), run.stop_in_time(), Some(answer.at)],
-                ),
+            if run.spans_of(CodeKind::Consumer).any(|consumed| consumed.name == history.text_of(result.uid)) {
+                return Finding::Pass;
             }
+            let events = [Some(result.at), run.stop_in_time(), Some(answer.at)];
+            fail("the data consumer never got a result that the client got", events)
         })
     })
 }
 
 pub(super) fn no_fabricated_outcome(history: &History) -> Finding {
     for_each_run(history, executions(history), |(run, answer)| {
-        // A fixture that throws is a real failure, and a framework may report it under any test: a failed set-up
-        // under every row, and a failed cleanup once.
-        let set_up_failed = run.failed_fixtures().any(|span| !span.is_cleanup());
-        let failed_cleanups = run.failed_fixtures().filter(|span| span.is_cleanup()).count();
-        Finding::for_each(run.tests(), |test| {
-            let may_time_out = test == Test::ShortTimeout && run.may_have_timed_out(test);
-            let has_timed_out =
-                may_time_out && run.stop.is_none() && run.bodies_of(test).any(|body| body.signalled.is_some());
-            let is_finished = run.finished_by(test, answer.at);
-            let ended = |ending| {
-                run.bodies_of(test).filter(|it| it.ended_before(answer.at) && it.ending() == Some(ending)).count()
-            };
-            let real_failures = if test == Test::Retried && !is_finished { 0 } else { ended(Ending::Failed) };
-            let is_interim = |it: &RecordedResult| {
-                it.is_superseded == Some(true) || test == Test::Retried && it.marked_final == Some(false)
-            };
-            let claims = || run.outcomes_of(test).filter(|it| !is_interim(it));
-            let false_pass = claims().filter(|claim| claim.state == State::Passed).nth(if has_timed_out {
-                0
-            } else {
-                ended(Ending::Passed)
-            });
-            let false_failure = claims().filter(|claim| claim.state.is_failure()).nth(real_failures + failed_cleanups);
-            let last = run.bodies_of(test).last().map(CodeSpan::last_event);
-            match (false_pass, false_failure.filter(|_| !set_up_failed && !may_time_out)) {
-                (Some(claim), _) => fail("a test that had not passed was reported as passed", [last, Some(claim.at)]),
-                (_, Some(claim)) if test == Test::Retried && !is_finished => {
-                    fail("an unfinished retry sequence was reported as failed", [last, Some(claim.at)])
-                }
-                (_, Some(claim)) => fail("a test that had not failed was reported as failed", [last, Some(claim.at)]),
-                (None, None) => pass_if(!is_finished || may_time_out),
-            }
-        })
+        Finding::for_each(run.tests(), |test| reported_as_it_ended(run, answer, test))
     })
+}
+
+fn reported_as_it_ended(run: RecordedRun<'_>, answer: &RecordedResponse, test: Test) -> Finding {
+    let ended = |how| run.bodies_of(test).filter(|it| it.ended_before(answer.at) && it.ending() == Some(how)).count();
+    let is_interim =
+        |it: &RecordedResult| it.is_superseded == Some(true) || test == Test::Retried && it.marked_final == Some(false);
+    let reported = || run.outcomes_of(test).filter(|it| !is_interim(it));
+    let events = |result: &RecordedResult| [run.bodies_of(test).last().map(CodeSpan::last_event), Some(result.at)];
+
+    let may_time_out = test == Test::ShortTimeout && run.may_have_timed_out(test);
+    let has_timed_out = may_time_out && run.stop.is_none() && run.bodies_of(test).any(|body| body.signalled.is_some());
+    let real_passes = if has_timed_out { 0 } else { ended(Ending::Passed) };
+    if let Some(false_pass) = reported().filter(|result| result.state == State::Passed).nth(real_passes) {
+        return fail("a test that had not passed was reported as passed", events(false_pass));
+    }
+
+    let is_finished = run.finished_by(test, answer.at);
+    let is_unfinished_retry = test == Test::Retried && !is_finished;
+    // A fixture that throws is a real failure, and a framework may report it under any test: a failed set-up
+    // under every row, and a failed cleanup once.
+    let any_failure_is_real = set_up_failed(run) || may_time_out;
+    let failed_cleanups = run.failed_fixtures().filter(|span| span.is_cleanup()).count();
+    let real_failures = failed_cleanups + if is_unfinished_retry { 0 } else { ended(Ending::Failed) };
+    match reported().filter(|result| result.state.is_failure()).nth(real_failures).filter(|_| !any_failure_is_real) {
+        Some(it) if is_unfinished_retry => fail("an unfinished retry sequence was reported as failed", events(it)),
+        Some(it) => fail("a test that had not failed was reported as failed", events(it)),
+        None => pass_if(!is_finished || may_time_out),
+    }
 }

@@ -18,7 +18,7 @@ pub(super) fn explicit(history: &History) -> Finding {
         Finding::for_each(run.outcomes.iter().filter(|result| result.state.is_outcome()), |result| {
             match run.host.negotiated.finality {
                 Some(Finality::Explicit) if result.marked_final.is_none() => {
-                    fail("a result was not marked, though the host had promised that", [result.at])
+                    fail("a result was not marked, though the host negotiated explicit finality", [result.at])
                 }
                 Some(_) => Finding::Pass,
                 None if !result.state.is_failure() => Finding::Nothing,
@@ -46,7 +46,7 @@ pub(super) fn never_revised(history: &History) -> Finding {
                 None => Finding::Pass,
             }
         });
-        // A host that does not number its attempts shows a revision only against the markers.
+        // A host that does not number its attempts shows a revision only against the fixture events.
         let mut finals = retried_results(run).filter(|result| run.is_final(result));
         let last_attempt = run.bodies_of(Test::Retried).last().map(|body| body.started);
         on_the_wire.and(match (finals.next(), finals.next()) {
@@ -62,16 +62,19 @@ pub(super) fn never_revised(history: &History) -> Finding {
 pub(super) fn attempt_order(history: &History) -> Finding {
     Finding::for_each(history.runs(), |run| {
         let on_the_wire = Finding::for_each(annotated(run).into_values(), |results| {
-            Finding::for_each(results.windows(2), |pair| match attempt(pair[0]).cmp(&attempt(pair[1])) {
-                std::cmp::Ordering::Greater => fail("attempts arrived out of order", [pair[0].at, pair[1].at]),
-                std::cmp::Ordering::Less => is_marked_superseded(pair[0], pair[1]),
-                std::cmp::Ordering::Equal => Finding::Nothing,
+            Finding::for_each(results.array_windows(), |&[earlier, later]| {
+                match attempt(earlier).cmp(&attempt(later)) {
+                    std::cmp::Ordering::Greater => fail("attempts arrived out of order", [earlier.at, later.at]),
+                    std::cmp::Ordering::Less => is_marked_superseded(earlier, later),
+                    std::cmp::Ordering::Equal => Finding::Nothing,
+                }
             })
         });
         let results: Vec<_> = retried_results(run).collect();
         let was_retried = run.bodies_of(Test::Retried).nth(1).is_some() && !results.is_empty();
-        let against_markers = Finding::for_each(results.windows(2), |pair| is_marked_superseded(pair[0], pair[1]));
-        on_the_wire.and(against_markers).and(pass_if(was_retried))
+        let against_fixture_events =
+            Finding::for_each(results.array_windows(), |&[earlier, later]| is_marked_superseded(earlier, later));
+        on_the_wire.and(against_fixture_events).and(pass_if(was_retried))
     })
 }
 

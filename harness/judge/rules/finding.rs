@@ -14,7 +14,6 @@ pub(super) enum Finding {
     Skip(String),
     /// Kept, but only by a request that the case is not about.
     Incidental,
-    /// There was nothing to check.
     Nothing,
 }
 
@@ -38,7 +37,7 @@ impl Finding {
     }
 }
 
-/// The reason goes into snapshots, so it must hold nothing that varies between runs.
+/// The reason goes into snapshots, so it must contain nothing that varies between runs.
 pub(super) fn fail(reason: impl Into<String>, events: impl IntoIterator<Item = impl Into<Option<Seq>>>) -> Finding {
     let mut events: Vec<Seq> = events.into_iter().filter_map(Into::into).collect();
     events.sort_unstable();

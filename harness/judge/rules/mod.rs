@@ -37,7 +37,6 @@ const BLOCKERS: [Clause; 14] = [
     Clause::ClientWaitIsNotStop,
 ];
 
-/// Rules on every clause, in the contract's order.
 pub fn rule_on(history: &History) -> Vec<Ruling> {
     let findings: Vec<(Clause, Finding)> = Clause::all().map(|clause| (clause, find(clause, history))).collect();
     let mut failed = findings.iter().filter(|(_, it)| matches!(it, Finding::Fail(..))).map(|&(clause, _)| clause);
@@ -45,26 +44,25 @@ pub fn rule_on(history: &History) -> Vec<Ruling> {
     findings.into_iter().map(|(clause, finding)| weigh(history, clause, finding, blocker)).collect()
 }
 
+/// Turns a finding into a verdict. A failure always stands; anything else depends on how far the scenario got.
 fn weigh(history: &History, id: Clause, finding: Finding, blocker: Option<Clause>) -> Ruling {
     let ruling = |verdict, reason: &str| Ruling { id, verdict, reason: reason.to_owned(), events: vec![] };
     let is_named = history.header.exercises.contains(&id);
-    match (finding, &history.lost, &history.inapplicable) {
-        (Finding::Fail(reason, events), ..) => Ruling { id, verdict: Verdict::Fail, reason, events },
-        (_, Some(lost), _) => ruling(Verdict::Unknown, lost),
-        (_, _, Some(reason)) => ruling(Verdict::NotApplicable, &format!("role missing: {reason}")),
-        (finding, ..) => match (finding, blocker, &history.halted) {
-            (_, None, Some(halt)) if is_named || history.header.exercises.is_empty() => {
-                ruling(Verdict::Unknown, &format!("the scenario {halt}"))
-            }
-            (Finding::Pass, ..) => ruling(Verdict::Pass, ""),
-            (Finding::Skip(reason), ..) => ruling(Verdict::NotApplicable, &reason),
-            (_, Some(blocker), _) if is_named => weigh(history, id, finding::blocked(blocker), Some(blocker)),
-            (Finding::Incidental, ..) => {
-                ruling(Verdict::NotApplicable, "not exercised by the request that the case is about")
-            }
-            _ if !is_named => ruling(Verdict::NotApplicable, "not exercised"),
-            _ => ruling(Verdict::Unknown, "the scenario names this clause, and did not exercise it"),
-        },
+    let needs_whole_scenario = is_named || history.header.exercises.is_empty();
+    let unexplained_halt = history.halted.as_ref().filter(|_| blocker.is_none() && needs_whole_scenario);
+    match finding {
+        Finding::Fail(reason, events) => Ruling { id, verdict: Verdict::Fail, reason, events },
+        _ if let Some(lost) = &history.lost => ruling(Verdict::Unknown, lost),
+        _ if let Some(why) = &history.inapplicable => ruling(Verdict::NotApplicable, &format!("role missing: {why}")),
+        _ if let Some(halt) = unexplained_halt => ruling(Verdict::Unknown, &format!("the scenario {halt}")),
+        Finding::Pass => ruling(Verdict::Pass, ""),
+        Finding::Skip(reason) => ruling(Verdict::NotApplicable, &reason),
+        _ if is_named && let Some(by) = blocker => weigh(history, id, finding::blocked(by), blocker),
+        Finding::Incidental => ruling(Verdict::NotApplicable, "not exercised by the request that the case is about"),
+        Finding::Nothing if is_named => {
+            ruling(Verdict::Unknown, "the scenario names this clause, and did not exercise it")
+        }
+        Finding::Nothing => ruling(Verdict::NotApplicable, "not exercised"),
     }
 }
 
@@ -77,7 +75,7 @@ pub(crate) fn why_unobservable(clause: Clause, history: &History) -> Option<&'st
     let has_calls =
         history.hosts.iter().any(|host| host.launch_report.is_some() || host.expiry(Wait::Client).is_some());
     match clause.needs() {
-        Needs::Markers if !history.header.markers => Some("not observable without fixtures"),
+        Needs::FixtureEvents if !history.header.markers => Some("not observable without fixtures"),
         Needs::Calls if !history.header.markers && !has_calls => Some("not observable on the wire"),
         _ => None,
     }

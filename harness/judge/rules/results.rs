@@ -52,7 +52,6 @@ pub(super) fn last_state(history: &History) -> Finding {
     })
 }
 
-/// The last result of each test.
 pub(super) fn last_results(run: RecordedRun<'_>) -> impl Iterator<Item = &RecordedResult> {
     run.request().outcomes.iter().map(|result| (result.uid, result)).collect::<BTreeMap<_, _>>().into_values()
 }

@@ -26,7 +26,7 @@ pub(super) fn byte_length(history: &History) -> Finding {
         _ => pass_if(host.non_ascii.is_some()),
     });
     let requests = history.requests().filter(|request| request.non_ascii);
-    written.and(Finding::for_each(requests, |request| match defaulted(request) {
+    written.and(Finding::for_each(requests, |request| match response_missed(request) {
         Some(at) => fail("a request with non-ASCII text got no response", [request.sent, at]),
         None => pass_if(request.answer().is_some()),
     }))
@@ -35,22 +35,28 @@ pub(super) fn byte_length(history: &History) -> Finding {
 pub(super) fn one_response(history: &History) -> Finding {
     let unasked = history.hosts.iter().filter_map(|host| host.foreign_response);
     let unasked = Finding::for_each(unasked, |at| fail("a response had an ID that no request had", [at]));
-    unasked.and(Finding::for_each(history.requests(), |request| match (&request.answers[..], defaulted(request)) {
-        ([first, second, ..], _) => fail("a request got a second response", [request.sent, first.at, second.at]),
-        (_, Some(_)) if request.non_ascii => blocked(Clause::FrameByteLength),
-        (_, Some(_)) if matches!(request.id, RequestId::Text(_)) => blocked(Clause::RpcStringId),
-        (_, Some(at)) if request.overdue == Some(at) => {
-            fail("a request got no response in time", [Some(request.sent), request.stop, Some(at)])
+    unasked.and(Finding::for_each(history.requests(), |request| {
+        if let [first, second, ..] = &request.answers[..] {
+            return fail("a request got a second response", [request.sent, first.at, second.at]);
         }
-        (_, Some(at)) => fail("the host left without answering", [Some(request.sent), request.stop, Some(at)]),
-        (answers, None) => pass_if(!answers.is_empty()),
+        let Some(at) = response_missed(request) else { return pass_if(!request.answers.is_empty()) };
+        let events = [Some(request.sent), request.stop, Some(at)];
+        if request.non_ascii {
+            blocked(Clause::FrameByteLength)
+        } else if matches!(request.id, RequestId::Text(_)) {
+            blocked(Clause::RpcStringId)
+        } else if request.overdue == Some(at) {
+            fail("a request got no response in time", events)
+        } else {
+            fail("the host left without answering", events)
+        }
     }))
 }
 
-/// When the host let a deadline pass, or left, while it owed the response.
-pub(super) fn defaulted(request: RecordedRun<'_>) -> Option<Seq> {
-    let owed = request.answers.is_empty() && request.host.told_to_exit.is_none_or(|exit| request.sent < exit);
-    request.overdue.or(request.host.left()).filter(|_| owed)
+/// When the host let a deadline pass, or left, while the response was due.
+pub(super) fn response_missed(request: RecordedRun<'_>) -> Option<Seq> {
+    let must_answer = request.answers.is_empty() && request.host.exit_requested.is_none_or(|exit| request.sent < exit);
+    request.overdue.or(request.host.left()).filter(|_| must_answer)
 }
 
 pub(super) fn error_shape(history: &History) -> Finding {
@@ -71,7 +77,7 @@ pub(super) fn error_shape(history: &History) -> Finding {
 fn standard_code(request: RecordedRun<'_>) -> Option<(&'static str, i64)> {
     let before = &request.host.requests[..request.position];
     match request.method {
-        _ if request.host.told_to_exit.is_some_and(|exit| exit < request.sent) => None,
+        _ if request.host.exit_requested.is_some_and(|exit| exit < request.sent) => None,
         Method::Initialize => None,
         _ if !before.iter().any(|earlier| earlier.method == Method::Initialize) => {
             Some(("a request before `initialize`", code::NOT_INITIALIZED))
@@ -83,7 +89,7 @@ fn standard_code(request: RecordedRun<'_>) -> Option<(&'static str, i64)> {
 
 pub(super) fn string_id(history: &History) -> Finding {
     let requests = history.requests().filter(|request| matches!(request.id, RequestId::Text(_)));
-    Finding::for_each(requests, |request| match defaulted(request) {
+    Finding::for_each(requests, |request| match response_missed(request) {
         Some(at) => fail("a request with a string ID got no response with that ID", [request.sent, at]),
         None => pass_if(request.answer().is_some()),
     })
@@ -108,11 +114,12 @@ pub(super) fn request_served(history: &History) -> Finding {
         let mut handshakes =
             answered().filter(|(it, answer)| it.method == Method::Initialize && answer.error.is_none());
         let initialized = handshakes.next().map_or(Seq::MAX, |(_, answer)| answer.at);
-        let mut spending = answered().filter(|(it, answer)| it.stop_in_time().is_some() || answer.says_not_reusable());
-        let spent = spending.next().map_or(Seq::MAX, |(request, _)| request.sent);
+        let mut stopped_or_not_reusable =
+            answered().filter(|(it, answer)| it.stop_in_time().is_some() || answer.says_not_reusable());
+        let may_refuse_after = stopped_or_not_reusable.next().map_or(Seq::MAX, |(request, _)| request.sent);
         let valid = answered().filter(|(request, _)| request.run_id.is_some() && initialized < request.sent);
         for_each_run(history, valid, |(request, answer)| {
-            let may_fail = spent < request.sent
+            let may_fail = may_refuse_after < request.sent
                 || request.has_filter
                 || !request.alongside.is_empty()
                 || request.is_interrupted()
@@ -127,22 +134,29 @@ pub(super) fn request_served(history: &History) -> Finding {
 }
 
 pub(super) fn connects(history: &History) -> Finding {
-    Finding::for_each(&history.hosts, |host| match (host.connected, host.expiry(Wait::Connect), host.left()) {
-        (Some(_), _, _) => Finding::Pass,
-        (None, Some(at), _) => fail("the host did not connect in time", [host.launched, Some(at)]),
-        (None, None, Some(at)) => fail("the host exited before it connected; see its log", [host.launched, Some(at)]),
-        (None, None, None) => Finding::Nothing,
+    Finding::for_each(&history.hosts, |host| {
+        if host.connected.is_some() {
+            return Finding::Pass;
+        }
+        if let Some(at) = host.expiry(Wait::Connect) {
+            return fail("the host did not connect in time", [host.launched, Some(at)]);
+        }
+        Finding::for_each(host.left(), |at| {
+            fail("the host exited before it connected; see its log", [host.launched, Some(at)])
+        })
     })
 }
 
 pub(super) fn exits(history: &History) -> Finding {
     Finding::for_each(&history.hosts, |host| {
-        let Some(dismissed) = host.told_to_exit.into_iter().chain(host.hung_up).min() else { return Finding::Nothing };
+        let Some(dismissed) = host.exit_requested.into_iter().chain(host.hung_up).min() else {
+            return Finding::Nothing;
+        };
         let forced = host.interventions.iter().filter(|(_, what)| *what != Intervention::HangUp).map(|&(at, _)| at);
         let forced = forced.chain(host.discard).min();
         let unforced = |at: Seq| dismissed < at && forced.is_none_or(|forced| at < forced);
         match host.expiry(Wait::Exit).filter(|&at| unforced(at)) {
-            // After a hang-up no marker is indexed, and the harness has released every gate.
+            // After a hang-up no fixture event is indexed, and the harness has resumed all paused code.
             Some(at) if host.hung_up.is_some() => fail("the host outlived its connection", [dismissed, at]),
             Some(at) if history.may_be_testing(host, at) => Finding::Skip("test code was still running".to_owned()),
             Some(at) => fail("the host did not exit after `exit`", [dismissed, at]),

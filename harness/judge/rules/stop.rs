@@ -9,8 +9,8 @@ use crate::history::{CodeSpan, History, RecordedRun, Wait};
 pub(super) fn no_new_work(history: &History) -> Finding {
     Finding::for_each(history.runs(), |run| {
         let Some(effect) = run.stop_effect() else { return Finding::Nothing };
-        // A marker that was already on its way proves nothing. A test is new work only if the code before
-        // it was let go after the effect, so that the host chose to start it knowing of the stop.
+        // An event that was already on its way proves nothing. A test is new work only if the code before
+        // it was resumed after the effect, so that the host chose to start it knowing of the stop.
         let leads_to_a_test = |span: &&CodeSpan| span.code != CodeKind::Consumer;
         let ends = run.spans().filter(leads_to_a_test).filter_map(|span| span.ended).map(|(at, _)| at);
         let knowing = ends.filter(|&at| at > effect).min();
@@ -42,12 +42,11 @@ pub(super) fn signals_running(history: &History) -> Finding {
         let listening = |test: &&CodeSpan| test.working.is_some_and(|working| working < stop) && test.is_open_at(stop);
         Finding::for_each(run.spans_of(CodeKind::Test).filter(listening), |test| {
             let mut expiries = run.host.expired.iter().filter(|&&(at, wait)| wait == Wait::Signal && at > stop);
-            match (test.signalled, expiries.find(|&&(at, _)| test.is_open_at(at))) {
-                (Some(signalled), _) => pass_if(signalled > stop),
-                (None, Some(&(at, _))) => {
+            match test.signalled {
+                Some(signalled) => pass_if(signalled > stop),
+                None => Finding::for_each(expiries.find(|&&(at, _)| test.is_open_at(at)), |&(at, _)| {
                     fail("a running test's token did not fire", [test.working, Some(stop), Some(at)])
-                }
-                (None, None) => Finding::Nothing,
+                }),
             }
         })
     })
@@ -83,36 +82,36 @@ pub(super) fn late_is_normal(history: &History) -> Finding {
 /// A stop that was meant for another request leaves this one alone.
 fn untouched(other: RecordedRun<'_>, stop: Seq) -> Finding {
     let may_time_out = |span: &&CodeSpan| span.test.is_some_and(Test::has_timeout);
-    let signal = other.spans().filter(|span| !may_time_out(span)).find_map(|span| span.signalled);
-    match (signal, other.answer()) {
-        (Some(signal), _) => fail("the stop fired another run's token", [other.sent, stop, signal]),
-        (_, Some(answer)) if answer.says_stopped() => {
-            fail("the stop ended another request", [other.sent, stop, answer.at])
-        }
-        (_, answer) => pass_if(answer.is_some()),
+    if let Some(signal) = other.spans().filter(|span| !may_time_out(span)).find_map(|span| span.signalled) {
+        return fail("the stop fired another run's token", [other.sent, stop, signal]);
+    }
+    match other.answer() {
+        Some(answer) if answer.says_stopped() => fail("the stop ended another request", [other.sent, stop, answer.at]),
+        answer => pass_if(answer.is_some()),
     }
 }
 
 pub(super) fn status_truthful(history: &History) -> Finding {
     Finding::for_each(executions(history).filter(|(run, _)| !run.is_error()), |(run, answer)| {
-        let left_out = run.tests().into_iter().any(|test| !run.finished_by(test, answer.at));
         let events = [run.stop_in_time(), run.stop_effect(), Some(answer.at)];
         if run.stop_in_time().is_none() {
-            let lies = answer.says_stopped() && !run.is_interrupted();
-            return if lies {
-                fail("the response said stopped, and nothing had been", events)
-            } else {
-                Finding::Nothing
-            };
-        }
-        let is_unclean = run.is_alone() && (missing_cleanup(run, answer).is_some() || missing_end_hook(run, answer));
-        let cut_short = left_out || is_unclean || !run.is_alone();
-        match answer.says_stopped() {
-            false if left_out || is_unclean => fail("the response said completed, and work had been cut short", events),
-            true if !cut_short && run.stop_effect().is_some() => {
-                fail("the response said stopped, and all of the work had been done", events)
+            if answer.says_stopped() && !run.is_interrupted() {
+                return fail("the response said stopped, but no stop was requested", events);
             }
-            _ => Finding::Pass,
+            return Finding::Nothing;
+        }
+        let skipped_a_test = run.tests().into_iter().any(|test| !run.finished_by(test, answer.at));
+        let skipped_cleanup =
+            run.is_alone() && (missing_cleanup(run, answer).is_some() || missing_end_hook(run, answer));
+        let was_cut_short = skipped_a_test || skipped_cleanup;
+        // Beside another run, nothing shows whose cleanup has run.
+        let did_all_work = !was_cut_short && run.is_alone();
+        if was_cut_short && !answer.says_stopped() {
+            fail("the response said completed, and work had been cut short", events)
+        } else if did_all_work && answer.says_stopped() && run.stop_effect().is_some() {
+            fail("the response said stopped, and all of the work had been done", events)
+        } else {
+            Finding::Pass
         }
     })
 }

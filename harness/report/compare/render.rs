@@ -9,7 +9,7 @@ use crate::report::plain;
 use crate::report::result::tally;
 use crate::report::summary::{add_failures, causes_table};
 use crate::report::terminal::{GREEN, RED, block, paint};
-use crate::report::text::count;
+use crate::text::count;
 
 const SIDES: &str = "\"Expected\" is the baseline, and \"actual\" is the candidate.";
 const ADVICE: &str = "If a change is a mistake, fix it, and run its case again with the rerun command. If it is \

@@ -16,10 +16,11 @@ use self::matrix::ClauseGroup;
 use super::cause::{Cause, causes};
 use super::result::{CaseResult, shares, tally};
 use super::reuse::HostReuse;
-use super::text::{count, list};
+use super::text::list;
 use super::totals::TargetCases;
 use super::{CaseReport, RunReport, plain};
 use crate::contract::clause::Clause;
+use crate::text::count;
 
 /// How many causes the overview shows unfolded, so that the answer on reuse still fits the first screen of a phone.
 const CAUSES_UNFOLDED: usize = 3;

@@ -8,8 +8,9 @@ use crate::contract::clause::Clause;
 use crate::contract::verdict::Verdict;
 use crate::report::compare::compared;
 use crate::report::markdown::{code, table};
-use crate::report::text::{count, list};
+use crate::report::text::list;
 use crate::report::totals::TargetCases;
+use crate::text::count;
 
 /// Which of the `versions`, oldest first, broke or fixed each clause.
 pub(super) fn of_clauses(versions: &[&TargetCases], coverage: SuiteCoverage) -> Vec<String> {

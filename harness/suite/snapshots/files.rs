@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use include_dir::{Dir, include_dir};
+use walkdir::WalkDir;
 
 use super::snapshot::{normalised, text_diff};
 use super::{COMMON, Entry, Scope, Snapshots, sends, sharing};
@@ -15,7 +16,6 @@ const HEADER: &str = "---\nsource: scenarios/main.rs\n---\n";
 const EXTENSION: &str = ".snap";
 const MESSAGES: &str = "messages";
 
-/// A change to one file of snapshots.
 #[derive(Debug)]
 pub struct Edit {
     /// The file, within the snapshots' folder.
@@ -25,7 +25,7 @@ pub struct Edit {
 }
 
 impl Edit {
-    /// What the file is to hold, unless it is to go.
+    /// The file's new text, unless it is to be deleted.
     pub fn contents(&self) -> Option<String> {
         self.after.as_ref().map(|text| format!("{HEADER}{text}"))
     }
@@ -35,7 +35,6 @@ impl Edit {
         text_diff(self.before.as_deref().unwrap_or_default(), self.after.as_deref().unwrap_or_default())
     }
 
-    /// Makes the change in the snapshots' folder.
     pub fn apply(&self, root: &Path) -> io::Result<()> {
         let path = root.join(&self.path);
         let Some(contents) = self.contents() else { return fs::remove_file(path) };
@@ -45,7 +44,6 @@ impl Edit {
 }
 
 impl Snapshots {
-    /// The snapshots that this binary was built with.
     pub fn bundled() -> Snapshots {
         let (mut snapshots, mut folders) = (Snapshots::default(), vec![&BUNDLED]);
         while let Some(folder) = folders.pop() {
@@ -58,19 +56,16 @@ impl Snapshots {
         snapshots
     }
 
-    /// The snapshots in a folder.
     pub fn load(root: &Path) -> io::Result<Snapshots> {
-        let (mut snapshots, mut folders) = (Snapshots::default(), vec![PathBuf::new()]);
-        while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(root.join(&folder))? {
-                let entry = entry?;
-                let path = folder.join(entry.file_name());
-                if entry.file_type()?.is_dir() {
-                    folders.push(path);
-                } else if is_snapshot(&path) {
-                    let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
-                    fs::read_to_string(entry.path()).and_then(|text| snapshots.add(&path, &text)).map_err(named)?;
-                }
+        // The walk alone would take a file for an empty folder.
+        fs::read_dir(root)?;
+        let mut snapshots = Snapshots::default();
+        for entry in WalkDir::new(root).min_depth(1) {
+            let entry = entry?;
+            let path = entry.path().strip_prefix(root).map_err(io::Error::other)?;
+            if !entry.file_type().is_dir() && is_snapshot(path) {
+                let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
+                fs::read_to_string(entry.path()).and_then(|text| snapshots.add(path, &text)).map_err(named)?;
             }
         }
         Ok(snapshots)
@@ -121,7 +116,6 @@ impl Snapshots {
     }
 }
 
-/// The file that has an entry, within the snapshots' folder.
 pub(super) fn path_of(scope: &Scope, entry: &Entry) -> PathBuf {
     let name = if let Entry::Summary(scenario) = entry { scenario.replace('/', "__") } else { MESSAGES.to_owned() };
     scope.folder().join(name + EXTENSION)

@@ -47,7 +47,6 @@ impl Scope {
     }
 }
 
-/// The case that a snapshot is for.
 #[derive(Clone, Debug)]
 pub struct Key {
     scope: Scope,
@@ -55,7 +54,6 @@ pub struct Key {
 }
 
 impl Key {
-    /// The key of a scenario on a target, through a client.
     pub fn of(target: &str, client: &str, scenario: &str) -> Key {
         Key { scope: Scope::of(target, client), scenario: scenario.to_owned() }
     }
@@ -72,7 +70,6 @@ enum Entry {
     Sends(String),
 }
 
-/// A set of snapshots.
 #[derive(Clone, Debug, Default)]
 pub struct Snapshots {
     entries: BTreeMap<Scope, BTreeMap<Entry, String>>,
@@ -81,7 +78,6 @@ pub struct Snapshots {
 }
 
 impl Snapshots {
-    /// The snapshot that holds for a case.
     pub fn expected(&self, Key { scope, scenario }: &Key) -> Option<Snapshot> {
         let (_, summary) = self.find(scope, &Entry::Summary(scenario.clone()))?;
         let sends = self.find(scope, &Entry::Sends(scenario.clone()));
@@ -89,7 +85,6 @@ impl Snapshots {
         Some(Snapshot { summary: summary.to_owned(), messages })
     }
 
-    /// The file with the summary that holds for a case.
     pub fn file_of(&self, Key { scope, scenario }: &Key) -> Option<PathBuf> {
         let entry = Entry::Summary(scenario.clone());
         self.find(scope, &entry).map(|(found, _)| files::path_of(found, &entry))
@@ -146,7 +141,7 @@ impl Snapshots {
         stale.chain(misplaced).collect()
     }
 
-    /// The scopes whose entries hold for a scope, the nearest first. A target with no folder has no snapshots.
+    /// The scopes whose entries apply to a scope, the nearest first. A target with no folder has no snapshots.
     fn chain<'a>(&'a self, scope: &Scope) -> impl Iterator<Item = (&'a Scope, &'a BTreeMap<Entry, String>)> {
         let earliest = Scope { from: None, ..scope.clone() };
         let own = self.entries.range(earliest..=scope.clone()).rev();
@@ -188,7 +183,7 @@ impl Snapshots {
         }
     }
 
-    /// Stores a text, unless it already holds.
+    /// Stores a text, unless the same text already applies.
     fn store(&mut self, scope: &Scope, entry: Entry, text: String) {
         if self.find(scope, &entry).is_none_or(|(_, inherited)| normalised(inherited) != normalised(&text)) {
             self.entries.entry(scope.clone()).or_default().insert(entry, text);

@@ -56,7 +56,6 @@ pub(super) fn decode(text: &str, usual: impl Fn(&str) -> Members) -> serde_json:
     Ok(messages)
 }
 
-/// One member on each line.
 pub(super) fn encode_members(members: &Members) -> String {
     members.iter().map(|member| member_text(member) + "\n").collect()
 }

@@ -14,7 +14,6 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// The snapshot of a case that has been judged.
     pub fn of(judgement: &Judgement) -> Snapshot {
         let with = |verdict| judgement.clauses.iter().filter(move |ruling| ruling.verdict == verdict);
         let faults = with(Verdict::Fail).chain(with(Verdict::Unknown));

@@ -20,8 +20,8 @@ fn the_caller_knows_the_run_id_first() {
         | started A as=B; > run A as=B => pass
         | refused A => nothing
         | !started A; !> run A as=B => was another
-        | !started A hidden; !> run A => was not told
-        | !> run A; handled A Slot1:passed; !started A => was not told";
+        | !started A hidden; !> run A => was not given
+        | !> run A; handled A Slot1:passed; !started A => was not given";
     check(ClientRunIdKnown, "ready; ask A", table);
 }
 
@@ -90,7 +90,7 @@ fn cancelling_a_wait_is_no_stop() {
 }
 
 #[test]
-fn a_cancelled_wait_holds_the_next_run_back() {
+fn a_cancelled_wait_delays_the_next_run() {
     let table = "wait-cancelled A; ask B; refused B => pass
         | wait-cancelled A; ask B; < answer A; > run B => pass
         | !wait-cancelled A; ask B; !> run B => before the abandoned one had drained

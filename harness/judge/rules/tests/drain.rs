@@ -1,4 +1,4 @@
-//! What must have happened by the response, and by a consumer's switch.
+//! What must have happened by the response, and by a tool's switch.
 
 use super::check;
 use crate::contract::clause::Clause::*;

@@ -7,7 +7,7 @@
 //! | `discovered` | A discovery of every fixture test |
 //! | `> run A Slot1`, `> stop A`, `> {JSON}` | The client writes a frame. With `>>` the harness does. |
 //! | `< update A Slot1:failed:2:superseded`, `< end A`, `< answer A stopped`, `< error A -32800` | The host writes one. With `<<` the harness does. |
-//! | `test Slot1 started`, `class-init Serial ran`, `end-hook ran` | Markers. `ran` is a start and a pass. |
+//! | `test Slot1 started`, `class-init Serial ran`, `end-hook ran` | Fixture events. `ran` is a start and a pass. |
 //! | `ask A`, `ask-stop A`; `started A`, `outcome A stopped` | Commands to the client; its reports |
 
 use std::collections::HashMap;
@@ -96,12 +96,12 @@ impl Literal {
             [verb, ..] if verb.starts_with("ask") => self.add("harness", json!({"command": command(words)})),
             _ => match report(words) {
                 Some(report) => self.add("client", json!({"report": report})),
-                None => self.marker(words),
+                None => self.fixture_event(words),
             },
         }
     }
 
-    fn marker(&mut self, words: &[&str]) {
+    fn fixture_event(&mut self, words: &[&str]) {
         let (code, name, phase, options) = match *words {
             [code, name, phase, ref options @ ..] if name.starts_with(char::is_uppercase) => {
                 (code, name, phase, options)

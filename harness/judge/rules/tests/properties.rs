@@ -1,4 +1,4 @@
-//! What holds for any history, however senseless.
+//! What is true of any history, however senseless.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -67,7 +67,7 @@ proptest! {
     }
 
     #[test]
-    fn an_intervention_excuses_what_follows_and_nothing_before(text in history(), after in steps(&[HOST])) {
+    fn an_intervention_exempts_what_follows_and_nothing_before(text in history(), after in steps(&[HOST])) {
         let judged_until = format!("{text}; intervened kill; {after}; closed; killed");
         prop_assert_eq!(of_the_host(rulings(&judged_until)), of_the_host(rulings(&text)));
     }

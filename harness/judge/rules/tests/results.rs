@@ -47,7 +47,7 @@ fn no_outcome_is_made_up() {
 #[test]
 fn a_consumer_can_tell_what_is_final() {
     let table = "ready explicit; > run A; < update A Slot1:passed:final Slot2:skipped => pass
-        | ready explicit; > run A; !< update A Slot1:passed => had promised that
+        | ready explicit; > run A; !< update A Slot1:passed => negotiated explicit finality
         | ready unless-superseded; > run A; < update A Slot1:failed => pass
         | ready; > run A; < update A Slot1:passed => nothing
         | ready; > run A; < update A Slot1:failed:last => pass

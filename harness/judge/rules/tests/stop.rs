@@ -77,9 +77,9 @@ fn the_status_is_truthful() {
         | !> stop A; !< answer A completed => said completed
         | test Slot1 started; !> stop A; !test Slot1 signalled; test Slot1 cancelled; !< answer A => said completed
         | test Slot1 ran; test-cleanup ran; end-hook ran; < answer A completed => nothing
-        | test Slot1 ran; test-cleanup ran; end-hook ran; !< answer A stopped => nothing had been
-        | !< error A -32800 => nothing had been
-        | > run B everything; test Slot1 ran; !< error A -32800 => nothing had been
+        | test Slot1 ran; test-cleanup ran; end-hook ran; !< answer A stopped => no stop was requested
+        | !< error A -32800 => no stop was requested
+        | > run B everything; test Slot1 ran; !< error A -32800 => no stop was requested
         | test Slot1 ran; test-cleanup ran; > stop A; start-hook signalled; end-hook ran; < answer A completed => pass
         | test Slot1 ran; test-cleanup ran; !> stop A; !start-hook signalled; end-hook ran; !< answer A stopped
             => all of the work had been done

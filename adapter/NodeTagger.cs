@@ -1,5 +1,5 @@
 #nullable enable
-#pragma warning disable TPEXP // The blocking consumer is an experimental API.
+#pragma warning disable TPEXP // The blocking data consumer is an experimental API.
 
 using System;
 using System.Collections.Generic;
@@ -13,9 +13,9 @@ namespace MSTestDrain;
 
 /// <summary>
 /// Says what each update of a run really means. An extension cannot change a node's state, so this adds a
-/// trait and the relay acts on it. As a blocking consumer, it sees each node before MTP sends it.
+/// trait and the relay acts on it. As a blocking data consumer, it sees each node before MTP sends it.
 /// </summary>
-internal sealed class Marker(Run? run, IServiceProvider services) : IBlockingDataConsumer
+internal sealed class NodeTagger(Run? run, IServiceProvider services) : IBlockingDataConsumer
 {
     private readonly HashSet<TestNodeUid> _leftOut = [];
     private readonly Dictionary<TestNodeUid, int> _cancelledAttempts = [];
