@@ -142,7 +142,7 @@ pub enum Wait {
     /// The host to connect. This ends the scenario.
     #[strum(serialize = "the host to connect")]
     Connect,
-    /// The host to answer, or to get on with a request. This ends the scenario.
+    /// The host to answer, or to make progress on a request. This ends the scenario.
     #[strum(serialize = "the host to make progress on its requests")]
     Progress,
     /// The host to exit. This ends the scenario.

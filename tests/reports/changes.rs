@@ -42,7 +42,7 @@ fn a_failed_run_shows_each_change_and_what_to_do_next() {
           rerun     mtp-conformance run --target mstest@4.5.3 --scenario b/broken
 
     FAIL  mstest@4.5.3  b/fixed   fix
-          rpc.string-id: a string ID is answered in kind
+          rpc.string-id: a request with a string ID gets a response with that string
             expected  fail: test code ran on
             actual    pass
           snapshot  mstest/builtin/4.5.3/protocol__stopped-run.snap
