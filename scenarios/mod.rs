@@ -22,6 +22,7 @@ macro_rules! variants {
 
 mod consumer;
 mod cooperative_cleanup;
+mod host_settings;
 mod invalid_input;
 mod noncooperative_abort;
 mod normal_completion;
@@ -98,6 +99,7 @@ pub fn all() -> &'static [Scenario] {
             ("protocol", protocol::VARIANTS),
             ("protocol", invalid_input::VARIANTS),
             ("real-clients", real_clients::VARIANTS),
+            ("real-clients", host_settings::VARIANTS),
             ("real-clients", stop_sweep::VARIANTS),
             ("consumer", consumer::VARIANTS),
         ];

@@ -9,7 +9,7 @@ use crate::contract::fixture::Role::{AwaitsToken, Fails, FailsAtLength, IgnoresT
 use crate::contract::fixture::{CodeKind, Test};
 use crate::wire::encode::UNKNOWN_METHOD;
 use crate::wire::proposed::Offer;
-use crate::wire::{Frame, RequestId, RunId, encode, method};
+use crate::wire::{Frame, RequestId, RunId, Selected, encode, method};
 
 variants! {
     /// A request has text that takes more bytes than characters.
@@ -24,6 +24,8 @@ variants! {
     numeric_string_id: [RpcStringId],
     /// A request's ID is any other string.
     other_string_id: [RpcStringId],
+    /// A run whose ID is a string of digits is stopped by that ID.
+    stop_by_string_id: [RpcStringId],
     /// A stopped run ends like any other: the end marker, then the response.
     stopped_run: [RunEndMarker],
     /// A stop lands while the host is writing a result, which is too long for the socket to take at once.
@@ -107,6 +109,24 @@ async fn numeric_string_id(case: &Case<'_>) -> Result {
 
 async fn other_string_id(case: &Case<'_>) -> Result {
     string_id(case, "a").await
+}
+
+async fn stop_by_string_id(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    let send = |id: &str, method, tests: Vec<Selected>| {
+        let params = json!({ "runId": RunId::random(), "tests": tests });
+        host.send_request(&encode::request(&RequestId::Text(id.to_owned()), method, params))
+    };
+    let first = send("6", method::DISCOVER, case.select(host.slots(1))?)?;
+    if !first.watch_for(|run| run.answer().is_some()).await? {
+        return case.inapplicable("the host does not answer under a string ID");
+    }
+    host.assign_roles(CodeKind::Test, [AwaitsToken]);
+    let run = send("7", method::RUN, case.select(host.slots(1))?)?;
+    run.paused(CodeKind::Test).await?;
+    run.stop().await?;
+    run.completion().await?;
+    host.run_once_more_and_exit().await
 }
 
 async fn stopped_run(case: &Case<'_>) -> Result {

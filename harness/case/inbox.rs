@@ -78,6 +78,13 @@ impl ScenarioHost<'_> {
         Ok(exit)
     }
 
+    /// Every test node that the host has sent, with all of its members.
+    pub fn whole_nodes(&self) -> Vec<Value> {
+        let inbox = self.inbox.borrow();
+        let changes = inbox.messages.iter().filter_map(|it| it["params"]["changes"].as_array()).flatten();
+        changes.map(|change| change["node"].clone()).collect()
+    }
+
     fn received(&self) -> usize {
         self.inbox.borrow().messages.len()
     }

@@ -133,6 +133,23 @@ impl Case<'_> {
         self.recorder.read(read)
     }
 
+    /// What the fixture host prints for `--help`.
+    pub async fn help(&self) -> Result<String> {
+        let mut launch = self.setup.app.clone().env("TMPDIR", &self.scratch);
+        launch.args.push("--help".into());
+        let process = self.or_lose(Process::spawn_logged(&launch, Some(self.log.clone())))?;
+        let exited = tokio::time::timeout(self.setup.timeouts.patience * 6, process.exited()).await;
+        self.or_lose(process.kill_tree().await.map_err(std::io::Error::other))?;
+        exited.or_else(|_| self.missed(0, "the host's help"))?;
+        Ok(String::from_utf8_lossy(&self.printed()).into_owned())
+    }
+
+    /// What the processes of the case have printed so far.
+    pub fn printed(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.log.metadata().map_or(0, |it| it.len() as usize)];
+        std::os::unix::fs::FileExt::read_exact_at(&*self.log, &mut bytes, 0).map_or(vec![], |()| bytes)
+    }
+
     /// Tests read the file at any time, so it is replaced and never half written.
     fn write_mutant(&self, mutant: u32) -> std::io::Result<()> {
         std::fs::write(self.scratch.join("mutant.new"), mutant.to_string())?;

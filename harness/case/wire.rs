@@ -19,7 +19,14 @@ const FIRST_OWN_ID: i64 = 1_000_000;
 impl Case<'_> {
     /// Starts the fixture host with no client, and says nothing to it.
     pub async fn connect(&self) -> Result<ScenarioHost<'_>> {
-        let host = self.prepare().await?;
+        self.connect_with(&[], &[]).await
+    }
+
+    /// Like [`Case::connect`], with further arguments and environment variables.
+    pub async fn connect_with(&self, arguments: &[&str], variables: &[(&str, &str)]) -> Result<ScenarioHost<'_>> {
+        let mut app = variables.iter().fold(self.setup.app.clone(), |app, (name, value)| app.env(name, value));
+        app.args.extend(arguments.iter().map(Into::into));
+        let host = self.prepare_app(&app).await?;
         let (resources, inbox) = (host.resources.clone(), host.inbox.clone());
         tokio::spawn(async move {
             if let Ok((_, Connections { first: stream, .. })) = resources.connect().await {

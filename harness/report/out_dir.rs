@@ -84,7 +84,7 @@ impl OutDir {
         let path = self.claim(relative.as_ref())?;
         let folder = path.parent().unwrap_or(&self.path);
         fs::create_dir_all(folder)
-            .and_then(|()| File::create(&path))
+            .and_then(|()| File::options().read(true).write(true).create(true).truncate(true).open(&path))
             .map_err(|cause| ReportError::writing(&path, cause))
     }
 
