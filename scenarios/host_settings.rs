@@ -97,6 +97,10 @@ async fn stray_exceptions(case: &Case<'_>) -> Result {
         if send_row(case, &host, &format!("a run in which a {source} throws"), &run, None).await?.host_goes_on {
             exit_row(case, &host).await?;
         }
+        for warning in host.warnings() {
+            let lines: Vec<&str> = warning.lines().filter(|line| !line.starts_with("   at ")).collect();
+            case.note(format!("{ROW}its warning → {:?}", lines.join("\n")));
+        }
     }
     Ok(())
 }

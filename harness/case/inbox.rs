@@ -85,6 +85,13 @@ impl ScenarioHost<'_> {
         changes.map(|change| change["node"].clone()).collect()
     }
 
+    /// The text of every warning that the host has sent to the client's log.
+    pub fn warnings(&self) -> Vec<String> {
+        let inbox = self.inbox.borrow();
+        let warnings = inbox.messages.iter().map(|it| &it["params"]).filter(|params| params["level"] == "Warning");
+        warnings.filter_map(|params| params["message"].as_str().map(str::to_owned)).collect()
+    }
+
     fn received(&self) -> usize {
         self.inbox.borrow().messages.len()
     }
