@@ -75,7 +75,12 @@ async fn failure_limit(case: &Case<'_>) -> Result {
         run.watch().await.map(|_| run)
     };
     reach_the_limit(&[Test::Parallel1, Test::Parallel2]).await?.resume().await?;
-    host.run(&[Passes]).await?.completion().await?;
+    let next = host.run(&[Passes]).await?;
+    next.completion().await?;
+    if next.read(|run| run.outcomes.is_empty()) {
+        case.note("once the limit has been reached, the host runs no test of a later request".to_owned());
+        return host.exit().await;
+    }
     reach_the_limit(&[Test::Parallel1, Test::Parallel2, Test::Slot2]).await?;
     // The host was asked to leave out the rest of the selection, so the clauses must not judge how this run ends.
     host.probe(&request(encode::UNKNOWN_METHOD, json!({})), None).await?;

@@ -24,7 +24,7 @@ variants! {
     numeric_string_id: [RpcStringId],
     /// A request's ID is any other string.
     other_string_id: [RpcStringId],
-    /// A run whose ID is a string of digits is stopped by that ID.
+    /// A run whose ID is a string of digits is stopped by that ID, in its start hook.
     stop_by_string_id: [RpcStringId],
     /// A stopped run ends like any other: the end marker, then the response.
     stopped_run: [RunEndMarker],
@@ -121,11 +121,12 @@ async fn stop_by_string_id(case: &Case<'_>) -> Result {
     if !first.watch_for(|run| run.answer().is_some()).await? {
         return case.inapplicable("the host does not answer under a string ID");
     }
-    host.assign_roles(CodeKind::Test, [AwaitsToken]);
+    host.pause(CodeKind::StartHook);
     let run = send("7", method::RUN, case.select(host.slots(1))?)?;
-    run.paused(CodeKind::Test).await?;
-    run.stop().await?;
-    run.completion().await?;
+    run.paused(CodeKind::StartHook).await?;
+    run.request_stop().await?;
+    run.signalled().await?;
+    run.resume().await?;
     host.run_once_more_and_exit().await
 }
 
