@@ -73,6 +73,20 @@ impl ScenarioHost<'_> {
         Ok(exit)
     }
 
+    /// Every test node that the host has sent, with all of its members.
+    pub fn whole_nodes(&self) -> Vec<Value> {
+        let inbox = self.inbox.borrow();
+        let changes = inbox.messages.iter().filter_map(|it| it["params"]["changes"].as_array()).flatten();
+        changes.map(|change| change["node"].clone()).collect()
+    }
+
+    /// The text of every warning that the host has sent to the client's log.
+    pub fn warnings(&self) -> Vec<String> {
+        let inbox = self.inbox.borrow();
+        let warnings = inbox.messages.iter().map(|it| &it["params"]).filter(|params| params["level"] == "Warning");
+        warnings.filter_map(|params| params["message"].as_str().map(str::to_owned)).collect()
+    }
+
     fn received(&self) -> usize {
         self.inbox.borrow().messages.len()
     }
