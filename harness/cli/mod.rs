@@ -51,7 +51,7 @@ enum CliCommand {
     List(inspect::ListArgs),
     /// List the clauses of the contract
     Clauses(inspect::ClausesArgs),
-    /// Explain one clause
+    /// Explain a clause or a case
     Explain(inspect::ExplainArgs),
     /// Prove that every check can fail, with seeded faults; needs no .NET
     Selftest(selftest::SelftestArgs),

@@ -118,7 +118,7 @@ pub(super) fn run(args: RunArgs) -> Result<CommandResult, SuiteError> {
     if let Some(_overlay_in_use) = built {
         args.play(&session, jobs, (&out, snapshots.as_ref()), &interrupt)?;
         if let (true, Some(folder), Some(snapshots)) = (args.accept, &args.snapshots, &mut snapshots) {
-            accept(snapshots, folder, &session.steady_cases())?;
+            accept(snapshots, folder, &session)?;
         }
     }
 

@@ -32,7 +32,11 @@ pub(super) fn failures(cases: &[CaseReport], out_dir: &Path) -> Vec<String> {
 
 fn show(ExampleCase { case, changes }: &ExampleCase, out_dir: &Path) -> String {
     let mut lines = if case.changes.is_empty() { problems_and_gaps(case) } else { vec![] };
-    for (change, cases) in changes {
+    // A member that changed is often why a clause fails, so it comes before the clauses.
+    let is_of_members =
+        |it: &CaseChange| matches!(&it.about, ChangedPart::Message { members, .. } if !members.is_empty());
+    let (of_members, others): (Vec<_>, Vec<_>) = changes.iter().partition(|(change, _)| is_of_members(change));
+    for (change, cases) in of_members.into_iter().chain(others) {
         lines.extend(change_lines(case, change));
         lines.extend(other_cases(case, cases));
     }

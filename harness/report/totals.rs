@@ -47,7 +47,7 @@ impl RunReport {
     /// Why the report is not the whole story, if it is not.
     pub(super) fn caveats(&self) -> Vec<String> {
         let interrupted = self.interrupted.then(|| "The run was interrupted, so this report is partial.".to_owned());
-        let shard = self.shard.map(|shard| {
+        let shard = self.shard.filter(|shard| shard.count > 1).map(|shard| {
             format!("This is shard {} of {}: merge all the shards for the whole suite.", shard.index, shard.count)
         });
         interrupted.into_iter().chain(shard).collect()

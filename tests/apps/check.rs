@@ -30,7 +30,8 @@ fn a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected() {
     let sandbox = Sandbox::new();
     assert_has(exits_with(0, &mut sandbox.check(Mode::Ordinary, &[])), "This runs all its tests");
     let case = sandbox.case();
-    let shipped = Clause::all().filter(|&clause| clause.class() == Class::Shipped && clause != Clause::RpcOptIn);
+    let shipped = Clause::all().filter(|&clause| clause.class() == Class::Shipped && clause.needs() == Needs::Wire);
+    let shipped = shipped.filter(|&clause| clause != Clause::RpcOptIn);
     for clause in shipped.chain([Clause::StopLateIsNormal]) {
         assert!(with(Verdict::Pass, &case).contains(&clause), "{clause}");
     }

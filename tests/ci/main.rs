@@ -86,7 +86,7 @@ fn azure_tests_the_host_and_the_source_client() {
     pipeline.set("require", "drain,client");
     let log = pipeline.run();
     assert_gate(&pipeline, "failure", &log);
-    assert_has(&log, "-one more step");
+    assert_has(&log, "expected  one more step");
     assert_has(&log, "--require drain is not met: mstest@4.5.3 does not advertise it");
     let required = |side| pipeline.sandbox.report(&format!("{}/{side}", pipeline.report())).require;
     assert_eq!(["host", "client"].map(|side| format!("{:?}", required(side))), ["[Drain]", "[Client]"]);

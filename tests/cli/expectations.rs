@@ -5,6 +5,18 @@ use mtp_conformance::internals::{Key, Snapshots, matrix, scenarios};
 use crate::support::Sandbox;
 
 #[test]
+fn accepting_a_new_failure_is_said_aloud() {
+    let sandbox = Sandbox::new();
+    let accept = "run --target reference --scenario consumer/naive --snapshots own --accept";
+    assert!(!sandbox.expect(accept, 0, &["ACCEPTED"]).contains("WARNING"));
+
+    let file = "own/reference/builtin/all/consumer__naive.snap";
+    let gap = "fail consumer.quiet-at-switch: test code ran across a switch";
+    sandbox.write(file, sandbox.read(file).replace(gap, "pass consumer.quiet-at-switch"));
+    sandbox.expect(accept, 0, &["WARNING  You have accepted a new failure of consumer.quiet-at-switch."]);
+}
+
+#[test]
 fn own_snapshots_are_accepted_held_against_and_kept_fresh() {
     let sandbox = Sandbox::new();
     let run = "run --target reference --scenario zero-results/no-tests --snapshots 'my snapshots'";

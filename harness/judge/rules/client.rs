@@ -180,8 +180,9 @@ pub(super) fn failure_surfaces(history: &History) -> Finding {
             let timed_out = run.host.expiry(Wait::Client);
             return Finding::for_each(timed_out, |at| fail("a run whose host was lost never ended", [broken, at]));
         };
-        let had_deadline =
-            run.host.interventions.iter().any(|&(at, what)| what == Intervention::Deadline && at < finish.at);
+        // Over a socket, a write that goes nowhere may seem to succeed, which leaves the client only its deadline.
+        let explains_deadline = |what| matches!(what, Intervention::Deadline | Intervention::BreakWrites);
+        let had_deadline = run.host.interventions.iter().any(|&(at, what)| explains_deadline(what) && at < finish.at);
         if finish.cause == Some(AbortCause::Deadline) && !had_deadline {
             fail("a lost host was reported as a deadline", [broken, finish.at])
         } else if finish.status != CallStatus::Aborted {
