@@ -22,7 +22,7 @@ variants! {
     failure_limit: [],
     /// An exception escapes from a task that nobody awaits, and then from a thread.
     stray_exceptions: [],
-    /// The files that tests attach are read after the response.
+    /// A test that attaches files runs twice, and the files are read once the host has exited.
     attached_files: [],
 }
 
@@ -117,7 +117,9 @@ async fn attached_files(case: &Case<'_>) -> Result {
     if nodes.is_empty() {
         return case.inapplicable("the fixtures have no test that attaches a file");
     }
-    host.request(method::RUN, json!({ "runId": RunId::random(), "tests": nodes }))?.completion().await?;
+    for _ in 0..2 {
+        host.request(method::RUN, json!({ "runId": RunId::random(), "tests": nodes }))?.completion().await?;
+    }
     host.exit().await?;
     for node in host.whole_nodes().iter().filter(|node| node["execution-state"] == "passed") {
         for path in (0..).map_while(|number| node[format!("attachments.{number}.uri")].as_str()) {
