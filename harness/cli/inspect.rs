@@ -103,6 +103,6 @@ pub(super) fn explain(args: &ExplainArgs) -> Result<CommandResult, SuiteError> {
     let exercising = scenarios::all().iter().filter(|scenario| scenario.exercises.contains(&clause));
     row("Exercised by", exercising.map(|scenario| format!("{}: {}", scenario.name, scenario.description)).collect());
     let seeded = selftest::SEEDS.iter().filter(|seed| seed.clause == clause);
-    row("Catches", seeded.map(|seed| seed.fault.to_string()).collect());
+    row("Catches", seeded.map(|seed| format!("{}, in {}", seed.fault, seed.scenario)).collect());
     Ok(CommandResult::Passed)
 }

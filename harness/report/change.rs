@@ -80,6 +80,14 @@ impl CaseChange {
         CaseChange { kind, about: ChangedPart::Clause(ruling.id), expected, actual, events: ruling.events.clone() }
     }
 
+    /// Says that the repeats of a case did not all come out the same.
+    pub fn between_repeats() -> CaseChange {
+        CaseChange::new(
+            ChangeKind::NewFailure,
+            ChangedPart::Case("it did not come out the same in every repeat".into()),
+        )
+    }
+
     /// The lines in which two texts differ, if there are any.
     pub fn of_lines(about: ChangedPart, before: &[String], after: &[String]) -> Option<CaseChange> {
         let mut change = CaseChange::new(ChangeKind::OtherChange, about);
@@ -93,12 +101,12 @@ impl CaseChange {
     }
 
     /// What changed, in a few words.
-    pub(super) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         match &self.about {
             ChangedPart::Case(words) | ChangedPart::Requirement(words) => words.clone(),
             ChangedPart::Clause(clause) => clause.to_string(),
             ChangedPart::Capability(capability) => format!("the capability {capability}"),
-            ChangedPart::Message { kind, .. } => format!("the message \"{kind}\""),
+            ChangedPart::Message { kind, .. } => format!("the JSON-RPC message \"{kind}\""),
             ChangedPart::Transcript => "the transcript".to_owned(),
         }
     }

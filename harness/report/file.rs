@@ -10,7 +10,7 @@ use super::{FORMAT, ReportError, RunReport, plain};
 use crate::contract::clause::Clause;
 use crate::contract::verdict::{Lane, Verdict};
 
-pub(super) const REPORT_JSON: &str = "report.json";
+pub const REPORT_JSON: &str = "report.json";
 pub(super) const HARNESS: &str = env!("CARGO_PKG_VERSION");
 
 impl RunReport {

@@ -26,7 +26,7 @@ mod trx;
 pub use change::{CaseChange, ChangeKind, ChangedPart, changes_between, rank_changes};
 pub use compare::compare;
 pub use error::ReportError;
-pub use file::folder_of;
+pub use file::{REPORT_JSON, folder_of};
 pub use merge::merge;
 pub use model::{BUILTIN, CaseReport, CaseStatus, FORMAT, RunReport, Shard};
 pub use out_dir::OutDir;

@@ -42,7 +42,7 @@ impl CaseResult {
             }
             CaseResult::OtherChange => ["other change", "changed in another way", "changed in other ways"],
             CaseResult::KnownGap => ["known gap", "shows a known gap", "show known gaps"],
-            CaseResult::Conforms => ["pass", "breaks no clause", "break no clause"],
+            CaseResult::Conforms => ["pass", "passes", "pass"],
             CaseResult::NotApplicable => ["not applicable", "does not apply", "do not apply"],
         }
     }
@@ -128,7 +128,7 @@ pub(super) fn shares<'a>(cases: impl IntoIterator<Item = &'a CaseReport>) -> BTr
     shares
 }
 
-/// `1 case has a new failure. 3 cases break no clause, and 2 show known gaps.`
+/// `1 case has a new failure. 3 cases pass, and 2 show known gaps.`
 pub(super) fn tally<'a>(cases: impl IntoIterator<Item = &'a CaseReport>) -> String {
     let (mut expected, unexpected): (Vec<_>, Vec<_>) = shares(cases).into_iter().partition(|it| it.0.is_as_expected());
     expected.sort_by_key(|&(result, _)| result != CaseResult::Conforms);

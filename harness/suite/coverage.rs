@@ -9,7 +9,7 @@ const INTRODUCTION: &str = "# Coverage
 
 This page is the output of `mtp-conformance list --markdown`. Each column is a scenario. `2/5` means that two of its
 cases exist to exercise the clause, and that five give a verdict on it on the reference host, which meets the whole
-contract. An empty cell is a gap.
+contract. A case that does not apply to that host counts only in the first number. An empty cell is a gap.
 ";
 
 pub fn coverage_table(scenarios: &[&Scenario]) -> String {

@@ -12,7 +12,6 @@ use crate::report::{CaseReport, CaseStatus, RunReport};
 const PLAIN_RUN: &str = "normal-completion/pass-fail-skip";
 
 /// The problem of a case whose repeats differ.
-const VARIES: &str = "it did not come out the same in every repeat";
 
 /// What a client that meets the contract opts in to.
 const HOST_CAPABILITIES: [Capability; 2] = [Capability::Drain, Capability::Finality];
@@ -80,7 +79,7 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
 
 /// Whether `--accept` would make a snapshot of what this case showed.
 pub fn has_changes_to_accept(case: &CaseReport) -> bool {
-    let varies = case.changes.iter().any(|change| change.about == ChangedPart::Case(VARIES.to_owned()));
+    let varies = case.changes.contains(&CaseChange::between_repeats());
     case.snapshot_diff.is_some() && !varies && case.judgement.unacceptable().is_empty()
 }
 
@@ -158,7 +157,8 @@ pub fn fold_repeat(kept: Option<CaseReport>, mut next: CaseReport) -> CaseReport
     }
     next.snapshot_diff = diff;
     next.changes = changes_between(&kept.judgement, &next.judgement);
-    fail(&mut next, CaseChange::new(ChangeKind::NewFailure, ChangedPart::Case(VARIES.into())), VARIES.into());
+    let varies = CaseChange::between_repeats();
+    fail(&mut next, varies.clone(), varies.name());
     next
 }
 

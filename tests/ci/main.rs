@@ -167,6 +167,19 @@ fn bad_input_names_its_cause_and_the_fix() {
 }
 
 #[test]
+fn an_earlier_attempts_report_never_stands_in_for_one_that_broke_off() {
+    let sandbox = Sandbox::new();
+    sandbox.write("packages/MSTest.TestAdapter.4.6.0-ci.nupkg", "");
+    sandbox.expect("run --target reference --scenario protocol/unknown-method --shard 1/1 --out out/host", 0, &[]);
+    sandbox.write("out/shard.json", "{}");
+    let run = "ci run --packages packages --feed . --snapshots snapshots --out out --attempt 2 --scenario nothing";
+    sandbox.expect(run, 4, &[]);
+    let mut report = sandbox.harness("ci report out --snapshots snapshots --out report");
+    assert!(!report.output().unwrap().status.success());
+    assert!(!sandbox.path("out/host/report.json").exists());
+}
+
+#[test]
 fn the_manual_lists_every_input() {
     let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/ci.md")).unwrap();
     for input in SERVICES.into_iter().flat_map(|service| service.inputs().into_keys()) {

@@ -75,7 +75,7 @@ fn another_walk_may_show_known_gaps_that_the_default_one_does_not() {
 fn the_prototype_meets_what_the_release_does_not() {
     let run = "run --target mstest-drain@4.5.1 --require drain,finality";
     let cases = "noncooperative-abort/timeout-attribute,stop-after-final-failure/unannotated";
-    Sandbox::new().expect(&format!("{run} --scenario {cases}"), 0, &["(prototype): 2 cases break no clause"]);
+    Sandbox::new().expect(&format!("{run} --scenario {cases}"), 0, &["(prototype): 2 cases pass"]);
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn shards_merge_into_the_whole_and_none_may_be_missing() {
     sandbox.expect("merge two --out all", 2, &["1/2"]);
     sandbox.expect("run --target reference --scenario zero-results --shard 1/2 --out other", 0, &[]);
     sandbox.expect("merge other two --out all", 2, &["selected different cases"]);
-    sandbox.expect("merge two one --out all", 0, &["Passed: no behaviour changed. 6 cases break no clause"]);
+    sandbox.expect("merge two one --out all", 0, &["Passed: no behaviour changed. 6 cases pass"]);
     sandbox.expect("compare whole all", 0, &[]);
     sandbox.expect("compare whole one", 1, &["stop-racing-completion/in-last-test"]);
 }

@@ -22,7 +22,7 @@ fn the_printed_commands_show_the_change_again_and_accept_it() {
     assert!(event.contains("serverInfo"), "{event}");
     sandbox.expect(after("run the case again:"), 1, &["1 case changed in another way"]);
     sandbox.expect(after("commit the snapshots:"), 0, &["ACCEPTED"]);
-    sandbox.expect(RUN, 0, &["Passed: no behaviour changed. 2 cases break no clause."]);
+    sandbox.expect(RUN, 0, &["Passed: no behaviour changed. 2 cases pass."]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn a_driver_is_held_to_its_own_snapshots_and_to_the_client_clauses() {
     sandbox.write("my driver", &script);
     sandbox.expect(&format!("{RUN} {DRIVER}"), 1, &["it has no snapshot"]);
     sandbox.expect(&format!("{gated} --accept"), 0, &["client.stop-awaits-terminal"]);
-    sandbox.expect(&gated, 0, &["1 case breaks no clause"]);
+    sandbox.expect(&gated, 0, &["1 case passes"]);
 
     sandbox.write("my driver", script + " --fault completes-at-the-stop");
     sandbox.expect(&format!("{gated} --accept"), 1, &["--require client is not met: client.stop-awaits-terminal"]);

@@ -51,7 +51,7 @@ fn a_failed_run_shows_each_change_and_what_to_do_next() {
           rerun     mtp-conformance run --target mstest@4.5.3 --scenario b/fixed
 
     FAIL  mstest@4.5.3  b/renamed   other change
-          the message "Retried failed" changed
+          the JSON-RPC message "Retried failed" changed
             expected  "retry.is-superseded": true
             actual    "retry.is_superseded": true    event 16
           snapshot  mstest/builtin/4.5.3/protocol__stopped-run.snap

@@ -2,7 +2,7 @@
 
 use mtp_conformance::internals::Clause::{DrainQuiescent, FinalityExplicit};
 use mtp_conformance::internals::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
-use mtp_conformance::internals::{CaseReport, CaseStatus, RunReport, compare};
+use mtp_conformance::internals::{CaseChange, CaseReport, CaseStatus, RunReport, compare};
 
 use crate::sample::{MSTEST, case, draining, not_run, report, uncoloured, with};
 use crate::support::assert_has;
@@ -49,6 +49,18 @@ fn a_fix_passes_though_it_differs_from_its_snapshot() {
 }
 
 #[test]
+fn a_case_whose_repeats_differed_fails_though_the_one_that_was_kept_matches() {
+    let varying = with(judged(Pass), |case| case.changes.push(CaseChange::between_repeats()));
+    check(&[judged(Pass)], &[varying], false, "the same in every repeat");
+}
+
+#[test]
+fn reports_in_which_nothing_applies_do_not_pass() {
+    let cases = [with(judged(NotApplicable), |case| case.status = CaseStatus::NotApplicable)];
+    check(&cases, &cases, false, "has no case that applies");
+}
+
+#[test]
 fn a_fix_allows_no_other_change() {
     let fixed = |change: fn(&mut CaseReport)| [with(judged(Pass), change)];
     check(&[judged(Fail)], &fixed(|it| it.judgement.transcript.clear()), false, "transcript");
@@ -85,7 +97,7 @@ fn what_was_not_compared_fails_the_comparison() {
     check(&two("xunit@4.0.3"), &[judged(Pass)], false, "xunit@4.0.3 → nothing");
     check(&[judged(Pass)], &[not_run(judged(Pass))], false, "not run in the candidate");
     check(&[not_run(judged(Pass))], &[judged(Pass)], false, "not run in the baseline");
-    check(&[], &[judged(Pass)], false, "the baseline has no cases");
+    check(&[], &[judged(Pass)], false, "the baseline has no case that applies");
 
     let whole = report([judged(Pass)]);
     let partial = RunReport { interrupted: true, ..whole.clone() };

@@ -28,12 +28,12 @@ fn a_known_gap_says_what_broke_where_to_look_and_how_to_see_it_again() {
 fn a_run_that_passes_lists_its_known_gaps() {
     let cases = mixed().cases.into_iter().take(2).map(|case| decided(case.clone(), &case));
     insta::assert_snapshot!(uncoloured(&summary(&report(Vec::from_iter(cases)), "out")), @"
-    mstest@4.5.3: 1 case breaks no clause, and 1 shows a known gap.
+    mstest@4.5.3: 1 case passes, and 1 shows a known gap.
       Reuse after a stop: no. The host does not advertise drain. After a stop, code keeps running once
         the host has answered (1 case).
       known gap    drain.quiescent    1 case, as in a/gap
 
-    Passed: no behaviour changed. 1 case breaks no clause, and 1 shows a known gap.
+    Passed: no behaviour changed. 1 case passes, and 1 shows a known gap.
     report  out/index.html
     ");
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::contract::clause::Capability;
-use crate::report::{OutDir, plain};
+use crate::report::{OutDir, REPORT_JSON, plain};
 use crate::suite::SuiteError;
 use crate::targets::{BuildArtifact, feeds_of_checkout};
 
@@ -63,6 +63,16 @@ pub(super) fn run(args: &CiRunArgs) -> Result<CommandResult, SuiteError> {
         SuiteError::Usage(format!("cannot use {} for snapshots: {cause}", args.snapshots.display()))
     })?;
     let out = OutDir::open(&args.out)?;
+    // If a run below ends before it writes its report, one from an earlier attempt must not stand in for it.
+    if out.path().join(SHARD_FILE).exists() {
+        for (side, _) in &runs {
+            let earlier = out.path().join(side.to_string()).join(REPORT_JSON);
+            if earlier.exists() {
+                fs::remove_file(&earlier)
+                    .map_err(|cause| SuiteError::Harness(format!("cannot remove {}: {cause}", earlier.display())))?;
+            }
+        }
+    }
     let sides = runs.iter().map(|&(side, _)| side).collect();
     let attempt = ShardAttempt { shard: args.shard.clone(), attempt: args.attempt, sides };
     write(&out, SHARD_FILE, &serde_json::to_string(&attempt).expect("an attempt is plain data"))?;

@@ -13,7 +13,8 @@ const LONGEST_RUN: usize = 100;
 /// What to mask in any text, in order.
 static SHAPES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let shapes = [
-        (r#"(^|[ \n'"(=])(?:/|[A-Za-z]:\\)[^\n:"<>|]*[/\\]"#, "${1}<folder>/"),
+        // A folder's name may have spaces, but a slash after a space begins another path.
+        (r#"(^|[ \n'"(=])(?:/|[A-Za-z]:\\)(?:[^\n:"<>| ]| +[^\n:"<>| /])*[/\\]"#, "${1}<folder>/"),
         (r"2[0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?(?:Z|[+-][0-9]{2}:[0-9]{2})", "<time>"),
         (r"[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]+", "<time span>"),
         (r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<guid>"),
@@ -41,8 +42,9 @@ pub(super) fn flattened(value: Value) -> Members {
         let child = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}/{name}") };
         match value {
             Value::Object(object) if !object.is_empty() => {
-                // A slash in a name is escaped as in a JSON pointer, so that nesting cannot pass for a name.
-                pending.extend(object.into_iter().map(|(name, value)| (child(&name.replace('/', "~1")), value)));
+                // Names are escaped much as in a JSON pointer, so that neither nesting nor an index can pass for one.
+                let escaped = |name: String| name.replace('~', "~0").replace('/', "~1").replace('[', "~2");
+                pending.extend(object.into_iter().map(|(name, value)| (child(&escaped(name)), value)));
             }
             Value::Array(items) if !items.is_empty() => {
                 pending.extend(items.into_iter().enumerate().map(|(at, item)| (child(&format!("[{at}]")), item)));
@@ -66,7 +68,7 @@ pub(super) fn value(path: &str, value: &Value, elapsed_ms: f64) -> Value {
 }
 
 pub(super) fn text(text: &str) -> String {
-    let text = with_runs_counted(text).replace("\r\n", "\n");
+    let text = with_runs_counted(text);
     // Which frames a stack has depends on the runtime, and on which tasks had completed when they were awaited.
     let mut text = STACK_TRACE
         .replace_all(&text, |stack: &Captures| match FIXTURE_FRAME.captures(&stack[0]) {

@@ -98,6 +98,8 @@ fn what_varies_is_masked_only_in_its_own_shape() {
         ("file", json!(r"C:\Program Files (x86)\Tests.cs"), json!("<folder>/Tests.cs")),
         ("file", json!("Tests.cs"), json!("Tests.cs")),
         ("text", json!("for /a/b.dll (Workers: 2)"), json!("for <folder>/b.dll (Workers: 2)")),
+        ("text", json!("/a/x.dll failed, see /a/log"), json!("<folder>/x.dll failed, see <folder>/log")),
+        ("text", json!("one\r\ntwo"), json!("one\r\ntwo")),
         ("start", json!("2027-01-05T18:37:09.0648527+00:00"), json!("<time>")),
         ("start", json!("0001-01-01T00:00:00+00:00"), json!("0001-01-01T00:00:00+00:00")),
         ("version", json!("2.6.0-dev+abc"), json!("<version>")),
@@ -114,5 +116,14 @@ fn what_varies_is_masked_only_in_its_own_shape() {
         ("text", json!("x".repeat(500)), json!("<500 times x>")),
     ] {
         assert_eq!(mask::value(path, &value, 1000.0), masked);
+    }
+}
+
+#[test]
+fn no_name_passes_for_nesting_or_for_an_index() {
+    for (one, other) in
+        [(json!({ "a": ["x"] }), json!({ "a": { "[0]": "x" } })), (json!({ "a/b": 1 }), json!({ "a~1b": 1 }))]
+    {
+        assert_ne!(mask::flattened(one), mask::flattened(other));
     }
 }

@@ -30,7 +30,7 @@ pub fn compare(baseline: &RunReport, candidate: &RunReport) -> Result<Comparison
     for (side, report) in [("baseline", baseline), ("candidate", candidate)] {
         comparison.notes.extend(report.shard.map(|s| format!("the {side} is only shard {} of {}", s.index, s.count)));
         comparison.problems.extend(report.interrupted.then(|| format!("the {side} was interrupted")));
-        comparison.problems.extend(report.cases.is_empty().then(|| format!("the {side} has no cases")));
+        comparison.problems.extend(report.nothing_applies().then(|| format!("the {side} has no case that applies")));
     }
     let (before, after) = (baseline.by_target(), candidate.by_target());
     for (before, after) in pair(&before, &after)? {
@@ -141,6 +141,8 @@ fn changes(before: Option<&CaseReport>, after: Option<&CaseReport>) -> Vec<CaseC
             changes
         }
     };
+    // The report keeps one of the repeats that differed, and that one may well match the baseline.
+    changes.extend(after.changes.iter().filter(|change| **change == CaseChange::between_repeats()).cloned());
     let unacceptable = after.judgement.unacceptable().into_iter().map(ChangedPart::Requirement);
     changes.extend(unacceptable.map(|about| CaseChange::new(ChangeKind::NewFailure, about)));
     rank_changes(&mut changes);
