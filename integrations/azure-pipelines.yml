@@ -35,7 +35,7 @@ parameters:
   # The SDK that builds the hosts. If it is empty, the one in DOTNET_ROOT or on PATH is used.
   - name: dotnetVersion
     type: string
-    default: 10.0.x
+    default: 11.0.x
   # The target framework of the hosts, if not the harness's default.
   - name: framework
     type: string

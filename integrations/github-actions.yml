@@ -44,7 +44,7 @@ on:
       dotnet-version:
         description: The SDK that builds the hosts. If it is empty, the one in DOTNET_ROOT or on PATH is used.
         type: string
-        default: 10.0.x
+        default: 11.0.x
       framework:
         description: The target framework of the hosts, if not the harness's default.
         type: string

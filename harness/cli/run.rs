@@ -46,7 +46,7 @@ pub(super) struct RunArgs {
     /// Replace the host's assemblies with those of the same name in this folder, such as a local build's
     #[arg(long, value_name = "DIR")]
     overlay: Option<PathBuf>,
-    /// The target framework to build for [default: net10.0]
+    /// The target framework to build for [default: that of the newest SDK, such as net11.0]
     #[arg(long, value_name = "TFM")]
     framework: Option<String>,
     /// Where reports, histories and logs go

@@ -11,10 +11,9 @@ pub enum TargetError {
     #[error("cannot use the target file {}: {problem}", file.display())]
     TargetFile { file: PathBuf, problem: String },
     #[error(
-        "found no .NET SDK {sdk} or later with the .NET {runtime} runtime in DOTNET_ROOT, on PATH or in the checkout\n\
+        "found no .NET SDK {sdk} or later with {runtime} runtime in DOTNET_ROOT, on PATH or in the checkout\n\
          Install both into one folder, and put it on PATH or name it in DOTNET_ROOT. \
-         In a checkout, scripts/sdk installs .NET {default} from conda-forge.",
-        default = super::sdk::DEFAULT_MAJOR
+         In a checkout, scripts/sdk installs the newest SDK that conda-forge has."
     )]
     NoSdk { sdk: u32, runtime: String },
     #[error("there is no version of {package} in {feed}: name a version, or put a feed that has it first")]

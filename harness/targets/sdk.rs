@@ -7,9 +7,9 @@ use std::{env, fs};
 use super::{CHECKOUT, NuGetVersion, TargetError};
 use crate::process::Launch;
 
-/// The version of .NET that hosts are built for by default, and the oldest SDK. `scripts/sdk` has it too.
-pub(super) const DEFAULT_MAJOR: u32 = 10;
-const OLDEST_MAJOR: u32 = 8;
+/// The oldest SDK that compiles the fixtures. `scripts/sdk` has it too.
+const OLDEST_SDK: u32 = 10;
+const OLDEST_RUNTIME: u32 = 8;
 
 #[derive(Clone, Debug)]
 pub(super) struct Sdk {
@@ -20,17 +20,24 @@ pub(super) struct Sdk {
 
 impl Sdk {
     pub fn find(framework: Option<&str>) -> Result<Sdk, TargetError> {
-        let major = framework.map_or(Ok(DEFAULT_MAJOR), major_of)?;
-        roots()
-            .find_map(|root| Sdk::at(&root, major))
-            .ok_or(TargetError::NoSdk { sdk: major.max(DEFAULT_MAJOR), runtime: format!("{major}.0") })
+        let wanted = framework.map(major_of).transpose()?;
+        roots().find_map(|root| Sdk::at(&root, wanted)).ok_or_else(|| TargetError::NoSdk {
+            sdk: wanted.unwrap_or_default().max(OLDEST_SDK),
+            runtime: wanted.map_or("its".to_owned(), |major| format!("the .NET {major}.0")),
+        })
     }
 
-    /// Prefers the SDK of the framework's own version, which needs no reference packs from a feed.
-    fn at(root: &Path, major: u32) -> Option<Sdk> {
-        versions(root.join("shared/Microsoft.NETCore.App"), "System.Runtime.dll").find(|it| it.major() == major)?;
-        let sdks = versions(root.join("sdk"), "dotnet.dll").filter(|sdk| sdk.major() >= major.max(DEFAULT_MAJOR));
-        let version = sdks.max_by_key(|sdk| (Reverse(sdk.major()), !sdk.is_prerelease(), sdk.clone()))?;
+    /// An SDK that builds for the wanted version of .NET, or else for the newest one that it can also run.
+    fn at(root: &Path, wanted: Option<u32>) -> Option<Sdk> {
+        let sdks: Vec<_> = versions(root.join("sdk"), "dotnet.dll").filter(|sdk| sdk.major() >= OLDEST_SDK).collect();
+        let newest_sdk = sdks.iter().max()?.major();
+        let runtimes = versions(root.join("shared/Microsoft.NETCore.App"), "System.Runtime.dll").map(|it| it.major());
+        let usable = runtimes.filter(|major| (OLDEST_RUNTIME..=newest_sdk).contains(major));
+        let major = usable.filter(|&major| wanted.is_none_or(|wanted| wanted == major)).max()?;
+
+        // The SDK of the framework's own version needs no reference packs from a feed.
+        let able = sdks.into_iter().filter(|sdk| sdk.major() >= major);
+        let version = able.max_by_key(|sdk| (Reverse(sdk.major()), sdk.clone()))?;
         Some(Sdk { root: root.to_owned(), version, framework: format!("net{major}.0") })
     }
 
@@ -62,11 +69,11 @@ fn launch(root: &Path) -> Launch {
 fn major_of(framework: &str) -> Result<u32, TargetError> {
     let lower = framework.trim().to_ascii_lowercase();
     let major = lower.strip_circumfix("net", ".0").and_then(|number| number.parse().ok());
-    major.filter(|&major| major >= OLDEST_MAJOR).ok_or_else(|| {
+    major.filter(|&major| major >= OLDEST_RUNTIME).ok_or_else(|| {
         let why = if lower.starts_with("net4") { " (.NET Framework needs Windows)" } else { "" };
         TargetError::Usage(format!(
-            "cannot run the target framework {framework:?}{why}: name net{OLDEST_MAJOR}.0 or later, \
-             such as net{DEFAULT_MAJOR}.0"
+            "cannot run the target framework {framework:?}{why}: name net{OLDEST_RUNTIME}.0 or later, \
+             such as net11.0"
         ))
     })
 }
@@ -77,4 +84,37 @@ fn versions(folder: PathBuf, file: &str) -> impl Iterator<Item = NuGetVersion> {
     entries
         .filter(move |entry| entry.path().join(file).is_file())
         .filter_map(|it| it.file_name().to_str()?.parse().ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The SDK and the framework that are chosen in an installation with these SDKs and runtimes.
+    fn chosen(sdks: &[&str], runtimes: &[&str], wanted: Option<u32>) -> Option<String> {
+        let root = tempfile::tempdir().unwrap();
+        let sdks = sdks.iter().map(|sdk| format!("sdk/{sdk}/dotnet.dll"));
+        let runtimes = runtimes.iter().map(|it| format!("shared/Microsoft.NETCore.App/{it}/System.Runtime.dll"));
+        for file in sdks.chain(runtimes).map(|file| root.path().join(file)) {
+            fs::create_dir_all(file.parent().unwrap()).and_then(|()| fs::write(file, "")).unwrap();
+        }
+        Sdk::at(root.path(), wanted).map(|sdk| format!("{} {}", sdk.version, sdk.framework))
+    }
+
+    #[test]
+    fn the_newest_sdk_builds_for_its_own_framework() {
+        let (sdks, runtimes) = (["10.0.401", "11.0.100", "11.0.200"], ["8.0.15", "10.0.12", "11.0.0"]);
+        assert_eq!(chosen(&sdks, &runtimes, None).unwrap(), "11.0.200 net11.0");
+        assert_eq!(chosen(&sdks, &runtimes, Some(10)).unwrap(), "10.0.401 net10.0");
+        assert_eq!(chosen(&sdks, &runtimes, Some(8)).unwrap(), "10.0.401 net8.0");
+        assert_eq!(chosen(&sdks[1..], &runtimes[2..], None).unwrap(), "11.0.200 net11.0");
+        assert_eq!(chosen(&sdks[..1], &runtimes, None).unwrap(), "10.0.401 net10.0");
+    }
+
+    #[test]
+    fn an_sdk_without_its_own_runtime_builds_for_the_newest_that_is_there() {
+        assert_eq!(chosen(&["11.0.100-rc.1"], &["8.0.15", "10.0.12"], None).unwrap(), "11.0.100-rc.1 net10.0");
+        assert_eq!(chosen(&["11.0.100"], &["11.0.0"], Some(10)), None);
+        assert_eq!(chosen(&["9.0.300"], &["9.0.5"], None), None);
+    }
 }

@@ -61,13 +61,16 @@ fn assert_checked(sandbox: &Sandbox, arguments: &[&str]) {
 }
 
 fn mstest_in_every_form() {
-    let properties = "<TargetFrameworks>net10.0</TargetFrameworks><EnableMSTestRunner>true</EnableMSTestRunner>";
+    let properties = format!(
+        "{}<OutDir>out/</OutDir><EnableMSTestRunner>true</EnableMSTestRunner>",
+        NET.replace("TargetFramework>", "TargetFrameworks>")
+    );
     let attributes = ("using Microsoft.VisualStudio.TestTools.UnitTesting; [TestClass]", "TestMethod");
-    let sandbox = project(properties, MSTEST, attributes);
-    assert_has(exits_with(2, &mut check(&sandbox, &["tests", "--framework", "net9.0"])), "[net10.0]");
+    let sandbox = project(&properties, MSTEST, attributes);
+    assert_has(exits_with(2, &mut check(&sandbox, &["tests", "--framework", "net9.0"])), "[net1");
     assert_checked(&sandbox, &["tests"]);
 
-    let (executable, dll) = ("tests/bin/Debug/net10.0/My.Tests", "tests/bin/Debug/net10.0/My.Tests.dll");
+    let (executable, dll) = ("tests/out/My.Tests", "tests/out/My.Tests.dll");
     exits_with(0, sandbox.harness("tap --install").arg(dll));
     assert_checked(&sandbox, &[executable]);
     let tapped = fs::read_dir(sandbox.path("reports/tap")).unwrap().next().unwrap().unwrap().path();
@@ -77,7 +80,8 @@ fn mstest_in_every_form() {
     assert_checked(&sandbox, &[dll]);
 }
 
-const NET: &str = "<TargetFramework>net10.0</TargetFramework>";
+/// The SDK's own framework.
+const NET: &str = "<TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>";
 
 fn xunit() {
     assert_checked(&project(NET, &[("xunit.v3", "4.0.3")], ("", "Xunit.Fact")), &["tests/My.Tests.csproj"]);

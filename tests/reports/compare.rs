@@ -144,3 +144,14 @@ fn a_new_failure_shows_both_sides() {
       If a change is a mistake, fix it, and run its case again with the rerun command. If it is intended, review it: the candidate is then the baseline for later changes.
     "#);
 }
+
+#[test]
+fn reports_from_different_frameworks_say_so() {
+    let (before, mut after) = (report(&[judged(Pass)]), report(&[judged(Pass)]));
+    assert!(!compare(&before, &after).unwrap().markdown().contains("different frameworks"));
+
+    after.targets.iter_mut().for_each(|target| target.framework = Some("net8.0".into()));
+    let comparison = compare(&before, &after).unwrap();
+    assert_has(comparison.terminal(""), "on different frameworks (net11.0 → net8.0)");
+    assert_has(comparison.markdown(), "on different frameworks (net11.0 → net8.0)");
+}

@@ -127,7 +127,7 @@ fn every_format_says_what_it_is_a_report_of() {
         }
     }
     for name in FILES {
-        for part in ["MSTest.TestAdapter 4.5.3", "sha512:aGFzaA==", "SDK 10.0.401", &partial.os] {
+        for part in ["MSTest.TestAdapter 4.5.3", "sha512:aGFzaA==", "SDK 11.0.100", &partial.os] {
             assert_has(saved(&partial, name), part);
         }
     }

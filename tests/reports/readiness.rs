@@ -39,7 +39,7 @@ fn section<'a>(page: &'a str, title: &str) -> &'a str {
 #[test]
 fn it_is_the_same_on_any_machine_and_in_any_order() {
     let mut other = RunReport { os: "other".into(), started: "then".into(), duration_ms: 7, ..full() };
-    other.targets.iter_mut().for_each(|target| target.sdk = Some("10.0.999".into()));
+    other.targets.iter_mut().for_each(|target| target.sdk = Some("11.0.999".into()));
     other.cases.reverse();
     other.targets.reverse();
     assert_eq!(page(&other, None, &SUITE), page(&full(), None, &SUITE));

@@ -101,8 +101,8 @@ pub fn report(cases: impl Into<Vec<CaseReport>>) -> RunReport {
     names.dedup();
     let built = |name: String| Provenance {
         prototype: name.starts_with("mstest-drain"),
-        framework: Some("net10.0".into()),
-        sdk: Some("10.0.401".into()),
+        framework: Some("net11.0".into()),
+        sdk: Some("11.0.100".into()),
         packages: vec![Package { id: "MSTest.TestAdapter".into(), version: "4.5.3".into(), sha512: "aGFzaA==".into() }],
         name,
     };

@@ -9,6 +9,7 @@ use super::text::list;
 use super::totals::TargetCases;
 use super::{CaseChange, ChangeKind, ChangedPart, changes_between, rank_changes};
 use super::{CaseReport, CaseStatus, ReportError, RunReport, plain};
+use crate::targets::Provenance;
 use crate::targets::name::family;
 
 /// The differences between a baseline and a candidate.
@@ -38,8 +39,8 @@ pub fn compare(baseline: &RunReport, candidate: &RunReport) -> Result<Comparison
         let mut note = format!("{} → {}", title(before), title(after));
         if let Some((before, after)) = before.zip(after) {
             comparison.compared += before.cases.iter().filter(|case| after.case(&case.scenario).is_some()).count();
-            if before.target == after.target && packages(baseline, before) != packages(candidate, after) {
-                note.push_str(", built from other packages");
+            if let Some((old, new)) = provenance(baseline, before).zip(provenance(candidate, after)) {
+                note.push_str(&other_differences(old, new));
             }
         }
         comparison.notes.push(note);
@@ -48,8 +49,17 @@ pub fn compare(baseline: &RunReport, candidate: &RunReport) -> Result<Comparison
     Ok(comparison)
 }
 
-fn packages<'a>(report: &'a RunReport, cases: &TargetCases) -> Option<&'a Vec<crate::targets::Package>> {
-    report.targets.iter().find(|built| built.name == cases.target).map(|built| &built.packages)
+fn provenance<'a>(report: &'a RunReport, cases: &TargetCases) -> Option<&'a Provenance> {
+    report.targets.iter().find(|built| built.name == cases.target)
+}
+
+/// How two hosts differ, apart from what their names say.
+fn other_differences(old: &Provenance, new: &Provenance) -> String {
+    match (&old.framework, &new.framework) {
+        (Some(old), Some(new)) if old != new => format!(", on different frameworks ({old} → {new})"),
+        _ if old.name == new.name && old.packages != new.packages => ", built from other packages".to_owned(),
+        _ => String::new(),
+    }
 }
 
 impl Comparison {
