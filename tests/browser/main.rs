@@ -71,7 +71,7 @@ async fn a_failure_leads_to_its_json_and_its_log_and_every_step_has_an_address()
     }
     page.back().await;
     page.back().await;
-    assert_has(page.text("#kept").await, "Showing 2 of 2: the cases with the cause “the message");
+    assert_has(page.text("#kept").await, "Showing 2 of 2: the cases with the cause “the JSON-RPC message");
     page.back().await;
     assert_eq!(page.texts("h2").await[0], "Why it failed");
 }

@@ -86,7 +86,8 @@ fn every_format_tells_the_kinds_apart_and_starts_with_the_new_failure() {
     assert_in_order(&junit, &messages);
     assert_in_order(&saved(&after, "results.trx"), &messages);
 
-    let rows = ["| ❌ new failure | `drain.end-hooks", "| ✅ fix | `rpc.string-id", "| 🔀 other change | `the message"];
+    let rows =
+        ["| ❌ new failure | `drain.end-hooks", "| ✅ fix | `rpc.string-id", "| 🔀 other change | `the JSON-RPC"];
     let markdown = saved(&after, "summary.md");
     assert_in_order(&markdown, &[&rows[..], &["Reuse after a stop", "--accept", "### Details"]].concat());
     assert_has(&markdown, "| ⚠️ known gap | `drain.end-hooks` | 1 case | `b/gap`");
