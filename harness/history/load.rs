@@ -11,6 +11,7 @@ use super::describe;
 use super::event::{Event, FORMAT, Intervention, Origin, Record, Side};
 use super::facts::{History, RecordedHost};
 use super::index::Parsed;
+use crate::contract::fixture::CodeKind;
 use crate::contract::schema;
 use crate::wire::{MAX_BODY_BYTES, Message};
 
@@ -106,6 +107,11 @@ impl History {
             (_, Event::Frame { to: Side::Host, json }) => self.messages.received(host, &value(json)),
             (Origin::Host | Origin::Controller, Event::Frame { json, .. }) => {
                 self.messages.sent(host, value(json), us as f64 / 1000.0);
+            }
+            (_, Event::Marker { marker, .. }) if marker.code == CodeKind::Test => {
+                if let Ok(test) = marker.name.parse() {
+                    self.messages.test_reached(host, test, marker.phase);
+                }
             }
             (_, Event::Headers(headers)) => self.messages.headers(headers),
             (Origin::Host | Origin::Controller, Event::Closed)

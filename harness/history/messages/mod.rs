@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::Value;
 
 use self::discovery::{Discovered, name_of, stem};
-use crate::contract::fixture::Test;
+use crate::contract::fixture::{Phase, Test};
 use crate::contract::messages::{ABSENT, Members, SentMessage, members_beyond};
 use crate::contract::verdict::Seq;
 use crate::wire::method;
@@ -41,7 +41,11 @@ struct Conversation {
     /// Notifications since the last response. A host that is killed may or may not have sent them.
     unconfirmed: Vec<Masked>,
     /// The `in-progress` nodes that no result has followed, by run ID and UID.
-    in_progress: HashMap<Value, BTreeMap<String, Masked>>,
+    in_progress: HashMap<Value, BTreeMap<String, (Option<Test>, Masked)>>,
+    /// The tests that have ended since a test last started. They may still be cleaning up.
+    just_ended: Vec<Test>,
+    /// The tests of the latest request that ended before another one started.
+    finished: HashSet<Test>,
 }
 
 impl Collector {
@@ -55,13 +59,29 @@ impl Collector {
             (Some(id), Some(method)) => {
                 conversation.requests.insert(id.to_string(), (method.to_owned(), params["runId"].clone()));
                 conversation.run_ids.extend(params.get("runId").cloned());
+                conversation.just_ended.clear();
+                conversation.finished.clear();
             }
             // Whether a quick test is ever `in-progress` depends on a timer. Before a stop, scenarios wait for that.
             (None, Some(method::CANCEL)) => {
                 let run_id = conversation.requests.get(&params["id"].to_string()).map(|(_, run_id)| run_id);
-                let running = run_id.and_then(|run_id| conversation.in_progress.remove(run_id));
-                running.into_iter().flat_map(BTreeMap::into_values).for_each(|node| self.count(node));
+                let mut running = run_id.and_then(|run_id| conversation.in_progress.remove(run_id)).unwrap_or_default();
+                running.retain(|_, (test, _)| test.is_none_or(|test| !conversation.finished.contains(&test)));
+                running.into_values().for_each(|(_, node)| self.count(node));
             }
+            _ => {}
+        }
+    }
+
+    /// Notes how far a test's own code has come. The wire does not show that while its result is held up.
+    pub fn test_reached(&mut self, host: u32, test: Test, phase: Phase) {
+        let conversation = self.hosts.entry(host).or_default();
+        match phase {
+            Phase::Started => {
+                conversation.finished.extend(conversation.just_ended.drain(..));
+                conversation.finished.remove(&test);
+            }
+            Phase::Ended => conversation.just_ended.push(test),
             _ => {}
         }
     }
@@ -119,7 +139,8 @@ impl Collector {
 
         // Frameworks order plain tests freely, so these go by their role and not by their name.
         let name = name_of(original.unwrap_or(&node));
-        let plain = Test::named_in(name).filter(|&test| test >= Test::Slot1).map(|test| test.to_string());
+        let test = Test::named_in(name);
+        let plain = test.filter(|&test| test >= Test::Slot1).map(|test| test.to_string());
         let label = if plain.is_some() || state == Some("discovered") { "test" } else { stem(name) };
         let kind = kind(&format!("{label} {}", state.unwrap_or("with no state")));
         let members = original.map_or_else(|| node.clone(), |original| members_beyond(original, &node, ABSENT));
@@ -132,7 +153,7 @@ impl Collector {
         }
         let in_progress = self.hosts.entry(host).or_default().in_progress.entry(run_id.clone()).or_default();
         if state == Some("in-progress") {
-            in_progress.insert(uid, (kind, members, self.event));
+            in_progress.insert(uid, (test, (kind, members, self.event)));
         } else {
             in_progress.remove(&uid);
             self.count((kind, members, self.event));

@@ -90,6 +90,21 @@ fn batching_and_a_quick_tests_progress_do_not_show_but_a_repeat_does() {
 }
 
 #[test]
+fn a_stop_counts_the_progress_of_a_running_test_and_not_of_one_whose_result_is_held_up() {
+    let in_progress_at_a_stop = |uid| {
+        let mut collector = Collector::default();
+        collector.received(1, &json!({ "id": 3, "method": "testing/runTests", "params": { "runId": RUN_ID } }));
+        collector.sent(1, update(&[node(uid, "in-progress")]), 1000.0);
+        collector.test_reached(1, Test::Slot1, Phase::Started);
+        collector.test_reached(1, Test::Slot1, Phase::Ended);
+        collector.test_reached(1, Test::Slot2, Phase::Started);
+        collector.received(1, &json!({ "method": "$/cancelRequest", "params": { "id": 3 } }));
+        collector.finish().iter().filter(|message| message.kind == "test in-progress").count()
+    };
+    assert_eq!(["Slot1", "Slot2"].map(in_progress_at_a_stop), [0, 1]);
+}
+
+#[test]
 fn what_varies_is_masked_only_in_its_own_shape() {
     for (path, value, masked) in [
         ("uid", json!(RUN_ID), json!("<guid>")),
