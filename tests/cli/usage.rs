@@ -16,7 +16,7 @@ fn bad_input_has_its_exit_code_and_names_the_fix() {
         ("run --target mstets@4.5.3", 2, "Did you mean `mstest`?"),
         ("run --require drian", 2, "Did you mean `drain`?"),
         ("run --shard 3/2", 2, "I from 1 to N"),
-        ("run --target reference --client empty/readme.txt", 2, "is executable"),
+        ("run --target reference --client empty/readme.txt", 2, "an executable command"),
         ("run --jobs 0", 2, "--jobs"),
         ("run --target reference --snapshots nowhere", 2, "--accept starts a new folder"),
         ("explain drain.quiscent", 2, "Did you mean `drain.quiescent`?"),
