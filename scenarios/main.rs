@@ -5,8 +5,8 @@ use std::sync::{LazyLock, OnceLock};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use mtp_conformance::internals::{
-    BuildOptions, Builder, CaseStatus, ClientChoice, Official, OutDir, Pairing, SelectedCase, Selection, Session,
-    Snapshots, Target, Walk, default_jobs, failure, matrix, scenarios,
+    BuildOptions, Builder, CaseStatus, ClientChoice, ClientLibrary, Official, OutDir, Pairing, SelectedCase, Selection,
+    Session, Snapshots, Target, Walk, default_jobs, failure, matrix, scenarios,
 };
 use tokio_util::sync::CancellationToken;
 
@@ -52,9 +52,11 @@ fn main() -> Result<std::process::ExitCode, Box<dyn std::error::Error>> {
 }
 
 fn pairings() -> Vec<Pairing> {
-    let official = ClientChoice::Official(Official::default());
     let builtin = matrix().into_iter().map(|target| (target, ClientChoice::Builtin));
-    let all = builtin.chain(official.default_targets().into_iter().map(|target| (target, official.clone())));
+    let libraries = [ClientLibrary::Official(Official::default()), ClientLibrary::Dotnet].map(ClientChoice::Library);
+    let with_its_targets =
+        |client: ClientChoice| client.default_targets().into_iter().map(move |target| (target, client.clone()));
+    let all = builtin.chain(libraries.into_iter().flat_map(with_its_targets));
     let pairing = |(target, client): (Target, ClientChoice)| {
         let option =
             if client == ClientChoice::Builtin { String::new() } else { format!(" --client {}", client.name()) };

@@ -24,13 +24,13 @@ use super::{CommandResult, interrupt, own_path, reports};
 pub(super) struct RunArgs {
     /// What to test: mstest@V, mstest-drain@V, xunit@V, nunit@V, tunit@V, custom@V, reference, a target's
     /// .toml file, or `all`. With no version: the newest in the first feed [default: MSTest 4.5.3, 4.5.1 and 3.11.1;
-    /// 4.5.3 alone for the official client]
+    /// 4.5.3 alone for the official client; mstest-drain@4.5.3 for the dotnet client]
     #[arg(long, value_name = "T", value_delimiter = ',')]
     target: Vec<String>,
     /// Run only what matches: a scenario, `NAME/VARIANT`, or a glob
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     scenario: Vec<String>,
-    /// The client to drive the hosts through: builtin, official[@V], or a driver's command line
+    /// The client to drive the hosts through: builtin, dotnet, official[@V], or a driver's command line
     #[arg(long, value_name = "C", default_value = BUILTIN)]
     client: String,
     /// Fail unless these capabilities are advertised, exercised and met: drain, finality, client
@@ -166,7 +166,7 @@ impl RunArgs {
             "client",
             match client {
                 ClientChoice::Builtin => None,
-                ClientChoice::Official(official) => Some(official.to_string()),
+                ClientChoice::Library(library) => Some(library.to_string()),
                 ClientChoice::Command(_) => Some("COMMAND".to_owned()),
             },
         );

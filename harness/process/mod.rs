@@ -23,9 +23,10 @@ pub const MAX_LOG_BYTES: u64 = 4 << 20;
 /// How long killed processes may take to go.
 const KILL_DEADLINE: Duration = Duration::from_secs(10);
 
-/// All that an isolated process inherits: what .NET needs to start, and the tags of the groups that it is in.
+/// All that an isolated process inherits: what .NET needs to start, and the tags by which this crate and
+/// `MtpDrain.Client` find its descendants.
 const ISOLATED_INHERITS: &str = "PATH HOME USER TMPDIR LD_LIBRARY_PATH DOTNET_SYSTEM_GLOBALIZATION_INVARIANT \
-    DOTNET_ICU_VERSION_OVERRIDE MTP_CONFORMANCE_GROUP_*";
+    DOTNET_ICU_VERSION_OVERRIDE MTP_CONFORMANCE_GROUP_* MTPDRAIN_HOST_*";
 
 /// A command line, with what it adds to the environment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

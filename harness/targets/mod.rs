@@ -2,6 +2,7 @@
 
 mod artifact;
 mod cache;
+mod client_library;
 mod dotnet;
 mod error;
 mod family;
@@ -24,6 +25,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 pub use self::artifact::BuildArtifact;
+pub use self::client_library::{ClientLibrary, DOTNET};
 pub(crate) use self::dotnet::Failure;
 pub use self::error::TargetError;
 use self::family::Family;
@@ -35,7 +37,7 @@ pub use self::project::{BuiltProject, Project};
 pub use self::provenance::{Package, Provenance};
 use self::sdk::Sdk;
 pub(crate) use self::sdk::any_dotnet;
-pub use self::target::{Target, defaults, matrix, official_defaults};
+pub use self::target::{Target, defaults, dotnet_defaults, matrix, official_defaults};
 pub use self::version::NuGetVersion;
 use crate::process::Launch;
 

@@ -29,6 +29,7 @@ struct Matrix {
     default: Vec<String>,
     others: Vec<String>,
     official: Vec<String>,
+    dotnet: Vec<String>,
 }
 
 pub fn defaults() -> Vec<Target> {
@@ -37,6 +38,10 @@ pub fn defaults() -> Vec<Target> {
 
 pub fn official_defaults() -> Vec<Target> {
     listed(|matrix| matrix.official)
+}
+
+pub fn dotnet_defaults() -> Vec<Target> {
+    listed(|matrix| matrix.dotnet)
 }
 
 /// Every target that CI runs, the defaults first.

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use mtp_conformance::internals::{BuildOptions, Builder, Official, Project};
+use mtp_conformance::internals::{BuildOptions, Builder, ClientLibrary, Official, Project};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -68,7 +68,7 @@ pub fn lay_out(sandbox: &Sandbox) {
 /// Adds the source client's package to the artifact, and returns its version. On a machine that has only a compiled
 /// copy of the client, the package is made from that.
 pub fn add_client(sandbox: &Sandbox) -> String {
-    let (driver, built) = Official::default().driver(&builder()).unwrap();
+    let (driver, built) = ClientLibrary::Official(Official::default()).driver(&builder()).unwrap();
     let folder = format!("{ARTIFACT}/packages/Release/NonShipping");
     let Some(copy) = built.packages.iter().find(|package| package.id.ends_with(".dll")) else {
         let version = builder().newest(CLIENT).unwrap().to_string();

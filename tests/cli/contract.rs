@@ -1,6 +1,6 @@
 //! `docs/contract.md` agrees with the code.
 
-use mtp_conformance::internals::{BuildOptions, Builder, Class, Clause, Official, check_from_host};
+use mtp_conformance::internals::{BuildOptions, Builder, Class, Clause, ClientLibrary, check_from_host};
 
 use crate::support::Sandbox;
 
@@ -37,9 +37,9 @@ fn its_example_matches_the_schema() {
 }
 
 #[test]
-fn its_api_compiles_against_the_official_client() {
+fn its_examples_compile_against_the_dotnet_client() {
     let settings = "<PropertyGroup><OutputType>Library</OutputType></PropertyGroup>";
-    let built = Official::default().app(&Builder::new(BuildOptions::default()), &blocks("csharp").concat(), settings);
+    let built = ClientLibrary::Dotnet.app(&Builder::new(BuildOptions::default()), &blocks("csharp").concat(), settings);
     built.unwrap_or_else(|error| panic!("{error}"));
 }
 

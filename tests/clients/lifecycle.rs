@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use mtp_conformance::internals::{BuildOptions, Builder, Official, defaults};
+use mtp_conformance::internals::{BuildOptions, Builder, ClientLibrary, Official, defaults};
 use mtp_conformance::process::{Group, Launch};
 
 /// Names the client as `--client` does, if it is not plain `official`.
@@ -28,7 +28,8 @@ static APP: LazyLock<Result<Launch, String>> = LazyLock::new(|| {
            </ItemGroup>"#
     );
     let builder = Builder::new(BuildOptions::default());
-    official.and_then(|it| it.app(&builder, include_str!("Lifecycle.cs"), &settings)).map_err(|it| it.to_string())
+    let client = ClientLibrary::Official(official.map_err(|error| error.to_string())?);
+    client.app(&builder, include_str!("Lifecycle.cs"), &settings).map_err(|error| error.to_string())
 });
 
 #[track_caller]
