@@ -1,11 +1,11 @@
-//! Our client against the official one. Each gets a new process of the same host, and makes the same runs.
+//! Our two clients against the official one. Each gets a new process of the same host, and makes the same runs.
 
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::time::Instant;
 
 use mtp_conformance::client::{self, Host, Options, Request};
-use mtp_conformance::internals::{ByteLimit, Header, Official, RecordedConnection, Recorder, Test};
+use mtp_conformance::internals::{ByteLimit, ClientLibrary, Header, Official, RecordedConnection, Recorder, Test};
 use mtp_conformance::process::{Group, Launch};
 use mtp_conformance::wire::{RunId, Selected, Stream};
 
@@ -14,6 +14,13 @@ use crate::rig::{Result, Rig, Rounds};
 use crate::{Figure, Goal};
 
 const REPLAYED: usize = 100_000;
+
+/// Which of our clients is measured.
+#[derive(Clone, Copy)]
+pub enum Ours {
+    Rust,
+    Dotnet,
+}
 
 /// The runs that a client makes.
 struct Work {
@@ -24,22 +31,31 @@ struct Work {
     rounds: Rounds,
 }
 
-pub fn warm_run(rig: &Rig) -> Result<Figure> {
+pub fn warm_run(rig: &Rig, client: Ours) -> Result<Figure> {
+    let (key, least) = match client {
+        Ours::Rust => ("warm_run", 8.0),
+        Ours::Dotnet => ("dotnet_warm_run", 10.0),
+    };
     // With no control channel, a fixture test does nothing.
     let host = rig.build("mstest")?.app.env("TMPDIR", rig.path(""));
     let tests = Some(vec![block_on(plain_test(&host))?]);
-    let (official, ours) = Work { host, tests, results: 1, rounds: Rounds { warm_up: 200, timed: 101 } }.time(rig)?;
+    let rounds = Rounds { warm_up: 200, timed: 101 };
+    let (official, ours) = Work { host, tests, results: 1, rounds }.time(rig, client)?;
     let detail = format!("official {:.2} ms, ours {:.2} ms", official * 1e3, ours * 1e3);
-    Ok(Figure { key: "warm_run", value: official / ours, goal: Goal::AtLeast(8.0), detail })
+    Ok(Figure { key, value: official / ours, goal: Goal::AtLeast(least), detail })
 }
 
-pub fn ingest(rig: &Rig) -> Result<Figure> {
+pub fn ingest(rig: &Rig, client: Ours) -> Result<Figure> {
+    let key = match client {
+        Ours::Rust => "ingest",
+        Ours::Dotnet => "dotnet_ingest",
+    };
     let (host, rounds) =
         (Mode::Replays.launch().env(host::TESTS, REPLAYED.to_string()), Rounds { warm_up: 5, timed: 9 });
-    let (official, ours) = Work { host, tests: None, results: REPLAYED, rounds }.time(rig)?;
+    let (official, ours) = Work { host, tests: None, results: REPLAYED, rounds }.time(rig, client)?;
     let rate = |seconds| REPLAYED as f64 / seconds / 1e6;
     let detail = format!("ours {:.2}, official {:.2} million results/s", rate(ours), rate(official));
-    Ok(Figure { key: "ingest", value: official / ours, goal: Goal::AtLeast(2.0), detail })
+    Ok(Figure { key, value: official / ours, goal: Goal::AtLeast(2.0), detail })
 }
 
 async fn plain_test(host: &Launch) -> Result<Selected> {
@@ -57,8 +73,14 @@ fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
 
 impl Work {
     /// The seconds that a run takes the official client, and ours.
-    fn time(&self, rig: &Rig) -> Result<(f64, f64)> {
-        Ok((self.median(self.official(rig)?)?, self.median(block_on(self.ours(rig))?)?))
+    fn time(&self, rig: &Rig, client: Ours) -> Result<(f64, f64)> {
+        let official =
+            self.in_csharp(rig, ClientLibrary::Official(Official::default()), include_str!("Official.cs"))?;
+        let ours = match client {
+            Ours::Rust => block_on(self.in_rust(rig))?,
+            Ours::Dotnet => self.in_csharp(rig, ClientLibrary::Dotnet, include_str!("Dotnet.cs"))?,
+        };
+        Ok((self.median(official)?, self.median(ours)?))
     }
 
     fn median(&self, runs: Vec<(usize, f64)>) -> Result<f64> {
@@ -68,25 +90,26 @@ impl Work {
         }
     }
 
-    fn official(&self, rig: &Rig) -> Result<Vec<(usize, f64)>> {
-        // The client takes a program and no arguments. The script becomes the host, so nothing stands between them.
+    /// A C# client, connected straight to its host. `source` is the app that times it.
+    fn in_csharp(&self, rig: &Rig, client: ClientLibrary, source: &str) -> Result<Vec<(usize, f64)>> {
+        // The official client takes no arguments for the app. The script becomes the host, so nothing stands between.
         let words = std::iter::once(self.host.program.as_os_str()).chain(self.host.args.iter().map(|it| &**it));
         let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
         let script = rig.path("host");
         fs::write(&script, format!("#!/bin/sh\nexec {} \"$@\"\n", shlex::try_join(words.iter().map(|it| &**it))?))?;
         fs::set_permissions(&script, PermissionsExt::from_mode(0o755))?;
 
-        let mut command = Official::default().app(&rig.builder, include_str!("Official.cs"), "")?.command();
+        let mut command = client.app(&rig.builder, source, "")?.command();
         command.arg(script).arg(self.rounds.all().to_string()).args(self.tests.iter().flatten().map(|it| &it.uid));
         let output = Group::new()?.adopt(command.envs(self.host.env.clone())).output()?;
         if !output.status.success() {
-            return Err(format!("the official client failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
+            return Err(format!("the {client} client failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
         }
         String::from_utf8(output.stdout)?.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
     }
 
-    /// Our client, behind the relay that writes the history.
-    async fn ours(&self, rig: &Rig) -> Result<Vec<(usize, f64)>> {
+    /// The Rust client, behind the relay that writes the history.
+    async fn in_rust(&self, rig: &Rig) -> Result<Vec<(usize, f64)>> {
         let recorder = Recorder::new(File::create(rig.path("history.jsonl"))?, Header::default());
         let (process, listener) = client::spawn(&self.host, None).await?;
         let (stream, relay) = Stream::pair();

@@ -14,6 +14,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
 
+use crate::clients::Ours;
 use crate::rig::{Result, Rig};
 
 /// Measures the harness against the official client, and against the hosts that it drives.
@@ -21,7 +22,7 @@ use crate::rig::{Result, Rig};
 #[command(bin_name = "scripts/bench")]
 struct Args {
     /// What to measure
-    #[arg(default_values = ["warm_run", "ingest", "stop_to_next", "suite_floor", "harness_cpu"])]
+    #[arg(default_values = ["warm_run", "ingest", "dotnet_warm_run", "dotnet_ingest", "stop_to_next", "suite_floor", "harness_cpu"])]
     measures: Vec<Measure>,
     /// Print one JSON object, with a number for each key
     #[arg(long)]
@@ -38,6 +39,10 @@ enum Measure {
     WarmRun,
     /// Results per second from a replay host: ours over the official client's
     Ingest,
+    /// As `warm_run`, for MtpDrain.Client
+    DotnetWarmRun,
+    /// As `ingest`, for MtpDrain.Client
+    DotnetIngest,
     /// Discard and restart over drain and reuse
     StopToNext,
     /// The suite's wall time over the hosts' CPU time divided by cores
@@ -98,8 +103,10 @@ fn run(args: &Args) -> Result<()> {
     }
     for measure in &args.measures {
         let figures = match measure {
-            Measure::WarmRun => vec![clients::warm_run(&rig)?],
-            Measure::Ingest => vec![clients::ingest(&rig)?],
+            Measure::WarmRun => vec![clients::warm_run(&rig, Ours::Rust)?],
+            Measure::Ingest => vec![clients::ingest(&rig, Ours::Rust)?],
+            Measure::DotnetWarmRun => vec![clients::warm_run(&rig, Ours::Dotnet)?],
+            Measure::DotnetIngest => vec![clients::ingest(&rig, Ours::Dotnet)?],
             Measure::StopToNext => vec![stop::stop_to_next(&rig)?],
             Measure::SuiteFloor => vec![commands::suite_floor(&rig)?],
             Measure::HarnessCpu => vec![commands::harness_cpu(&rig)?],
