@@ -11,7 +11,7 @@ variants! {
     stuck_cleanup: [ClientAbortVerifiesExit],
     /// A test that has a timeout ignores a stop. A framework may give up on it and answer.
     timeout_attribute: [DrainQuiescent],
-    /// A test ignores its own timeout, with no stop at all.
+    /// A test ignores its own timeout, with no stop at all. A host that then says not reusable is sent one more run.
     timeout_expired: [DrainQuiescent],
     /// A stuck test has started a process, which must go with the host.
     child_process: [ClientAbortVerifiesExit],
@@ -68,5 +68,9 @@ async fn timeout_expired(case: &Case<'_>) -> Result {
     let run = host.run_tests(&[Test::ShortTimeout], &[IgnoresToken]).await?;
     run.timed_out().await?;
     run.watch_then_resume().await?;
+    if host.read(|host| host.says_not_reusable()) {
+        host.resume_until_quiet().await?;
+        host.run(&[Passes]).await?.completion().await?;
+    }
     host.run_once_more_and_exit().await
 }

@@ -12,9 +12,9 @@ variants! {
     /// not started and is skipped. Only then does the shared state change.
     two_assemblies: [ConsumerQuietAtSwitch, ClientAbortVerifiesExit],
     /// Two runs are going, and the first is stopped.
-    two_runs_at_once: [StopIsolated],
+    two_runs_at_once: [StopIsolated, RunOverlapAsAdvertised],
     /// A run and a discovery are going, and the run is stopped.
-    run_and_discovery: [StopIsolated],
+    run_and_discovery: [StopIsolated, RunOverlapAsAdvertised],
     /// The host is sent a run with the ID of one that is going.
     duplicate_id_at_host: [RunDuplicateIdRejected],
     /// The client is asked for a run with the ID of one that is going.

@@ -167,9 +167,8 @@ impl<'a> ScenarioHost<'a> {
         }))
     }
 
-    /// The usual end of a scenario: shows that nothing leaks into another run, and that the host exits.
-    /// A host that has said that it is not reusable is discarded instead.
-    pub async fn run_once_more_and_exit(&self) -> Result {
+    /// Resumes all paused code, and gives it the time to end.
+    pub async fn resume_until_quiet(&self) -> Result {
         self.resume();
         // The cleanup of an abandoned test may be yet to start, and must not pass for the next run's.
         let count = |host: &history::RecordedHost, code| host.spans.iter().filter(|span| span.code == code).count();
@@ -177,7 +176,13 @@ impl<'a> ScenarioHost<'a> {
             host.spans.iter().all(|span| span.ended.is_some())
                 && count(host, CodeKind::TestCleanup) >= count(host, CodeKind::Test)
         };
-        self.until(Wait::Signal, is_quiet).await?;
+        self.until(Wait::Signal, is_quiet).await.map(drop)
+    }
+
+    /// The usual end of a scenario: shows that nothing leaks into another run, and that the host exits.
+    /// A host that has said that it is not reusable is discarded instead.
+    pub async fn run_once_more_and_exit(&self) -> Result {
+        self.resume_until_quiet().await?;
         if self.read(|host| host.says_not_reusable()) {
             return self.discard().await;
         }

@@ -78,13 +78,15 @@ fn seeded_trials() -> Result<Vec<Trial>, SuiteError> {
     trials.collect()
 }
 
-/// Every scenario with each representation of finality: one through the library, one through the line protocol.
+/// Every scenario on two correct hosts, which differ in their representation of finality and in whether they isolate
+/// requests. One is driven through the library, and the other through the line protocol.
 fn faultless_trials() -> Vec<Trial> {
     let both = |scenario| {
-        [("explicit", None), ("unless-superseded", Some(vec![]))].map(|(finality, client)| {
-            let host = vec!["--finality".to_owned(), finality.to_owned()];
-            Trial { name: format!("faultless-{finality}"), host, client, scenario }
-        })
+        let other_choices = ["--finality", "unless-superseded", "--no-isolation"].map(str::to_owned).into();
+        [
+            Trial { name: "faultless-explicit".into(), host: vec![], client: None, scenario },
+            Trial { name: "faultless-unless-superseded".into(), host: other_choices, client: Some(vec![]), scenario },
+        ]
     };
     scenarios::all().iter().filter(|scenario| scenario.name != NAIVE_CONSUMER).flat_map(both).collect()
 }

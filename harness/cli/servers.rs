@@ -18,6 +18,9 @@ pub(super) struct HostArgs {
     /// How to mark final results: explicit or unless-superseded
     #[arg(long, default_value = "explicit")]
     finality: Finality,
+    /// Do not advertise request isolation, and refuse a request while another is active
+    #[arg(long)]
+    no_isolation: bool,
     /// Break the contract in one way
     #[arg(long)]
     fault: Option<Fault>,
@@ -36,7 +39,12 @@ pub(super) struct ClientArgs {
 pub(super) fn host(args: &HostArgs) -> Result<CommandResult, SuiteError> {
     let port = client_port(&args.server)
         .ok_or_else(|| SuiteError::Usage("name the client's port with --client-port".into()))?;
-    let behaviour = Behaviour { empty: args.empty, finality: args.finality, fault: args.fault };
+    let behaviour = Behaviour {
+        empty: args.empty,
+        finality: args.finality,
+        isolates_requests: !args.no_isolation,
+        fault: args.fault,
+    };
     let code = block_on(reference::serve(behaviour, port))?;
     code.map(CommandResult::Code)
         .map_err(|error| SuiteError::Harness(format!("cannot connect to port {port}: {error}")))

@@ -103,7 +103,7 @@ impl Connection {
                 () = until(deadline) => Err(Abort::DrainDeadline),
                 reason = &mut write_failed => Err(Abort::Transport(format!("a write failed: {reason}"))),
                 exit = &mut gone => Err(Abort::Transport(format!("it ended with {exit}"))),
-                message = next_message(&mut reader) => message.map(|(message, _)| self.receive(message)),
+                message = next_message(&mut reader) => message.map(|message| self.receive(message)),
             };
             if let Err(cause) = step {
                 return cause;
@@ -204,11 +204,9 @@ impl Drop for InsideHandler {
     }
 }
 
-pub(super) async fn next_message(reader: &mut Reader) -> Result<(Message, Frame), Abort> {
+pub(super) async fn next_message(reader: &mut Reader) -> Result<Message, Abort> {
     match reader.next().await {
-        Ok(Some(frame)) => {
-            Ok((Message::parse(frame.body()).map_err(|error| Abort::Protocol(error.to_string()))?, frame))
-        }
+        Ok(Some(frame)) => Message::parse(frame.body()).map_err(|error| Abort::Protocol(error.to_string())),
         Ok(None) => Err(Abort::Transport("it closed the connection".to_owned())),
         Err(error @ (FrameError::Truncated | FrameError::Io(_))) => Err(Abort::Transport(error.to_string())),
         Err(error) => Err(Abort::Protocol(error.to_string())),

@@ -15,7 +15,7 @@ impl Controller {
         let (artifacts, received) = watch::channel(vec![]);
         tokio::spawn(async move {
             let _open = writer;
-            while let Ok((message, _)) = next_message(&mut reader).await {
+            while let Ok(message) = next_message(&mut reader).await {
                 if let Message::Attachments(_, attachments) = message {
                     artifacts.send_modify(|all| all.extend(attachments));
                 }

@@ -23,7 +23,8 @@ use crate::wire::{Attachment, FrameReader, FrameWriter, Message, Reply, RequestI
 pub struct Options {
     /// The capabilities to opt in to. The default is all of them.
     pub offer: Offer,
-    /// Whether a run may start while another is going. The default is no: no shipped host isolates them.
+    /// Whether a run may start while another is going. The default is no. A host that has negotiated drain must
+    /// also have advertised isolation. Any other host promises nothing, and MSTest lets a stop of one run hit both.
     pub overlap: bool,
     /// How long the host may take to connect, and then to answer `initialize`. The default is a minute.
     pub deadline: Duration,
@@ -70,22 +71,21 @@ impl Host {
         let Connections { first, second } = connections.into();
         let greet = async {
             let first = Handshake::with(first, &process, options.offer).await?;
-            if !first.is_with_a_controller {
+            if !first.reply.advertised().is_controller {
                 return Ok((None, first));
             }
             let controller = Controller::listen(first.reader, first.writer);
             Ok((Some(controller), Handshake::with(second.await?, &process, options.offer).await?))
         };
         let greeted = timeout(options.deadline, greet).await.unwrap_or(Err(LaunchError::Deadline(options.deadline)));
-        let (controller, Handshake { reader, writer, reply, .. }) = match greeted {
+        let (controller, Handshake { reader, writer, reply }) = match greeted {
             Ok(greeted) => greeted,
             Err(error) => return Err(abandon(&process, error).await),
         };
 
-        let negotiated = options.offer.negotiate(reply.capabilities.as_ref());
+        let negotiated = options.offer.negotiate(reply.advertised());
         let (orders, received) = mpsc::unbounded_channel();
-        let shared =
-            Arc::new(Shared { requests: Mutex::new(RequestTable::new(negotiated.drain, options.overlap)), orders });
+        let shared = Arc::new(Shared { requests: Mutex::new(RequestTable::new(negotiated, options.overlap)), orders });
         let connection = Connection {
             shared: shared.clone(),
             negotiated,
@@ -155,7 +155,6 @@ struct Handshake {
     reader: Reader,
     writer: FrameWriter,
     reply: Reply,
-    is_with_a_controller: bool,
 }
 
 impl Handshake {
@@ -164,11 +163,11 @@ impl Handshake {
         let id = RequestId::Number(HANDSHAKE);
         writer.send(&encode::request(&id, method::INITIALIZE, encode::initialize_params(offer)));
         loop {
-            let (Message::Response(response), frame) = next_message(&mut reader).await? else { continue };
+            let Message::Response(response) = next_message(&mut reader).await? else { continue };
             let reply = response.outcome.map_err(Abort::Rejected)?;
             return match reply.process_id {
                 Some(pid) if !process.owns(pid) => Err(LaunchError::Impostor(pid)),
-                _ => Ok(Handshake { reader, writer, reply, is_with_a_controller: frame.announces_a_controller() }),
+                _ => Ok(Handshake { reader, writer, reply }),
             };
         }
     }

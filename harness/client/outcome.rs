@@ -13,7 +13,7 @@ pub struct Outcome {
     /// Whether the host may serve another run.
     pub reuse: Reuse,
     /// A run's results in order of arrival, superseded attempts included, or a discovery's nodes.
-    /// After a stop or an abort they are partial.
+    /// After a stop or an abort they are partial. A test with no outcome is `canceled` here, or is missing.
     pub results: Vec<Node>,
     /// The artifacts that arrived.
     pub artifacts: Vec<Attachment>,
@@ -47,7 +47,7 @@ pub enum Abort {
     /// The host sent something that is not a message.
     #[error("the host broke the protocol: {0}")]
     Protocol(String),
-    /// The host answered with an error.
+    /// The host answered with an error. With drain, the code may be a [`crate::wire::proposed::RefusalReason`].
     #[error("the host answered with {0}")]
     Rejected(RpcError),
 }
@@ -55,7 +55,8 @@ pub enum Abort {
 /// Whether a host may serve another run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reuse {
-    /// It may: the host has negotiated drain, and says that it is quiet.
+    /// It may: the host has negotiated drain, and none of this request's code runs. Requests that overlap it have
+    /// outcomes of their own.
     Reusable,
     /// Nothing shows that it may not, but without drain nothing shows that it is quiet: MSTest reports an expired
     /// `[Timeout]` as a plain failure, and leaves that test running. A caller that accepts this risk may start

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::outcome::{Abort, Outcome, Refusal, Reuse, Status, Taint};
-use crate::wire::proposed::Ended;
+use crate::wire::proposed::{Ended, Negotiated, RefusalReason};
 use crate::wire::{Attachment, Node, Reply, RpcError, RunId, State, code};
 
 /// The ID of `initialize`. Runs take the numbers after it.
@@ -31,7 +31,10 @@ struct PendingRequest {
 }
 
 impl RequestTable {
-    pub(super) fn new(drain: bool, overlap: bool) -> RequestTable {
+    pub(super) fn new(negotiated: Negotiated, wants_overlap: bool) -> RequestTable {
+        let Negotiated { drain, isolation, .. } = negotiated;
+        let host_refuses_overlap = drain && !isolation;
+        let overlap = wants_overlap && !host_refuses_overlap;
         RequestTable { drain, overlap, last_id: HANDSHAKE, used: HashSet::new(), pending: BTreeMap::new(), taint: None }
     }
 
@@ -96,8 +99,7 @@ impl RequestTable {
                 (Status::Stopped, self.taint_without_completion(&entry))
             }
             Err(error) => {
-                let never_started = [code::INVALID_REQUEST, code::METHOD_NOT_FOUND, code::INVALID_PARAMS];
-                let taint = (!never_started.contains(&error.code)).then_some(Taint::UnknownState);
+                let taint = self.taint_of_error(&error);
                 (Status::Aborted(Abort::Rejected(error)), taint)
             }
         };
@@ -115,6 +117,16 @@ impl RequestTable {
         self.close();
         let pending = std::mem::take(&mut self.pending);
         pending.into_iter().map(|(id, entry)| (id, self.outcome(entry, Status::Aborted(cause.clone())))).collect()
+    }
+
+    /// An error leaves the host in an unknown state, unless its code says that the request never began.
+    fn taint_of_error(&self, error: &RpcError) -> Option<Taint> {
+        let never_began = [code::INVALID_REQUEST, code::METHOD_NOT_FOUND, code::INVALID_PARAMS];
+        match RefusalReason::from_code(error.code).filter(|_| self.drain) {
+            Some(RefusalReason::NotReusable) => Some(Taint::HostSaysSo(error.message.clone())),
+            Some(_) => None,
+            None => (!never_began.contains(&error.code)).then_some(Taint::UnknownState),
+        }
     }
 
     fn taint_without_completion(&self, entry: &PendingRequest) -> Option<Taint> {

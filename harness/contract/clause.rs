@@ -109,7 +109,8 @@ clauses! {
     RpcRequestServed "rpc.request-served" Shipped Wire
     "A valid run or discovery is served, and does not end in an error"
     "A host may refuse a filter, a request that overlaps another, and one that follows a stop or a response that said \
-     not reusable. A stop, `exit` or a fixture that throws may end a request in an error."
+     not reusable. A stop, `exit` or a fixture that throws may end a request in an error. So may a filter, unless \
+     drain is negotiated."
 
     RunIdExact "run.id-exact" Shipped Wire
     "Every update carries its request's run ID"
@@ -130,7 +131,7 @@ clauses! {
 
     RunLastState "run.last-state" Shipped Wire
     "Every test that was begun or selected gets a last state, and keeps it"
-    "No test is left in progress or on a superseded attempt, and no pass or failure turns into skipped or cancelled. \
+    "No test is left in progress or on a superseded attempt, and no pass or failure turns into skipped or canceled. \
      A further row, or a cleanup failure, is a further result. A run that was stopped or ended in an error is exempt."
 
     RunCleanupFailureVisible "run.cleanup-failure-visible" Shipped FixtureEvents
@@ -156,6 +157,16 @@ clauses! {
     RunDuplicateIdRejected "run.duplicate-id-rejected" Proposed Wire
     "An active run ID cannot be used again"
     "A request that repeats the run ID of an unanswered request gets an error, and starts nothing."
+
+    RunRefusalCoded "run.refusal-coded" Proposed Wire
+    "With drain negotiated, a refused request gets the code for its reason, and nothing else"
+    "The codes are -32010 if another request is active, -32011 if the run ID is, -32012 if the host has said not \
+     reusable, and -32013 for a filter. -32011 wins over -32010. No start hook, update or end marker comes with them."
+
+    RunOverlapAsAdvertised "run.overlap-as-advertised" Proposed Wire
+    "With drain negotiated, overlapping requests are served exactly if the host advertised `requestIsolation`"
+    "Such a host may put the later request off, and may refuse it for another reason. Any other host refuses it \
+     at once."
 
     StopNoNewWork "stop.no-new-work" Proposed FixtureEvents
     "No test or retry attempt starts once the stop has taken effect"
@@ -218,8 +229,9 @@ clauses! {
 
     DrainNoFabricatedOutcome "drain.no-fabricated-outcome" Proposed FixtureEvents
     "Unfinished tests and retry sequences get no pass or failure"
-    "They may be reported as cancelled or skipped, or not at all. The attempts of an interrupted retry sequence may \
-     be reported if each is marked as not final. An expired timeout is a real failure, and never a pass."
+    "They may be reported as `canceled`, `discovered` or `skipped`, or not at all. The attempts of an interrupted \
+     retry sequence may be reported if each is marked as not final. An expired timeout is a real failure, and never \
+     a pass."
 
     FinalityExplicit "finality.explicit" Proposed Wire
     "A tool can tell that an outcome is final, by either of the proposal's representations"

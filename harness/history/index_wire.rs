@@ -184,7 +184,7 @@ impl RecordedHost {
         if let Some(reply) = reply.filter(|_| request.answers.is_empty()) {
             request.artifacts += reply.attachments.as_ref().map_or(0, Vec::len);
             if request.method == Method::Initialize {
-                self.negotiated = self.offer.negotiate(reply.capabilities.as_ref());
+                self.negotiated = self.offer.negotiate(reply.advertised());
                 self.protocol_version.clone_from(&reply.protocol_version);
             }
         }

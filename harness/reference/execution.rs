@@ -302,6 +302,10 @@ impl Execution {
             return;
         }
         let node = &mut result.node;
+        if node.execution_state == State::Cancelled && !self.peer.negotiated.drain {
+            // The only state that today's clients all read as not run.
+            node.execution_state = State::Discovered;
+        }
         node.error_message = self.is_verbose.swap(false, Ordering::Relaxed).then(|| "x".repeat(LONG_MESSAGE_BYTES));
         let marks = self.peer.negotiated.finality == Some(Finality::Explicit) && !self.peer.has(Fault::OmitsFinalMark);
         if marks && node.execution_state.is_outcome() {

@@ -16,5 +16,7 @@ use crate::wire::proposed::Finality;
 pub struct Behaviour {
     pub empty: bool,
     pub finality: Finality,
+    /// Whether it serves requests that overlap. If not, it refuses the later one.
+    pub isolates_requests: bool,
     pub fault: Option<Fault>,
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -15,11 +15,14 @@ use super::{Behaviour, Fault, code};
 use crate::contract::driver::RequestKind;
 use crate::contract::fixture::CodeKind;
 use crate::wire::code::{INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, NOT_INITIALIZED};
-use crate::wire::proposed::{self, Negotiated, Offer};
+use crate::wire::proposed::{self, Negotiated, Offer, RefusalReason};
 use crate::wire::{Call, Frame, FrameReader, FrameWriter, Message, RequestId, RunId, RunParams, Stream};
 
 /// MTP's exit code when the client has gone.
 const CONNECTION_LOST: u8 = 3;
+
+/// The run ID and the stop of each request that has not been answered.
+type ActiveRequests = HashMap<RequestId, (Option<RunId>, CancellationToken)>;
 
 /// What every request of a connection shares.
 pub(super) struct Peer {
@@ -28,7 +31,7 @@ pub(super) struct Peer {
     /// Whether a test has been left running. That never clears.
     pub(super) has_abandoned: AtomicBool,
     writer: FrameWriter,
-    active: Mutex<HashMap<RequestId, (String, CancellationToken)>>,
+    active: Mutex<ActiveRequests>,
 }
 
 /// Connects to a client and serves it. Returns the process's exit code.
@@ -76,7 +79,7 @@ impl Server {
             Message::Request(id, Call::Discover(params)) => self.start(id, RequestKind::Discovery, params),
             Message::Request(id, Call::Other(_)) => self.peer.refuse(&id, METHOD_NOT_FOUND, "No such method."),
             Message::Cancel(id) => {
-                let active = self.peer.active.lock().unwrap_or_else(PoisonError::into_inner);
+                let active = self.peer.active();
                 let targets =
                     active.iter().filter(|(other, _)| **other == id || self.peer.has(Fault::StopsEveryRequest));
                 targets.for_each(|(_, (_, stop))| stop.cancel());
@@ -89,17 +92,19 @@ impl Server {
 
     fn initialize(&mut self, id: &RequestId, offer: Offer) {
         let behaviour = self.peer.behaviour;
+        let drain = offer.drain || self.peer.has(Fault::DrainsUnasked);
         let negotiated = Negotiated {
-            drain: offer.drain || self.peer.has(Fault::DrainsUnasked),
+            drain,
             finality: (offer.finality || self.peer.has(Fault::MarksFinalUnasked)).then_some(behaviour.finality),
+            isolation: drain && behaviour.isolates_requests,
         };
         (self.peer, self.initialized) = (Peer::new(behaviour, negotiated, self.peer.writer.clone()), true);
-        let mut testing = json!({ "supportsDiscovery": true, "experimental_multiRequestSupport": true });
-        if negotiated.drain {
-            testing[proposed::DRAIN] = true.into();
-        }
-        if let Some(finality) = negotiated.finality {
-            testing[proposed::FINALITY] = finality.to_string().into();
+        let mut testing = json!({ "supportsDiscovery": true, "experimental_multiRequestSupport": false });
+        // Like the platform, it writes false for what it lacks. A client that opts in to nothing sees no new member.
+        if negotiated != Negotiated::default() {
+            testing[proposed::DRAIN] = negotiated.drain.into();
+            testing[proposed::FINALITY] = negotiated.finality.map_or(false.into(), |finality| json!(finality));
+            testing[proposed::ISOLATION] = (negotiated.isolation && !self.peer.has(Fault::OverlapsUnadvertised)).into();
         }
         let result = json!({
             "processId": std::process::id(),
@@ -110,21 +115,19 @@ impl Server {
     }
 
     fn start(&mut self, id: RequestId, kind: RequestKind, params: RunParams) {
-        let peer = self.peer.clone();
-        if RunId::parse(&params.run_id).is_none() && !peer.has(Fault::AcceptsAnyRunId) {
+        let (peer, run_id) = (self.peer.clone(), RunId::parse(&params.run_id));
+        if run_id.is_none() && !peer.has(Fault::AcceptsAnyRunId) {
             return peer.refuse(&id, INVALID_PARAMS, "A run ID is a GUID.");
         }
-        let (mut active, stop) =
-            (self.peer.active.lock().unwrap_or_else(PoisonError::into_inner), CancellationToken::new());
-        let is_duplicate = active.values().any(|(run_id, _)| run_id.eq_ignore_ascii_case(&params.run_id));
-        if is_duplicate && !peer.has(Fault::AcceptsDuplicateRunId) {
-            drop(active);
-            return peer.refuse(&id, INVALID_PARAMS, "That run ID is active.");
+        if let Some(reason) = peer.reason_to_refuse(run_id, &params) {
+            let code = if peer.has(Fault::RefusesWithAGenericCode) { INVALID_REQUEST } else { reason.code() };
+            return peer.refuse(&id, code, &reason.to_string());
         }
+        let stop = CancellationToken::new();
         if std::mem::take(&mut self.latched) {
             stop.cancel();
         }
-        active.insert(id.clone(), (params.run_id.clone(), stop.clone()));
+        peer.active().insert(id.clone(), (run_id, stop.clone()));
         self.requests.spawn(Execution::new(peer, id, &params, stop).serve(kind, params.tests));
     }
 }
@@ -145,8 +148,33 @@ impl Peer {
     }
 
     pub(super) fn is_reusable(&self) -> bool {
-        let is_quiet = !self.has_abandoned.load(Ordering::Relaxed) || self.has(Fault::HidesAnAbandonedTest);
-        is_quiet && !self.has(Fault::NeverReusable)
+        !self.admits_to_abandoned_code() && !self.has(Fault::NeverReusable)
+    }
+
+    fn admits_to_abandoned_code(&self) -> bool {
+        self.has_abandoned.load(Ordering::Relaxed) && !self.has(Fault::HidesAnAbandonedTest)
+    }
+
+    fn active(&self) -> MutexGuard<'_, ActiveRequests> {
+        self.active.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn reason_to_refuse(&self, run_id: Option<RunId>, params: &RunParams) -> Option<RefusalReason> {
+        let active = self.active();
+        let is_duplicate = active.values().any(|(other, _)| *other == run_id);
+        let serves_overlap = self.negotiated.isolation && !self.has(Fault::AdvertisesIsolationAndRefuses);
+        if is_duplicate && !self.has(Fault::AcceptsDuplicateRunId) {
+            Some(RefusalReason::RunIdActive)
+        } else if !self.negotiated.drain {
+            None
+        } else if !active.is_empty() && !serves_overlap {
+            Some(RefusalReason::RequestActive)
+        } else if active.is_empty() && self.admits_to_abandoned_code() {
+            // The request that abandoned the code has been answered, so the client has been told.
+            Some(RefusalReason::NotReusable)
+        } else {
+            params.filter.is_some().then_some(RefusalReason::FilterUnsupported)
+        }
     }
 
     pub(super) fn refuse(&self, id: &RequestId, code: i64, message: &str) {
@@ -155,7 +183,9 @@ impl Peer {
     }
 
     pub(super) fn respond(&self, id: &RequestId, outcome: Result<Value, Value>) {
-        self.active.lock().unwrap_or_else(PoisonError::into_inner).remove(id);
+        // The lock is held until the response is queued, so that no later request is served ahead of it.
+        let mut active = self.active();
+        active.remove(id);
         let (member, value) = outcome.map_or_else(|error| ("error", error), |result| ("result", result));
         for _ in 0..if self.has(Fault::AnswersTwice) { 2 } else { 1 } {
             self.send(json!({ "id": id, member: value }));

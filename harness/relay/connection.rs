@@ -9,7 +9,7 @@ use super::host_reader::HostReader;
 use super::{Action, Traffic, pump};
 use crate::contract::driver::HostId;
 use crate::history::{Event, Origin, Recorder, Side};
-use crate::wire::{FrameWriter, Listener, Stream};
+use crate::wire::{Frame, FrameWriter, Listener, Message, Response, Stream};
 
 /// The most that one side of a connection to a user's own app may send. A real host sends 66 MB to discover and
 /// run 100,000 tests.
@@ -91,7 +91,7 @@ impl RecordedConnection {
             counting.framed(frame.bytes().len());
             let action = from_host(traffic);
             if announce.borrow().is_none() {
-                announce.send_replace(Some(frame.announces_a_controller()));
+                announce.send_replace(Some(announces_a_controller(frame)));
             }
             action
         }));
@@ -120,4 +120,10 @@ impl RecordedConnection {
         recorder.record(id, Origin::Harness, Event::Lost(reason.to_owned()));
         None
     }
+}
+
+/// Whether this is a controller's response to `initialize`.
+fn announces_a_controller(frame: &Frame) -> bool {
+    let Ok(Message::Response(Response { outcome: Ok(reply), .. })) = Message::parse(frame.body()) else { return false };
+    reply.advertised().is_controller
 }

@@ -51,6 +51,8 @@ fn consequence(clause: Clause) -> String {
         Clause::StopStatusTruthful => "the response is wrong about whether the run was cut short",
         Clause::StopLateIsNormal => "a run that had already finished does not complete normally",
         Clause::RunDuplicateIdRejected => "a run ID that is in use is accepted again",
+        Clause::RunRefusalCoded => "a refusal has the wrong code, or comes after work has begun",
+        Clause::RunOverlapAsAdvertised => "overlapping requests are not treated as the host advertised",
         Clause::RunIdExact => "updates carry the wrong run ID",
         Clause::RunNothingAfterTerminal => "updates arrive after the response",
         _ => return format!("the host breaks the rule that {}", requirement(clause)),

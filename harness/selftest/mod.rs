@@ -68,6 +68,11 @@ pub const SEEDS: &[Seed] = seeds! {
     ProcessExits: Host IgnoresExit in "normal-completion/pass-fail-skip";
     ProcessExits: Host OutlivesConnection in "transport-failure/client-goes-away";
     RunDuplicateIdRejected: Host AcceptsDuplicateRunId in "repeated-runs/duplicate-id-at-host";
+    RunRefusalCoded: Host RefusesWithAGenericCode in "repeated-runs/duplicate-id-at-host";
+    RunRefusalCoded: Host RefusesWithAGenericCode in "noncooperative-abort/timeout-expired";
+    RunRefusalCoded: Host RefusesWithAGenericCode in "real-clients/tree-filter";
+    RunOverlapAsAdvertised: Host OverlapsUnadvertised in "repeated-runs/two-runs-at-once";
+    RunOverlapAsAdvertised: Host AdvertisesIsolationAndRefuses in "repeated-runs/run-and-discovery";
     StopNoNewWork: Host KeepsStartingTests in "cooperative-cleanup/held-finally";
     StopNoNewWork: Host KeepsRetrying in "superseded-retry/stop-during-attempt";
     StopSignalsRunning: Host NeverSignalsTests in "noncooperative-abort/stuck-test";

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use strum::Display;
 use uuid::Uuid;
 
-use super::proposed::{Capabilities, Completion};
+use super::proposed::{Advertised, Capabilities, Completion, Offer};
 
 /// The names of the methods.
 pub mod method {
@@ -29,7 +29,7 @@ pub mod method {
     pub const EXIT: &str = "exit";
 }
 
-/// The error codes.
+/// Today's error codes. [`super::proposed::RefusalReason`] has the proposed ones.
 pub mod code {
     /// The request cannot be served now.
     pub const INVALID_REQUEST: i64 = -32600;
@@ -107,7 +107,7 @@ pub enum Message {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Call {
     /// The handshake, with what the client opts in to.
-    Initialize(Capabilities<bool>),
+    Initialize(Capabilities<Offer>),
     /// A discovery.
     Discover(RunParams),
     /// A run.
@@ -164,13 +164,20 @@ pub struct Reply {
     pub protocol_version: Option<String>,
     /// For `initialize`: what the host advertises.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub capabilities: Option<Capabilities<Option<String>>>,
+    pub capabilities: Option<Capabilities<Advertised>>,
     /// For a run: its artifacts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attachments: Option<Vec<Attachment>>,
     /// For a run or a discovery, with drain negotiated.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub completion: Option<Completion>,
+}
+
+impl Reply {
+    /// For `initialize`: what the process advertises, which is nothing if it names no capabilities.
+    pub fn advertised(&self) -> Advertised {
+        self.capabilities.as_ref().map(|capabilities| capabilities.testing).unwrap_or_default()
+    }
 }
 
 /// A JSON-RPC error.
@@ -275,8 +282,8 @@ pub enum State {
     TimedOut,
     /// It threw.
     Error,
-    /// It was stopped. MTP's docs spell this with two Ls, and its serializer with one.
-    #[serde(alias = "canceled")]
+    /// It was stopped, and has no outcome. Hosts spell this with one L, and MTP's docs with two.
+    #[serde(rename = "canceled", alias = "cancelled")]
     Cancelled,
     /// No state, or one that this version does not know.
     #[default]

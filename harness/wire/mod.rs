@@ -1,6 +1,5 @@
 //! MTP's JSON-RPC protocol: frames, messages and the sockets that carry them.
 
-mod controller;
 pub mod encode;
 mod frame;
 mod message;

@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::*;
 use crate::client::request_table::RequestTable;
 use crate::client::{Abort, Refusal, Reuse, Status, Taint};
+use crate::wire::proposed::Negotiated;
 use crate::wire::{Node, Reply, RpcError};
 
 fn says(status: &str, reusable: bool) -> Result<Reply, RpcError> {
@@ -17,7 +18,7 @@ fn says(status: &str, reusable: bool) -> Result<Reply, RpcError> {
 }
 
 fn error(code: i64) -> RpcError {
-    RpcError { code, message: String::new() }
+    RpcError { code, message: "why".into() }
 }
 
 fn result(uid: &str, state: &str) -> Node {
@@ -41,9 +42,15 @@ fn each_response_has_its_status_and_taint() {
         (false, false, "passed", Err(error(-32800)), rejected(-32800), Some(UnknownState)),
         (false, true, "passed", Err(error(-32603)), rejected(-32603), Some(UnknownState)),
         (false, false, "passed", Err(error(-32602)), rejected(-32602), None),
+        (true, false, "passed", Err(error(-32010)), rejected(-32010), None),
+        (true, false, "passed", Err(error(-32011)), rejected(-32011), None),
+        (true, false, "passed", Err(error(-32012)), rejected(-32012), Some(HostSaysSo("why".into()))),
+        (true, true, "passed", Err(error(-32013)), rejected(-32013), None),
+        (true, false, "passed", Err(error(-32014)), rejected(-32014), Some(UnknownState)),
+        (false, false, "passed", Err(error(-32010)), rejected(-32010), Some(UnknownState)),
     ] {
         let row = format!("{drain} {stop} {state} {response:?}");
-        let mut requests = RequestTable::new(drain, false);
+        let mut requests = RequestTable::new(Negotiated { drain, ..Negotiated::default() }, false);
         let id = requests.begin(RunId::random()).unwrap();
         assert!(!stop || requests.stop(id));
         requests.keep(id, [result("a", state)], vec![]);
@@ -92,8 +99,12 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn a_run_starts_only_when_it_is_safe_and_ends_once_with_its_own_results(drain: bool, overlap: bool, steps in steps()) {
-        let mut requests = RequestTable::new(drain, overlap);
+    fn a_run_starts_only_when_it_is_safe_and_ends_once_with_its_own_results(
+        drain: bool, isolates: bool, wants_overlap: bool, steps in steps(),
+    ) {
+        let negotiated = Negotiated { drain, finality: None, isolation: drain && isolates };
+        let mut requests = RequestTable::new(negotiated, wants_overlap);
+        let overlap = wants_overlap && (isolates || !drain);
         let (mut ids, mut pending, mut spoiled) = (BTreeMap::new(), BTreeMap::<i64, Pending>::new(), false);
         for (number, (step, run)) in steps.into_iter().enumerate() {
             let (run_id, id) = (RunId(Uuid::from_u128(run)), ids.get(&run).copied().unwrap_or(0));
@@ -125,7 +136,7 @@ proptest! {
                     let Some((outcome, run)) = outcome.zip(run) else { continue };
                     spoiled |= if drain { !reusable } else { run.stopped };
                     prop_assert_eq!(outcome.reuse == Reuse::Reusable, drain && !spoiled);
- prop_assert_eq!(outcome.reuse == Reuse::Unknown, !drain && !spoiled);
+                    prop_assert_eq!(outcome.reuse == Reuse::Unknown, !drain && !spoiled);
                     prop_assert_eq!(uids(&outcome), run.results);
                 }
                 TableStep::Abort => {

@@ -66,7 +66,7 @@ async fn a_stop_is_sent_once_and_keeps_the_request_pending() {
 #[tokio::test]
 async fn a_cancelled_wait_sends_nothing_and_bars_runs_until_the_response() {
     let options = Options { overlap: true, ..Options::default() };
-    let (host, mut peer) = connect_with(json!({ "cancellationDrain": true }), options).await;
+    let (host, mut peer) = connect_with(json!({ "cancellationDrain": true, "requestIsolation": true }), options).await;
     let run = start(&host, &mut peer, any_run()).await;
     start(&host, &mut peer, any_run()).await;
     assert_eq!(run.wait_until(ready(())).await.unwrap_err(), WaitError::Cancelled);
@@ -138,4 +138,13 @@ async fn a_capability_counts_only_if_both_sides_name_it() {
         assert_eq!(run.wait().await.unwrap().reuse, Reuse::No(Taint::StopWithoutDrain));
         assert_eq!(host.start(any_run()).unwrap_err(), Refusal::Tainted(Taint::StopWithoutDrain));
     }
+}
+
+#[tokio::test]
+async fn runs_do_not_overlap_on_a_host_that_drains_and_does_not_isolate_them() {
+    let options = Options { overlap: true, ..Options::default() };
+    let (host, mut peer) = connect_with(json!({ "cancellationDrain": true, "requestIsolation": false }), options).await;
+    start(&host, &mut peer, any_run()).await;
+    assert_eq!(host.start(any_run()).unwrap_err(), Refusal::Undrained);
+    peer.barrier().await;
 }

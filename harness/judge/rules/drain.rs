@@ -19,21 +19,27 @@ pub(super) fn executions(history: &History) -> impl Iterator<Item = (RecordedRun
     history.served_runs().filter(|(run, _)| run.kind() == Some(RequestKind::Run))
 }
 
-pub(super) fn outcome_reported(history: &History) -> Finding {
-    if !history.hosts.iter().any(|host| host.negotiated.drain) {
-        return Finding::Skip("not exercised: drain was not negotiated".to_owned());
+/// For a clause that has no meaning without drain: says so, if no host negotiated it.
+pub(super) fn skip_without_drain(history: &History) -> Finding {
+    if history.hosts.iter().any(|host| host.negotiated.drain) {
+        return Finding::Nothing;
     }
+    Finding::Skip("not exercised: drain was not negotiated".to_owned())
+}
+
+pub(super) fn outcome_reported(history: &History) -> Finding {
     let unanswered = Finding::for_each(history.runs().filter(|run| run.host.negotiated.drain), |run| {
         Finding::for_each(run.stop.zip(response_missed(run)).filter(|(stop, at)| stop < at), |(stop, at)| {
             fail("a stopped request got no response", [run.sent, stop, at])
         })
     });
     let bound = history.served_runs().filter(|(run, _)| run.host.negotiated.drain);
-    unanswered.and(for_each_run(history, bound, |(run, answer)| match (&answer.completion, run.stop_in_time()) {
+    let answered = for_each_run(history, bound, |(run, answer)| match (&answer.completion, run.stop_in_time()) {
         (Some(_), _) => Finding::Pass,
         (None, None) if run.is_error() => Finding::Nothing,
         (None, stop) => fail("the response had no completion", [Some(run.sent), stop, Some(answer.at)]),
-    }))
+    });
+    skip_without_drain(history).and(unanswered).and(answered)
 }
 
 pub(super) fn quiescent(history: &History) -> Finding {

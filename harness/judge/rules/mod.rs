@@ -6,6 +6,7 @@ mod drain;
 mod evidence;
 mod finality;
 mod finding;
+mod refusal;
 mod results;
 mod rpc;
 mod run;
@@ -101,6 +102,8 @@ fn rule(clause: Clause) -> fn(&History) -> Finding {
         Clause::ProcessConnects => rpc::connects,
         Clause::ProcessExits => rpc::exits,
         Clause::RunDuplicateIdRejected => run::duplicate_id_rejected,
+        Clause::RunRefusalCoded => refusal::coded,
+        Clause::RunOverlapAsAdvertised => refusal::overlap_as_advertised,
         Clause::StopNoNewWork => stop::no_new_work,
         Clause::StopSignalsRunning => stop::signals_running,
         Clause::StopIsolated => stop::isolated,

@@ -119,8 +119,9 @@ pub(super) fn request_served(history: &History) -> Finding {
         let may_refuse_after = stopped_or_not_reusable.next().map_or(Seq::MAX, |(request, _)| request.sent);
         let valid = answered().filter(|(request, _)| request.run_id.is_some() && initialized < request.sent);
         for_each_run(history, valid, |(request, answer)| {
+            let may_fail_on_its_filter = request.has_filter && (request.is_refused() || !host.negotiated.drain);
             let may_fail = may_refuse_after < request.sent
-                || request.has_filter
+                || may_fail_on_its_filter
                 || !request.alongside.is_empty()
                 || request.is_interrupted()
                 || request.failed_fixtures().next().is_some();

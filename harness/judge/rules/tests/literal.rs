@@ -3,7 +3,7 @@
 //!
 //! | Step | Means |
 //! |---|---|
-//! | `ready [drain] [explicit]` | A launch, and a handshake that offers everything and gets these |
+//! | `ready [drain] [isolation] [explicit]` | A launch, and a handshake that offers everything and gets these |
 //! | `discovered` | A discovery of every fixture test |
 //! | `> run A Slot1`, `> stop A`, `> {JSON}` | The client writes a frame. With `>>` the harness does. |
 //! | `< update A Slot1:failed:2:superseded`, `< end A`, `< answer A stopped`, `< error A -32800` | The host writes one. With `<<` the harness does. |
@@ -19,7 +19,7 @@ use crate::contract::fixture::Test;
 use crate::contract::verdict::Seq;
 use crate::history::History;
 
-const REQUEST_FLAGS: [&str; 4] = ["everything", "malformed", "text-id", "żółć"];
+const REQUEST_FLAGS: [&str; 5] = ["everything", "filter", "malformed", "text-id", "żółć"];
 
 /// A history's lines, and the events that are marked.
 #[derive(Default)]
@@ -162,15 +162,17 @@ fn to_host(words: &[&str]) -> Value {
     let has = |word| words.contains(&word);
     match *words {
         ["init", ..] => {
-            let testing = json!({"cancellationDrain": has("drain"), "outcomeFinality": has("finality")});
-            let params = json!({"clientInfo": {"name": "", "version": ""}, "capabilities": {"testing": testing}});
+            let testing = json!({"debuggerProvider": false, "cancellationDrain": has("drain"), "outcomeFinality": has("finality")});
+            let client = json!({"name": "", "version": ""});
+            let params = json!({"processId": 1, "clientInfo": client, "capabilities": {"testing": testing}});
             json!({"id": 1, "method": "initialize", "params": params})
         }
         [verb @ ("run" | "discover"), name, ref rest @ ..] => {
             let tests = rest.iter().filter(|word| !REQUEST_FLAGS.contains(word) && !word.starts_with("as="));
             let tests: Value = tests.map(|test| json!({"uid": test, "display-name": test})).collect();
             let tests = (!has("everything")).then_some(tests);
-            let params = json!({"runId": run_id(name, words), "tests": tests, "note": has("żółć").then_some("żółć")});
+            let (filter, note) = (has("filter").then_some("/**"), has("żółć").then_some("żółć"));
+            let params = json!({"runId": run_id(name, words), "tests": tests, "filter": filter, "note": note});
             json!({"id": id(name, words), "method": format!("testing/{verb}Tests"), "params": params})
         }
         ["unknown", name] => json!({"id": op(name), "method": "unknown"}),
@@ -186,7 +188,7 @@ fn to_client(words: &[&str]) -> Value {
     match *words {
         ["init", ..] => {
             let finality = ["explicit", "unless-superseded"].into_iter().find(|it| has(it));
-            let testing = json!({"cancellationDrain": has("drain"), "outcomeFinality": finality});
+            let testing = json!({"cancellationDrain": has("drain"), "outcomeFinality": finality, "requestIsolation": has("isolation")});
             json!({"id": 1, "result": {"capabilities": {"testing": testing}}})
         }
         ["update", name, ref nodes @ ..] => update(name, nodes.iter().map(|node| change(node)).collect()),

@@ -5,6 +5,7 @@ mod drain;
 mod literal;
 mod properties;
 mod races;
+mod refusal;
 mod results;
 mod rpc;
 mod run;

@@ -12,9 +12,9 @@ use crate::judge::rules::rule_on;
 
 const HOST: &str = "< update # @:passed, < update # @:failed:final, < update # @:failed:2:superseded, < end #, \
     < answer #, < answer # stopped, < answer # completed unusable, < error # -32800, < error # -32603, < artifact #, \
-    test @ started, test @ ran, test @ threw, start-hook ran reports, end-hook ran, class-init Serial ran, \
-    class-cleanup Serial threw, consumer @ started, consumer-disposal ran, test-cleanup ran, \
-    test @ started; test @ working; test @ signalled; test @ cancelled";
+    < error # -32010, test @ started, test @ ran, test @ threw, start-hook ran reports, end-hook ran, \
+    class-init Serial ran, class-cleanup Serial threw, consumer @ started, consumer-disposal ran, \
+    test-cleanup ran, test @ started; test @ working; test @ signalled; test @ cancelled";
 const OTHERS: &str = "ask #; started #; > run # @, ask # bail; > run # everything, > run # as=A, > discover # @, \
     > stop #, ask-stop #, ask-cancel-wait #, wait-cancelled #, handled # @:failed, outcome # stopped, \
     outcome # aborted @:passed, > exit, expired signal, expired watch, switched 1, credited 1 @, << update # @:failed";
@@ -28,7 +28,7 @@ fn steps(lists: &[&'static str]) -> impl Strategy<Value = String> + use<> {
 }
 
 fn history() -> impl Strategy<Value = String> {
-    let ready = select(&["ready", "ready drain explicit", "ready unless-superseded"]);
+    let ready = select(&["ready", "ready drain explicit", "ready drain isolation", "ready unless-superseded"]);
     (ready, steps(&[HOST, OTHERS])).prop_map(|(ready, steps)| format!("{ready}; discovered; {steps}"))
 }
 
