@@ -38,7 +38,8 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
     match expectation {
         // Such a case has failed already, and its difference from a snapshot would bury the cause.
         Expectation::Snapshot(snapshots) if is_unknown => {
-            let changes = changes_from(&snapshots.expected(&key).unwrap_or_default(), &case.judgement);
+            let expected = snapshots.expected_of(&key, &Snapshot::of(&case.judgement));
+            let changes = changes_from(&expected.unwrap_or_default(), &case.judgement);
             case.changes.extend(changes.into_iter().filter(|change| change.kind == ChangeKind::NewFailure));
         }
         Expectation::Snapshot(snapshots) => compare_with_snapshot(case, snapshots, &key),
@@ -109,7 +110,8 @@ fn show_failures(case: &mut CaseReport, kind: ChangeKind, is_shown: impl Fn(Clau
 }
 
 fn compare_with_snapshot(case: &mut CaseReport, snapshots: &Snapshots, key: &Key) {
-    let (expected, actual) = (snapshots.expected(key), Snapshot::of(&case.judgement));
+    let actual = Snapshot::of(&case.judgement);
+    let expected = snapshots.expected_of(key, &actual);
     case.snapshot = snapshots.file_of(key).map(|file| file.to_string_lossy().into_owned());
     let names = (case.snapshot.as_deref().unwrap_or_default(), "this run");
     let Some(diff) = expected.clone().unwrap_or_default().diff(&actual, names) else { return };

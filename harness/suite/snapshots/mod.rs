@@ -1,6 +1,7 @@
 //! Snapshots: what each case is expected to show. Each text is stored once. It applies from its version of a target
 //! until a later one replaces it, and what most targets share is in `common`.
 
+mod borrowing;
 mod files;
 mod sends;
 mod sharing;
@@ -85,6 +86,12 @@ impl Snapshots {
         Some(Snapshot { summary: summary.to_owned(), messages })
     }
 
+    /// The snapshot to compare `actual` with. One that is borrowed leaves out what that case could not show.
+    pub fn expected_of(&self, key: &Key, actual: &Snapshot) -> Option<Snapshot> {
+        let expected = self.expected(key)?;
+        Some(if key.scope.lender().is_some() { expected.through_a_driver(actual) } else { expected })
+    }
+
     pub fn file_of(&self, Key { scope, scenario }: &Key) -> Option<PathBuf> {
         let entry = Entry::Summary(scenario.clone());
         self.find(scope, &entry).map(|(found, _)| files::path_of(found, &entry))
@@ -107,7 +114,10 @@ impl Snapshots {
             let mut shown = shown.remove(&scope).unwrap_or_default();
             let cases = scenarios::all().iter().filter_map(|scenario| {
                 let key = Key { scope: scope.clone(), scenario: scenario.name.clone() };
-                Some((&*scenario.name, shown.remove(&*scenario.name).or_else(|| self.expected(&key))?))
+                let case = shown.remove(&*scenario.name).or_else(|| self.expected(&key))?;
+                // A lender sorts before its borrower, and so has been stored.
+                let lent = scope.lender().and_then(|scope| accepted.expected(&Key { scope, ..key }));
+                Some((&*scenario.name, case.borrowing_from(lent)))
             });
             accepted.add_scope(&scope, cases.collect(), self);
         }
@@ -143,8 +153,8 @@ impl Snapshots {
 
     /// The scopes whose entries apply to a scope, the nearest first. A target with no folder has no snapshots.
     fn chain<'a>(&'a self, scope: &Scope) -> impl Iterator<Item = (&'a Scope, &'a BTreeMap<Entry, String>)> {
-        let earliest = Scope { from: None, ..scope.clone() };
-        let own = self.entries.range(earliest..=scope.clone()).rev();
+        let up_to = |scope: Scope| self.entries.range(Scope { from: None, ..scope.clone() }..=scope).rev();
+        let own = [Some(scope.clone()), scope.lender()].into_iter().flatten().flat_map(up_to);
         let common = self.entries.get_key_value(&COMMON).filter(|_| *scope != COMMON && own.clone().next().is_some());
         own.chain(common)
     }
