@@ -1,4 +1,4 @@
-//! `docs/contract.md` agrees with the code.
+//! `docs/contract.md`, and the pages that follow from it, agree with the code.
 
 use mtp_conformance::internals::{BuildOptions, Builder, Class, Clause, ClientLibrary, check_from_host};
 
@@ -6,8 +6,8 @@ use crate::support::Sandbox;
 
 const CONTRACT: &str = include_str!("../../docs/contract.md");
 
-fn blocks(language: &str) -> Vec<&'static str> {
-    let fenced = CONTRACT.split("```").skip(1).step_by(2);
+fn blocks(page: &'static str, language: &str) -> Vec<&'static str> {
+    let fenced = page.split("```").skip(1).step_by(2);
     let blocks: Vec<_> = fenced.filter_map(|block| block.strip_prefix(language)).collect();
     assert!(!blocks.is_empty());
     blocks
@@ -30,7 +30,7 @@ fn its_map_names_every_proposed_clause_and_no_unknown_one() {
 
 #[test]
 fn its_example_matches_the_schema() {
-    for message in blocks("json") {
+    for message in blocks(CONTRACT, "json") {
         assert_eq!(check_from_host(message), Ok(()));
         assert!(check_from_host(&message.replace("\"stopped\"", "\"halted\"")).is_err());
     }
@@ -39,7 +39,19 @@ fn its_example_matches_the_schema() {
 #[test]
 fn its_examples_compile_against_the_dotnet_client() {
     let settings = "<PropertyGroup><OutputType>Library</OutputType></PropertyGroup>";
-    let built = ClientLibrary::Dotnet.app(&Builder::new(BuildOptions::default()), &blocks("csharp").concat(), settings);
+    let built = ClientLibrary::Dotnet.app(
+        &Builder::new(BuildOptions::default()),
+        &blocks(CONTRACT, "csharp").concat(),
+        settings,
+    );
+    built.unwrap_or_else(|error| panic!("{error}"));
+}
+
+#[test]
+fn the_examples_of_the_dotnet_clients_readme_compile() {
+    let source = blocks(include_str!("../../packages/MtpDrain.Client/README.md"), "csharp").concat();
+    let settings = "<PropertyGroup><ImplicitUsings>enable</ImplicitUsings></PropertyGroup>";
+    let built = ClientLibrary::Dotnet.app(&Builder::new(BuildOptions::default()), &source, settings);
     built.unwrap_or_else(|error| panic!("{error}"));
 }
 
