@@ -1,7 +1,7 @@
 //! Rebuilds the crate when a file that it embeds is added or removed.
 
 fn main() {
-    for embedded in ["adapter", "dotnet-targets", "fixtures", "scenarios/snapshots"] {
+    for embedded in ["dotnet-targets", "fixtures", "packages/MtpDrain.MSTest/src", "scenarios/snapshots"] {
         println!("cargo::rerun-if-changed={embedded}");
     }
 }

@@ -19,7 +19,6 @@ cfg_select! {
         mod case;
         mod check;
         mod contract;
-        mod drain;
         mod history;
         mod judge;
         mod reference;

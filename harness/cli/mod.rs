@@ -4,7 +4,6 @@ mod accept;
 mod check;
 mod ci;
 mod console;
-mod drain;
 mod inspect;
 mod interrupt;
 mod reports;
@@ -66,8 +65,6 @@ enum CliCommand {
     /// The steps of the CI templates: test a build's packages against checked-in snapshots
     #[command(subcommand)]
     Ci(ci::CiStep),
-    /// Prototype: start an MSTest host that has the drain adapter, and give it the contract
-    DrainRelay(drain::DrainArgs),
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -140,7 +137,6 @@ fn dispatch() -> Result<CommandResult, SuiteError> {
         CliCommand::Readiness(args) => reports::readiness(&args),
         CliCommand::Merge(args) => reports::merge(&args),
         CliCommand::Ci(step) => ci::run(&step),
-        CliCommand::DrainRelay(args) => drain::run(&args),
         CliCommand::Completions { shell } => {
             let mut script = vec![];
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
@@ -152,7 +148,7 @@ fn dispatch() -> Result<CommandResult, SuiteError> {
     }
 }
 
-/// This binary, which is also the reference host, the stand-in and the drain relay.
+/// This binary, which is also the reference host and the stand-in.
 fn own_path() -> Result<std::path::PathBuf, SuiteError> {
     std::env::current_exe()
         .map_err(|error| SuiteError::Harness(format!("cannot find this program's own path: {error}")))

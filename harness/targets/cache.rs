@@ -98,6 +98,10 @@ impl Cache {
         self.0.join("builds").join(name)
     }
 
+    pub fn contains(&self, path: &Path) -> bool {
+        path.starts_with(&self.0)
+    }
+
     pub fn recall(&self, request: &CacheKey) -> Option<CacheEntry> {
         let entry = fs::read(self.0.join("requests").join(request.name())).ok()?;
         let entry: CacheEntry = serde_json::from_slice(&entry).ok()?;

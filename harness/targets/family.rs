@@ -11,7 +11,6 @@ use super::project::{Files, embedded};
 use super::{NuGetVersion, TargetError};
 
 static FAMILIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/dotnet-targets/families");
-static ADAPTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/adapter");
 pub(super) static FIXTURES: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
 
 /// Stands for the target's version among a family's packages.
@@ -31,7 +30,8 @@ pub(super) struct Family {
     pub hooks: Vec<String>,
     #[serde(default)]
     pub prototype: bool,
-    pub relay: Option<String>,
+    #[serde(default)]
+    pub drain: bool,
     #[serde(default)]
     pub packages: BTreeMap<String, String>,
     #[serde(default)]
@@ -48,7 +48,6 @@ impl Family {
     pub fn built_in() -> impl Iterator<Item = Family> {
         let folder = |path: &Path| {
             let folder = path.strip_prefix("../../fixtures").ok().and_then(|name| FIXTURES.get_dir(name));
-            let folder = folder.or((path == "../../adapter").then_some(&ADAPTER));
             folder.map(embedded).ok_or(io::ErrorKind::NotFound.into())
         };
         let family = move |text| Family::parse(text, folder).expect("the built-in families are valid");

@@ -6,7 +6,7 @@ use quick_xml::escape::escape;
 
 use super::family::{FIXTURES, Family, VERSION};
 use super::project::{BuiltProject, Files, Project, embedded};
-use super::{NuGetVersion, PLATFORM};
+use super::{DrainPackage, NuGetVersion, PLATFORM};
 use crate::process::Launch;
 
 pub(super) const APP: &str = "Fixtures";
@@ -27,7 +27,12 @@ pub(super) fn launch(output: &BuiltProject, app: &str) -> Launch {
     RUNTIME_SETTINGS.iter().fold(host, |host, (name, value)| host.env(name, value))
 }
 
-pub(super) fn project(family: &Family, version: &NuGetVersion, mtp: Option<&NuGetVersion>) -> Project {
+pub(super) fn project(
+    family: &Family,
+    version: &NuGetVersion,
+    mtp: Option<&NuGetVersion>,
+    drain: Option<&DrainPackage>,
+) -> Project {
     let shared = embedded(FIXTURES.get_dir("shared").expect("the shared fixtures are embedded"));
     let mut project = Project::new(format!("{}@{version}", family.name));
     let mut add = |folder: &str, files: &Files| {
@@ -38,11 +43,16 @@ pub(super) fn project(family: &Family, version: &NuGetVersion, mtp: Option<&NuGe
         add(&format!("{app}/shared"), &shared);
         add(&format!("{app}/sources"), &family.source_files);
     }
-    let text = project_file(family, version, mtp);
+    let text = project_file(family, version, mtp, drain);
     [APP, EMPTY].iter().fold(project, |project, app| project.file(format!("{app}/{app}.csproj"), text.as_str()))
 }
 
-fn project_file(family: &Family, version: &NuGetVersion, mtp: Option<&NuGetVersion>) -> String {
+fn project_file(
+    family: &Family,
+    version: &NuGetVersion,
+    mtp: Option<&NuGetVersion>,
+    drain: Option<&DrainPackage>,
+) -> String {
     let mut packages = family.packages.clone();
     packages.insert(family.package.clone(), VERSION.to_owned());
     let mut properties =
@@ -67,8 +77,9 @@ fn project_file(family: &Family, version: &NuGetVersion, mtp: Option<&NuGetVersi
             "    <TestingPlatformBuilderHook Include=\"{hook}\" DisplayName=\"{hook}\" TypeFullName=\"{hook}\" />\n"
         );
     }
+    let drain = drain.map(DrainPackage::reference).unwrap_or_default();
     format!(
         "<Project Sdk=\"Microsoft.NET.Sdk\">\n  <PropertyGroup>\n{properties}  </PropertyGroup>\n  \
-         <ItemGroup>\n{items}  </ItemGroup>\n</Project>\n"
+         <ItemGroup>\n{items}  </ItemGroup>\n{drain}</Project>\n"
     )
 }

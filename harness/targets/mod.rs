@@ -3,6 +3,7 @@
 mod artifact;
 mod cache;
 mod dotnet;
+mod drain_package;
 mod error;
 mod family;
 mod feed;
@@ -25,6 +26,7 @@ use std::sync::{Mutex, PoisonError};
 
 pub use self::artifact::BuildArtifact;
 pub(crate) use self::dotnet::Failure;
+pub use self::drain_package::DrainPackage;
 pub use self::error::TargetError;
 use self::family::Family;
 use self::feed::Feeds;
@@ -112,13 +114,11 @@ impl Builder {
         }
         let family = self.family(&target.family)?;
         let version = self.version(&family, target.version.clone())?;
-        let output = self.build_project(&host::project(&family, &version, self.options.mtp.as_ref()))?;
+        let drain = family.drain.then(|| DrainPackage::pack(self)).transpose()?;
+        let output =
+            self.build_project(&host::project(&family, &version, self.options.mtp.as_ref(), drain.as_ref()))?;
         let launch = |app| {
-            let host =
-                family.environment.iter().fold(host::launch(&output, app), |host, (name, value)| host.env(name, value));
-            let Some(relay) = &family.relay else { return host };
-            let args = [relay.into(), "--".into(), host.program.into()].into_iter().chain(host.args).collect();
-            Launch { program: harness.clone(), args, ..host }
+            family.environment.iter().fold(host::launch(&output, app), |host, (name, value)| host.env(name, value))
         };
         let (app, empty) = (launch(host::APP), launch(host::EMPTY));
         let provenance = Provenance { prototype: family.prototype, ..output.provenance };

@@ -144,7 +144,7 @@ impl Job<'_> {
         let is_source = |package: &Path| package.join("contentFiles/cs").is_dir();
         let loaded = restored.iter().filter(|it| is_source(&it.folder) || supplies(&it.folder, &deployed));
         let entry = CacheEntry { packages: loaded.map(|restored| restored.package.clone()).collect(), build, inputs };
-        if !restored.iter().any(|restored| restored.is_volatile(feeds)) {
+        if !restored.iter().any(|restored| restored.is_volatile(feeds, &self.cache)) {
             self.cache.remember(&self.request, &entry, work)?;
         }
         Ok(entry)

@@ -23,10 +23,15 @@ pub(super) struct Restored {
 }
 
 impl Restored {
-    /// Whether its bytes can change unseen. Only the folders among the `feeds` are watched.
-    /// Servers keep a release as it is, but some let a prerelease be replaced.
-    pub fn is_volatile(&self, feeds: &Feeds) -> bool {
-        if Path::new(&self.source).is_absolute() { feeds.0.is_empty() } else { self.package.version.contains('-') }
+    /// Whether its bytes can change unseen. Only the folders among the `feeds` are watched, and what is in the `cache`
+    /// never changes. Servers keep a release as it is, but some let a prerelease be replaced.
+    pub fn is_volatile(&self, feeds: &Feeds, cache: &Cache) -> bool {
+        let source = Path::new(&self.source);
+        if source.is_absolute() {
+            feeds.0.is_empty() && !cache.contains(source)
+        } else {
+            self.package.version.contains('-')
+        }
     }
 }
 

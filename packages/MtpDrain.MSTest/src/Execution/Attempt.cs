@@ -1,0 +1,149 @@
+using System.Diagnostics;
+using System.Reflection;
+
+using Microsoft.VisualStudio.TestTools.UnitTesting;
+
+namespace MtpDrain.MSTest.Execution;
+
+/// <summary>
+/// One invocation of a test, with its set-up and its cleanup: an attempt, or a data row. It passes a stop on to the
+/// test, and decides whether the result is the test's own or only its answer to the stop.
+/// </summary>
+internal sealed class Attempt(Run run, ITestMethod test, TestContext context)
+{
+    private static readonly AsyncLocal<Attempt?> Flowing = new();
+
+    private readonly CancellationTokenSource _firstSource = context.CancellationTokenSource;
+    private readonly List<CancellationToken> _signals = [];
+    private readonly List<Exception> _thrown = [];
+    private UserCall? _call;
+    private volatile bool _isSignalled;
+
+    /// <summary>The attempt that the calling code is a part of.</summary>
+    public static Attempt? Current => Flowing.Value;
+
+    public MethodInfo Method => test.MethodInfo;
+
+    public bool IsSignalled => _isSignalled;
+
+    public async Task<TestResult> RunAsync(object?[]? arguments)
+    {
+        if (!run.TryAdd(this))
+        {
+            return NoOutcome.CanceledResult();
+        }
+
+        // The project's own attribute may have called this without the execution context.
+        Interception.Enter(run);
+        Flowing.Value = this;
+        long started = Stopwatch.GetTimestamp();
+        TestResult result;
+        try
+        {
+            result = await test.InvokeAsync(arguments!).ConfigureAwait(false);
+        }
+        finally
+        {
+            lock (run.Gate)
+            {
+                run.Remove(this);
+                _call = null;
+            }
+        }
+
+        lock (run.Gate)
+        {
+            return result.Outcome == UnitTestOutcome.Passed ? result : Judge(result, Stopwatch.GetElapsedTime(started));
+        }
+    }
+
+    /// <summary>
+    /// Fires the test's token, but only while its set-up or its method is running. MSTest skips any initialiser or
+    /// cleanup that it comes to with a token that has fired.
+    /// </summary>
+    public void Signal()
+    {
+        CancellationTokenSource source = context.CancellationTokenSource;
+        if (_call is { IsInterruptible: true } && !source.IsCancellationRequested && TokenOf(source) is CancellationToken token)
+        {
+            _isSignalled = true;
+            _signals.Add(token);
+            run.Cancel(source);
+        }
+    }
+
+    public void OnCallBegun(UserCall call)
+    {
+        _call = call;
+        if (run.IsStopped)
+        {
+            Signal();
+        }
+    }
+
+    public void OnCallEnded(UserCall call, Exception? exception)
+    {
+        if (exception is not null)
+        {
+            _thrown.Add(exception);
+        }
+
+        if (_call != call)
+        {
+            return;
+        }
+
+        _call = null;
+        if (_isSignalled && _signals.Contains(TokenOf(context.CancellationTokenSource) ?? default))
+        {
+            // With a fresh token, MSTest goes on to the next initialiser, and no cleanup meets a test that is half set up.
+            Interception.MSTest.RenewToken(context);
+        }
+    }
+
+    private static CancellationToken? TokenOf(CancellationTokenSource source)
+    {
+        try
+        {
+            return source.Token;
+        }
+        catch (ObjectDisposedException)
+        {
+            // The test has disposed of its own source, and cannot be signalled.
+            return null;
+        }
+    }
+
+    /// <summary>Decides what to report for an attempt that did not pass.</summary>
+    private TestResult Judge(TestResult result, TimeSpan elapsed)
+    {
+        TestTimeout? timeout = Interception.MSTest.TimeoutOf(test);
+        bool hasExpired = elapsed >= timeout?.Length;
+        bool wasInterrupted = _isSignalled || hasExpired || _firstSource.IsCancellationRequested
+            || result.Outcome == UnitTestOutcome.Timeout;
+        if (timeout is { IsCooperative: false } && wasInterrupted)
+        {
+            run.ReportNotReusable($"MSTest abandoned {test.TestMethodName}, whose timeout is not cooperative");
+        }
+
+        if (!_isSignalled || result.TestFailureException is not Exception reported)
+        {
+            return result;
+        }
+
+        // MSTest drops a real failure that comes together with a cancellation, so what was thrown counts too.
+        Cancellation cancellation = new(_signals);
+        Cause[] causes = [.. _thrown.Append(reported).SelectMany(cancellation.CausesOf)];
+        if (causes.Contains(Cause.Stop))
+        {
+            run.ReportCutShort();
+        }
+
+        if (causes.Contains(Cause.Unknown))
+        {
+            run.ReportNotReusable($"{test.TestMethodName} was canceled by a token that may or may not be the stop's");
+        }
+
+        return !hasExpired && causes.All(cause => cause == Cause.Stop) ? NoOutcome.CanceledResult(result) : result;
+    }
+}
