@@ -22,8 +22,8 @@ pub use crate::suite::{
     ClientChoice, Pairing, SelectedCase, Selection, Session, TargetAndClient, default_jobs, in_parallel, load,
 };
 pub use crate::targets::{
-    BuildOptions, Builder, Built, DrainPackage, NuGetVersion, Official, Package, Project, Provenance, Target,
-    TargetError, defaults, matrix,
+    BuildOptions, Builder, Built, BuiltProject, DrainPackage, NuGetVersion, Official, Package, Project, Provenance,
+    Target, TargetError, defaults, matrix,
 };
 
 pub mod case {

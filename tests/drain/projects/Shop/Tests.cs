@@ -1,7 +1,5 @@
 using System.Net.Sockets;
 
-using Microsoft.VisualStudio.TestTools.UnitTesting;
-
 [assembly: Parallelize(Workers = 2, Scope = ExecutionScope.MethodLevel)]
 
 namespace Shop;
@@ -55,13 +53,6 @@ public sealed class Plain : Base
     }
 
     [TestMethod]
-    public async Task FailsBesideACancellation()
-    {
-        await Task.WhenAny(AwaitStop(TestContext.CancellationToken));
-        throw new AggregateException(new OperationCanceledException(), new InvalidOperationException());
-    }
-
-    [TestMethod]
     public void CancelsItself() => throw new OperationCanceledException();
 
     [TestMethod]
@@ -100,6 +91,59 @@ public sealed class SlowConstructor : Base
     [TestMethod]
     [Retry(1)]
     public void WaitsInItsConstructor() => Assert.Fail("The body must not start.");
+}
+
+/// <summary>Its constructor outlasts a stop, and its cleanup needs what its initialiser makes.</summary>
+[TestClass]
+public sealed class StubbornConstructor : Base
+{
+    private object? _resource;
+
+    public StubbornConstructor(TestContext context) => Task.WaitAny(AwaitStop(context.CancellationToken));
+
+    [TestInitialize]
+    public void Initialize() => _resource = new object();
+
+    [TestCleanup]
+    public void Cleanup() => Assert.IsNotNull(_resource);
+
+    [TestMethod]
+    public void IsStoppedBeforeItsInitializer() => TestContext.CancellationToken.ThrowIfCancellationRequested();
+}
+
+[TestClass]
+public sealed class SlowGlobalInitializer : Base
+{
+    [GlobalTestInitialize]
+    public static Task Initialize(TestContext context)
+        => context.TestName == nameof(WaitsInAGlobalInitializer) ? AwaitStop(context.CancellationToken) : Task.CompletedTask;
+
+    [TestMethod]
+    public void WaitsInAGlobalInitializer() => Assert.Fail("The body must not start.");
+}
+
+/// <summary>MSTest abandons its initialiser when the token fires.</summary>
+[TestClass]
+public sealed class InitializerWithATimeout : Base
+{
+    [TestInitialize]
+    [Timeout(600_000)]
+    public void Initialize() => Checkpoint();
+
+    [TestMethod]
+    public void IsAbandonedInItsInitializer() => Assert.Fail("The body must not start.");
+}
+
+/// <summary>Its tests come after the parallel ones.</summary>
+[TestClass]
+[DoNotParallelize]
+public sealed class Late
+{
+    [ClassInitialize]
+    public static void Initialize(TestContext context) => Assert.Fail("The class must not start.");
+
+    [TestMethod]
+    public void IsLeftOut() => Assert.Fail("The body must not start.");
 }
 
 [TestClass]

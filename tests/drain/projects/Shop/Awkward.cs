@@ -1,0 +1,97 @@
+using System.Runtime.CompilerServices;
+
+namespace Shop;
+
+/// <summary>A project's own retry attribute, which returns only the last attempt's result.</summary>
+public sealed class FlakyAttribute([CallerFilePath] string file = "", [CallerLineNumber] int line = -1)
+    : TestMethodAttribute(file, line)
+{
+    public override async Task<TestResult[]> ExecuteAsync(ITestMethod method)
+    {
+        TestResult[] results = [];
+        for (int attempt = 0; attempt < 3 && results is not [{ Outcome: UnitTestOutcome.Passed }]; attempt++)
+        {
+            results = await base.ExecuteAsync(method);
+        }
+
+        return results;
+    }
+}
+
+/// <summary>An attribute that makes results of its own.</summary>
+public sealed class PassOrFailAttribute([CallerFilePath] string file = "", [CallerLineNumber] int line = -1)
+    : TestMethodAttribute(file, line)
+{
+    public override async Task<TestResult[]> ExecuteAsync(ITestMethod method)
+    {
+        bool passed = (await method.InvokeAsync(null)).Outcome == UnitTestOutcome.Passed;
+        return [new TestResult { Outcome = passed ? UnitTestOutcome.Passed : UnitTestOutcome.Failed }];
+    }
+}
+
+/// <summary>Tests whose results do not show what happened.</summary>
+[TestClass]
+public sealed class Awkward : Base
+{
+    private static int s_attempts;
+
+    [Flaky]
+    [Timeout(600_000)]
+    public void Stopped() => Checkpoint();
+
+    [Flaky]
+    [Timeout(1000)]
+    public Task FirstAttemptTimesOut() => s_attempts++ == 0 ? new TaskCompletionSource().Task : Task.CompletedTask;
+
+    [TestMethod]
+    public async Task FailsByItself()
+    {
+        await IgnoreStop();
+        throw new InvalidOperationException("the database timed out", new TaskCanceledException());
+    }
+
+    [TestMethod]
+    public async Task WrapsItsCancellation()
+    {
+        await IgnoreStop();
+        throw new InvalidOperationException("a rollback failed", new OperationCanceledException(TestContext.CancellationToken));
+    }
+
+    [TestMethod]
+    public async Task FailsBesideItsCancellation()
+    {
+        await IgnoreStop();
+        throw new AggregateException(new OperationCanceledException(TestContext.CancellationToken), new InvalidOperationException());
+    }
+
+    [TestMethod]
+    public async Task MissesItsOwnDeadline()
+    {
+        await IgnoreStop();
+        using CancellationTokenSource deadline = new(TimeSpan.Zero);
+        deadline.Token.ThrowIfCancellationRequested();
+    }
+
+    [TestMethod]
+    public async Task MissedItsOwnDeadlineBeforeTheStop()
+    {
+        using var deadline = CancellationTokenSource.CreateLinkedTokenSource(TestContext.CancellationToken);
+        try
+        {
+            deadline.Cancel();
+            deadline.Token.ThrowIfCancellationRequested();
+        }
+        finally
+        {
+            await IgnoreStop();
+        }
+    }
+
+    [Flaky]
+    public Task WaitsUnderItsOwnRetry() => AwaitStop(TestContext.CancellationToken);
+
+    [PassOrFail]
+    public Task HasItsResultReplaced() => AwaitStop(TestContext.CancellationToken);
+
+    private Task IgnoreStop() => Task.WhenAny(AwaitStop(TestContext.CancellationToken));
+}
