@@ -1,12 +1,17 @@
 //! The benchmark behind `scripts/bench`. `docs/performance.md` gives its method.
 
+mod campaign;
 mod clients;
 mod commands;
 #[path = "../tests/apps/host.rs"]
 #[allow(dead_code, reason = "only its replay is used here")]
 mod host;
 mod rig;
+#[path = "../tests/packages/sample.rs"]
+mod sample;
 mod stop;
+#[path = "../tests/support/mod.rs"]
+mod support;
 mod usage;
 
 use std::fmt;
@@ -22,7 +27,7 @@ use crate::rig::{Result, Rig};
 #[command(bin_name = "scripts/bench")]
 struct Args {
     /// What to measure
-    #[arg(default_values = ["warm_run", "ingest", "dotnet_warm_run", "dotnet_ingest", "stop_to_next", "suite_floor", "harness_cpu"])]
+    #[arg(default_values = ["warm_run", "ingest", "dotnet_warm_run", "dotnet_ingest", "stop_to_next", "campaign", "suite_floor", "harness_cpu"])]
     measures: Vec<Measure>,
     /// Print one JSON object, with a number for each key
     #[arg(long)]
@@ -45,6 +50,8 @@ enum Measure {
     DotnetIngest,
     /// Discard and restart over drain and reuse
     StopToNext,
+    /// The sample on 200 mutants: the faster of the two ways without drain over stop and reuse
+    Campaign,
     /// The suite's wall time over the hosts' CPU time divided by cores
     SuiteFloor,
     /// The harness's CPU time over the hosts'
@@ -108,6 +115,7 @@ fn run(args: &Args) -> Result<()> {
             Measure::DotnetWarmRun => vec![clients::warm_run(&rig, Ours::Dotnet)?],
             Measure::DotnetIngest => vec![clients::ingest(&rig, Ours::Dotnet)?],
             Measure::StopToNext => vec![stop::stop_to_next(&rig)?],
+            Measure::Campaign => vec![campaign::campaign()?],
             Measure::SuiteFloor => vec![commands::suite_floor(&rig)?],
             Measure::HarnessCpu => vec![commands::harness_cpu(&rig)?],
             Measure::Commands => commands::everyday(&rig)?,

@@ -1,8 +1,7 @@
 //! `check` and `tap`, on an ordinary project of each framework.
 
-use std::path::{Path, PathBuf};
+use std::fs;
 use std::process::Command;
-use std::{env, fs};
 
 use mtp_conformance::internals::{Clause, Verdict};
 
@@ -35,13 +34,8 @@ fn project(properties: &str, packages: &[(&str, &str)], (class, test): (&str, &s
 fn check(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     let mut command = sandbox.harness("check");
     command.args(arguments);
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/nuget").canonicalize().ok();
-    let named = env::var_os("MTP_CONFORMANCE_FEED").map(|feed| fs::canonicalize(&feed).unwrap_or(feed.into()));
-    command.envs(named.or(beside).map(|feed: PathBuf| ("RestoreSources", feed)));
-    // NuGet keeps its locks in the temporary folder by default, and the sandboxes share the user's NuGet.Config.
-    command.env("NUGET_SCRATCH", Path::new(env!("CARGO_TARGET_TMPDIR")).join("nuget-scratch"));
-    command.env("NUGET_PACKAGES", sandbox.path("packages"));
-    command.env("NuGetAudit", "false").env("RunAnalyzers", "false").env("TUNIT_DISABLE_GITHUB_REPORTER", "true");
+    sandbox.restore_from_the_feed(&mut command);
+    command.env("RunAnalyzers", "false").env("TUNIT_DISABLE_GITHUB_REPORTER", "true");
     command
 }
 

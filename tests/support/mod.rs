@@ -1,9 +1,9 @@
 //! A folder to run the command line in, and checks on what it printed.
 #![allow(dead_code, unused_macros, reason = "each test program uses a part of this")]
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use assert_cmd::assert::OutputAssertExt;
 use mtp_conformance::internals::RunReport;
@@ -47,6 +47,16 @@ impl Sandbox {
         command.env("TMPDIR", self.0.path()).args(shlex::split(arguments).unwrap()).current_dir(&self.0);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
+    }
+
+    /// Has a user's own `dotnet build` restore from the harness's feed, into this folder.
+    pub fn restore_from_the_feed(&self, command: &mut Command) {
+        let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/nuget").canonicalize().ok();
+        let named = env::var_os("MTP_CONFORMANCE_FEED").map(|feed| fs::canonicalize(&feed).unwrap_or(feed.into()));
+        command.envs(named.or(beside).map(|feed| ("RestoreSources", feed)));
+        // NuGet keeps its locks in the temporary folder by default, and the sandboxes share the user's NuGet.Config.
+        command.env("NUGET_SCRATCH", Path::new(env!("CARGO_TARGET_TMPDIR")).join("nuget-scratch"));
+        command.env("NUGET_PACKAGES", self.path("packages")).env("NuGetAudit", "false");
     }
 
     /// Runs the command line, which must end with this code and print each of these parts.
