@@ -43,3 +43,9 @@ async fn a_project_s_own_attribute_may_repeat_a_canceled_test_but_not_replace_it
     assert_reusable(&*user.stop("WaitsUnderItsOwnRetry").await, Stopped, &[Cancelled]);
     assert_not_reusable(&*user.stop("HasItsResultReplaced").await, Stopped, &[Failed], "PassOrFailAttribute replaced");
 }
+
+#[tokio::test]
+async fn a_test_that_the_project_s_own_attribute_abandons_leaves_the_host_not_reusable() {
+    let outcome = User::launch(app("Shop")).await.run("IsLeftRunning").await;
+    assert_not_reusable(&outcome, Completed, &[Failed], "Awkward.IsLeftRunning, which is still running");
+}

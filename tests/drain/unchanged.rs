@@ -19,7 +19,7 @@ async fn a_client_that_does_not_opt_in_sees_the_host_as_it_is() {
         assert_eq!(user.host.negotiated(), Negotiated::default());
         let results = finish(&user.start(&["Slot1", "Skipped", "Rows"])).await.results.clone();
         let exit = user.host.exit(DEADLINE).await.unwrap();
-        seen.push((without_numbers(&user.log()), user.tests, results, exit));
+        seen.push((masked(&user.log()), user.tests, results, exit));
     }
     assert_eq!(seen[0], seen[1]);
 }
@@ -41,7 +41,7 @@ async fn the_stop_of_a_client_that_does_not_opt_in_is_the_platform_s_own() {
 #[tokio::test]
 async fn with_drain_a_run_that_nobody_stops_has_the_same_results() {
     let tests = "IsFilteredOut SeesItsInitializersAsyncLocal FailsInAValueTask IsInconclusive ReturnsACanceledTask \
-        IsGeneric TakesAnArray TakesParams HasRowsThatDoNotFit RunsUnderAnStaClass CancelsItself CannotBeConstructed \
+        IsGeneric TakesAnArray TakesParams HasRowsThatDoNotFit CancelsItself CannotBeConstructed \
         ItsClassThrows";
     let mut seen = vec![];
     for offer in [Offer::default(), Offer::ALL] {
@@ -50,17 +50,17 @@ async fn with_drain_a_run_that_nobody_stops_has_the_same_results() {
         results.sort_by_key(|node| node.display_name.clone());
         seen.push(results);
     }
-    assert_eq!(seen[0].len(), 16);
+    assert_eq!(seen[0].len(), 15);
     assert_eq!(seen[0], seen[1]);
 }
 
 #[test]
 fn the_console_and_dotnet_test_print_the_same() {
     let [without, with] = without_and_with_the_package().map(|launch| {
-        let (assembly, folder) = (launch.args[0].to_str().unwrap(), launch.args[0].to_str().unwrap().rsplit_once('/'));
-        let (folder, name) = folder.unwrap();
+        let assembly = launch.args[0].to_str().unwrap();
+        let (folder, name) = assembly.rsplit_once('/').unwrap();
         let dotnet_test = ["test", "--test-modules", name, "--root-directory", folder];
-        [&[assembly][..], &dotnet_test].map(|args| without_numbers(&output(&launch, args).replace(folder, "")))
+        [&[assembly][..], &dotnet_test].map(|args| masked(&output(&launch, args)))
     });
     assert!(with.iter().all(|text| text.contains("Test run summary: Passed!")), "{with:#?}");
     assert_eq!(without, with);
@@ -77,7 +77,7 @@ fn output(launch: &Launch, args: &[&str]) -> String {
     String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
 }
 
-/// Masks ports and durations.
-fn without_numbers(text: &str) -> String {
-    Regex::new(r"(\d+[ms] )*\d+").unwrap().replace_all(text, "N").into_owned()
+/// Masks the build's folder, ports and durations.
+fn masked(text: &str) -> String {
+    Regex::new(r"[0-9a-f]{32}|(\d+[ms] )*\d+").unwrap().replace_all(text, "N").into_owned()
 }

@@ -3,6 +3,7 @@
 use mtp_conformance::process::Group;
 use mtp_conformance::wire::{Frame, FrameReader, Listener, RunId, Stream};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::time::timeout;
 
@@ -14,6 +15,7 @@ struct RawClient {
     write: Box<dyn AsyncWrite + Send + Unpin>,
     host: tokio::process::Child,
     _group: Group,
+    _results: TempDir,
 }
 
 impl RawClient {
@@ -21,9 +23,11 @@ impl RawClient {
         let (listener, group) = (Listener::bind().await.unwrap(), Group::new().unwrap());
         let mut command = app("Shop").command();
         group.adopt(&mut command).args(listener.server_arguments()).stdout(std::process::Stdio::null());
+        let results = TempDir::new().unwrap();
+        command.arg("--results-directory").arg(results.path());
         let host = tokio::process::Command::from(command).spawn().unwrap();
         let Stream { read, write } = timeout(DEADLINE, listener.accept()).await.unwrap().unwrap();
-        RawClient { read: FrameReader::new(read), write, host, _group: group }
+        RawClient { read: FrameReader::new(read), write, host, _group: group, _results: results }
     }
 
     async fn send(&mut self, message: Value) {

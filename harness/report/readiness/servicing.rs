@@ -85,7 +85,7 @@ fn note(clause: Clause) -> Option<&'static str> {
         StopNoNewWork => {
             "MSTest checks for a stop only between tests, in `TestExecutionManager`. Check it before each body too: \
              after the assembly's and the class's initialisers, before each retry attempt and before each folded row. \
-             Let it end the delay between attempts. The prototype makes that one check in a `[GlobalTestInitialize]`."
+             Let it end the delay between attempts. The prototype makes that one check around `ITestMethod.InvokeAsync`."
         }
         StopIsolated => {
             "MSTest keeps the run's token in the process-wide `PlatformServiceProvider.Instance`, so a second request \

@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 using MtpDrain.MSTest.Wire;
 
 namespace MtpDrain.MSTest;
@@ -30,6 +32,12 @@ public static class BuilderHook
             return;
         }
 
-        RelayInstaller.Register(builder);
+        Register(builder);
     }
+
+    /// <summary>
+    /// Compiling this method loads the platform's types, so it stays apart from the check of their version.
+    /// </summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static void Register(object builder) => RelayInstaller.Register(builder);
 }

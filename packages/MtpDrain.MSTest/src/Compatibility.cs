@@ -11,7 +11,9 @@ internal static class Compatibility
 {
     private static readonly Version Oldest = new(4, 5, 1);
 
-    /// <summary>The package relies on MSTest's internals, and a wrong guess about them could be a wrong verdict.</summary>
+    /// <summary>
+    /// The package relies on MSTest's internals, and a wrong guess about them could be a wrong verdict.
+    /// </summary>
     private static readonly Version FirstUnknown = new(4, 6);
 
     /// <summary>The adapter's assembly was renamed in MSTest 4.</summary>
@@ -52,7 +54,8 @@ internal static class Compatibility
             bind();
             return true;
         }
-        catch (Exception error) when (error is MissingMemberException or TypeLoadException or ArgumentException)
+        catch (Exception error)
+            when (error is MissingMemberException or AmbiguousMatchException or TypeLoadException or ArgumentException)
         {
             Decline($"this build of MSTest or of its platform is not one that it knows ({error.Message})");
             return false;
@@ -63,8 +66,8 @@ internal static class Compatibility
     {
         try
         {
-            Assembly assembly = Assembly.Load(assemblyName);
-            return assembly.GetCustomAttribute<AssemblyInformationalVersionAttribute>()?.InformationalVersion.Split('+')[0];
+            var version = Assembly.Load(assemblyName).GetCustomAttribute<AssemblyInformationalVersionAttribute>();
+            return version?.InformationalVersion.Split('+')[0];
         }
         catch (FileNotFoundException)
         {

@@ -3,7 +3,9 @@ using System.Reflection;
 
 namespace MtpDrain.MSTest;
 
-/// <summary>Implements an internal interface by passing each call to a real object, and may replace what that returns.</summary>
+/// <summary>
+/// Implements an internal interface by passing each call to a real object, and may replace what that returns.
+/// </summary>
 [StackTraceHidden]
 internal class Interceptor : DispatchProxy
 {
@@ -23,7 +25,8 @@ internal class Interceptor : DispatchProxy
 
     protected override object? Invoke(MethodInfo? targetMethod, object?[]? args)
     {
-        object? result = targetMethod!.Invoke(_target, BindingFlags.DoNotWrapExceptions, binder: null, args, culture: null);
+        object? result = targetMethod!.Invoke(
+            _target, BindingFlags.DoNotWrapExceptions, binder: null, args, culture: null);
         return _replace(targetMethod.Name, args ?? [], result);
     }
 }

@@ -2,7 +2,9 @@ using System.Reflection;
 
 namespace MtpDrain.MSTest;
 
-/// <summary>Looks up members of any visibility, and throws <see cref="MissingMemberException"/> if there is none.</summary>
+/// <summary>
+/// Looks up members of any visibility, and throws <see cref="MissingMemberException"/> if there is none.
+/// </summary>
 internal static class Members
 {
     public const BindingFlags Any =

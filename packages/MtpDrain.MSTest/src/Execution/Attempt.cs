@@ -26,6 +26,9 @@ internal sealed class Attempt(Run run, ITestMethod test, TestContext context)
 
     public bool IsSignalled => _isSignalled;
 
+    private bool HasSignalledToken
+        => TokenOf(context.CancellationTokenSource) is CancellationToken token && _signals.Contains(token);
+
     public async Task<TestResult> RunAsync(object?[]? arguments)
     {
         if (!run.TryAdd(this))
@@ -64,7 +67,7 @@ internal sealed class Attempt(Run run, ITestMethod test, TestContext context)
     public void Signal()
     {
         CancellationTokenSource source = context.CancellationTokenSource;
-        if (_call is { IsInterruptible: true } && !source.IsCancellationRequested && TokenOf(source) is CancellationToken token)
+        if (_call is { IsInterruptible: true } && TokenOf(source) is { IsCancellationRequested: false } token)
         {
             _isSignalled = true;
             _signals.Add(token);
@@ -94,9 +97,11 @@ internal sealed class Attempt(Run run, ITestMethod test, TestContext context)
         }
 
         _call = null;
-        if (_isSignalled && _signals.Contains(TokenOf(context.CancellationTokenSource) ?? default))
+
+        // With the fired token, MSTest would skip the next initialiser, so that a cleanup met a test that is half set
+        // up. It would also report a real failure as a cancellation, if one came with it.
+        if (HasSignalledToken && !IsOnlyTheStop(exception))
         {
-            // With a fresh token, MSTest goes on to the next initialiser, and no cleanup meets a test that is half set up.
             Interception.MSTest.RenewToken(context);
         }
     }
@@ -113,6 +118,11 @@ internal sealed class Attempt(Run run, ITestMethod test, TestContext context)
             return null;
         }
     }
+
+    private bool IsOnlyTheStop(Exception? exception)
+        => exception is not null && CausesOf(exception).All(cause => cause == Cause.Stop);
+
+    private IEnumerable<Cause> CausesOf(Exception exception) => new Cancellation(_signals).CausesOf(exception);
 
     /// <summary>Decides what to report for an attempt that did not pass.</summary>
     private TestResult Judge(TestResult result, TimeSpan elapsed)
@@ -131,9 +141,8 @@ internal sealed class Attempt(Run run, ITestMethod test, TestContext context)
             return result;
         }
 
-        // MSTest drops a real failure that comes together with a cancellation, so what was thrown counts too.
-        Cancellation cancellation = new(_signals);
-        Cause[] causes = [.. _thrown.Append(reported).SelectMany(cancellation.CausesOf)];
+        // MSTest may leave an exception out of its report, so what was thrown counts too.
+        Cause[] causes = [.. _thrown.Append(reported).SelectMany(CausesOf)];
         if (causes.Contains(Cause.Stop))
         {
             run.ReportCutShort();

@@ -16,15 +16,17 @@ internal enum Cause
     Unknown,
 }
 
-/// <summary>Tells a test's answer to a stop from a failure. Only positive evidence makes an exception the former.</summary>
+/// <summary>
+/// Tells a test's answer to a stop from a failure. Only positive evidence makes an exception the former.
+/// </summary>
 /// <param name="signals">The tokens that the stop has fired for this test.</param>
 internal sealed class Cancellation(IReadOnlyList<CancellationToken> signals)
 {
     private static readonly ConditionalWeakTable<Exception, object?> ThrownBeforeSignal = [];
 
     /// <summary>
-    /// Notes the cancellations that precede a signal. A test's own deadline may cancel a linked token, and the stop come
-    /// while a <c>finally</c> block still delays the exception.
+    /// Notes the cancellations that precede a signal. A test's own deadline may cancel a linked token, and the stop
+    /// come while a <c>finally</c> block still delays the exception.
     /// </summary>
     public static void WatchForEarlyOnes() => AppDomain.CurrentDomain.FirstChanceException += (_, thrown) =>
     {
@@ -34,7 +36,9 @@ internal sealed class Cancellation(IReadOnlyList<CancellationToken> signals)
         }
     };
 
-    /// <summary>Looks inside the wrappers of reflection, of tasks and of MSTest, but inside no exception of the test's.</summary>
+    /// <summary>
+    /// Looks inside the wrappers of reflection, of tasks and of MSTest, but inside no exception of the test's.
+    /// </summary>
     public IEnumerable<Cause> CausesOf(Exception exception) => exception switch
     {
         AggregateException { InnerExceptions.Count: > 0 } all => all.InnerExceptions.SelectMany(CausesOf),
@@ -46,11 +50,12 @@ internal sealed class Cancellation(IReadOnlyList<CancellationToken> signals)
         _ => [Interception.MSTest.SaysCanceled(exception.Message) ? Cause.Stop : Cause.Failure],
     };
 
-    private bool FollowsSignal(CancellationToken token) => signals.Contains(token) || ParentsOf(token).Any(FollowsSignal);
+    private bool FollowsSignal(CancellationToken token)
+        => signals.Contains(token) || ParentsOf(token).Any(FollowsSignal);
 
     /// <summary>
-    /// The tokens that a token is linked to. No API gives them, but a linked source keeps its registration with each. On a
-    /// runtime where it does not, there are none, and the cause is unknown.
+    /// The tokens that a token is linked to. No API gives them, but a linked source keeps its registration with each.
+    /// On a runtime where it does not, there are none, and the cause is unknown.
     /// </summary>
     private static IEnumerable<CancellationToken> ParentsOf(CancellationToken token)
         => FieldValuesOf(token)
@@ -60,5 +65,6 @@ internal sealed class Cancellation(IReadOnlyList<CancellationToken> signals)
             .Select(registration => registration.Token);
 
     private static IEnumerable<object?> FieldValuesOf(object value)
-        => value.GetType().GetFields(BindingFlags.Instance | BindingFlags.NonPublic).Select(field => field.GetValue(value));
+        => value.GetType().GetFields(BindingFlags.Instance | BindingFlags.NonPublic)
+            .Select(field => field.GetValue(value));
 }

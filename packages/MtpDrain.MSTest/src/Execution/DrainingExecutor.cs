@@ -26,14 +26,14 @@ internal sealed class DrainingExecutor(TestMethodAttribute original, Run run) : 
         {
             if (method.WasCanceled && results?.Any(NoOutcome.IsCanceled) != true)
             {
-                run.ReportNotReusable(
-                    $"{original.GetType().Name} replaced the result of {testMethod.TestMethodName}, which was canceled");
+                string attribute = original.GetType().Name;
+                run.ReportNotReusable($"{attribute} replaced the canceled result of {testMethod.TestMethodName}");
             }
         }
     }
 
-    private static DrainingExecutor? Surround(TestClassAttribute @class, TestMethodAttribute? method, Run run)
-        => (@class.GetTestMethodAttribute(method!) ?? method) is TestMethodAttribute executor ? new(executor, run) : null;
+    private static DrainingExecutor Surround(TestClassAttribute @class, TestMethodAttribute method, Run run)
+        => new(@class.GetTestMethodAttribute(method) ?? method, run);
 
     private sealed class DrainingClass(TestClassAttribute original, Run run) : TestClassAttribute
     {

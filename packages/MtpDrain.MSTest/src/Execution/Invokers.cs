@@ -6,8 +6,8 @@ using Microsoft.VisualStudio.TestTools.UnitTesting;
 namespace MtpDrain.MSTest.Execution;
 
 /// <summary>
-/// MSTest asks for a source-generated invoker before each call of a test, a fixture or a constructor. These stand in for
-/// one, so that a <see cref="Run"/> knows exactly which of the user's code is running, and how it ended.
+/// MSTest asks for a source-generated invoker before each call of a test, a fixture or a constructor. These stand in
+/// for one, so that a <see cref="Run"/> knows exactly which of the user's code is running, and how it ended.
 /// </summary>
 [StackTraceHidden]
 internal static class Invokers
@@ -39,7 +39,7 @@ internal static class Invokers
             Track(new UserCall(run, $"the constructor of {type.Name}", isInterruptible: true), () =>
             {
                 Type[] parameters = arguments is null ? [] : [typeof(TestContext)];
-                instance = construct is null ? type.GetConstructor(parameters)!.Invoke(arguments) : construct(arguments);
+                instance = construct?.Invoke(arguments) ?? type.GetConstructor(parameters)!.Invoke(arguments);
                 return null;
             });
             return instance;
@@ -54,6 +54,12 @@ internal static class Invokers
     /// <summary>MSTest's own reflection infers generic arguments, and explains arguments that do not fit.</summary>
     private static Task? HandBack(MethodInfo method, object? instance, object?[]? arguments)
     {
+        // For a method that takes one array, MSTest has made the whole row one argument, and would do so again.
+        if (arguments is [object?[] row] && method.GetParameters()[0].ParameterType == typeof(object[]))
+        {
+            arguments = row;
+        }
+
         t_isHandingBack = true;
         try
         {
@@ -66,8 +72,8 @@ internal static class Invokers
     }
 
     /// <summary>
-    /// Ends a call before MSTest can see that it has ended. This is no async method, which would undo the changes that a
-    /// synchronous initialiser makes to async locals.
+    /// Ends a call before MSTest can see that it has ended. This is no async method, which would undo the changes that
+    /// a synchronous initialiser makes to async locals.
     /// </summary>
     private static Task? Track(UserCall call, Func<object?> invoke)
     {

@@ -24,7 +24,8 @@ internal sealed partial class MSTestInternals
     private readonly PropertyInfo _timeoutInfo;
     private readonly PropertyInfo _timeout;
     private readonly PropertyInfo _isCooperative;
-    private readonly PropertyInfo _tokenSource = typeof(TestContext).Property(nameof(TestContext.CancellationTokenSource));
+    private readonly PropertyInfo _tokenSource =
+        typeof(TestContext).Property(nameof(TestContext.CancellationTokenSource));
     private readonly PropertyInfo[] _canceledMessages;
 
     public MSTestInternals()
@@ -46,7 +47,8 @@ internal sealed partial class MSTestInternals
         _filtersBySource = _typeCache.FieldType.Field("_testFilterBySource");
         _loadFilter = _typeCache.FieldType.Method("GetOrLoadTestFilter");
         Type filterBox = Find("Execution.TypeCache+TestFilterBox");
-        _newFilterBox = filterBox.GetConstructor([typeof(ITestFilter)]) ?? throw new MissingMethodException(filterBox.Name, ".ctor");
+        _newFilterBox = filterBox.GetConstructor([typeof(ITestFilter)])
+            ?? throw new MissingMethodException(filterBox.Name, ".ctor");
         _newLazyFilterBox = typeof(MSTestInternals).Method(nameof(AsLazy)).MakeGenericMethod(filterBox);
 
         _timeoutInfo = Find("Execution.TestMethodInfo").Property("TimeoutInfo");
@@ -55,7 +57,8 @@ internal sealed partial class MSTestInternals
 
         _testFailedException = Find("ObjectModel.TestFailedException");
         Type resources = _assembly.GetType(
-            "Microsoft.VisualStudio.TestPlatform.MSTestAdapter.PlatformServices.Resources.Resource", throwOnError: true)!;
+            "Microsoft.VisualStudio.TestPlatform.MSTestAdapter.PlatformServices.Resources.Resource",
+            throwOnError: true)!;
         _canceledMessages =
         [
             resources.Property("Execution_Test_Cancelled"),
@@ -76,7 +79,9 @@ internal sealed partial class MSTestInternals
     /// <summary>The class that runs the tests of one assembly for one request.</summary>
     public Type Runner { get; }
 
-    /// <summary>Calls a test or a fixture on an instance, with arguments. It returns the task of an asynchronous one.</summary>
+    /// <summary>
+    /// Calls a test or a fixture on an instance, with arguments. It returns the task of an asynchronous one.
+    /// </summary>
     public Func<MethodInfo, object?, object?[]?, Task?> Invoke { get; }
 
     /// <summary>Replaces the test filter, if any, that a runner would load for an assembly.</summary>
@@ -131,5 +136,7 @@ internal sealed partial class MSTestInternals
     private Type Find(string name) => _assembly.GetType($"{Namespace}.{name}", throwOnError: true)!;
 }
 
-/// <summary>Unless a timeout is cooperative, MSTest stops waiting for the test when it expires or the token fires.</summary>
+/// <summary>
+/// Unless a timeout is cooperative, MSTest stops waiting for the test when it expires or the token fires.
+/// </summary>
 internal sealed record TestTimeout(TimeSpan Length, bool IsCooperative);

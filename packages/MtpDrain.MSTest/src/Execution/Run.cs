@@ -1,6 +1,8 @@
 namespace MtpDrain.MSTest.Execution;
 
-/// <summary>One request: whether it has been stopped, which of the user's code is running, and how it must be answered.</summary>
+/// <summary>
+/// One request: whether it has been stopped, which of the user's code is running, and how it must be answered.
+/// </summary>
 internal sealed class Run
 {
     private readonly HashSet<Attempt> _attempts = [];
@@ -11,7 +13,9 @@ internal sealed class Run
     private volatile string? _whyNotReusable;
     private bool _hasEnded;
 
-    /// <summary>Guards the run, its attempts and its calls, so that a stop finds each call either running or ended.</summary>
+    /// <summary>
+    /// Guards the run, its attempts and its calls, so that a stop finds each call either running or ended.
+    /// </summary>
     public object Gate { get; } = new();
 
     public bool IsStopped => _isStopped;
@@ -36,16 +40,16 @@ internal sealed class Run
 
     public void ReportNotReusable(string reason) => _whyNotReusable ??= reason;
 
-    /// <summary>Lets an attempt start, unless the run has been stopped.</summary>
+    /// <summary>Lets an attempt start, unless the run has been stopped or has ended.</summary>
     public bool TryAdd(Attempt attempt)
     {
         lock (Gate)
         {
-            return !_isStopped && _attempts.Add(attempt);
+            return !_isStopped && !_hasEnded && _attempts.Add(attempt);
         }
     }
 
-    /// <summary>Like the rest of this class's members for attempts and calls, it needs the <see cref="Gate"/>.</summary>
+    // The callers of the next four methods hold the gate.
     public void Remove(Attempt attempt) => _attempts.Remove(attempt);
 
     public void Add(UserCall call)
@@ -72,9 +76,9 @@ internal sealed class Run
         {
             _hasEnded = true;
             callbacks = Task.WhenAll(_tokenCallbacks);
-            if (_calls.FirstOrDefault() is UserCall abandoned)
+            if ((_calls.FirstOrDefault()?.Name ?? _attempts.FirstOrDefault()?.Method.Name) is string abandoned)
             {
-                ReportNotReusable($"MSTest abandoned {abandoned.Name}, which is still running");
+                ReportNotReusable($"MSTest abandoned {abandoned}, which is still running");
             }
         }
 

@@ -3,7 +3,9 @@ namespace MtpDrain.MSTest.Execution;
 /// <summary>One call of a test method, a constructor, an initialiser or a cleanup.</summary>
 /// <param name="run">The run that it is a part of.</param>
 /// <param name="name">What to call it in a message.</param>
-/// <param name="isInterruptible">Whether a stop signals it. Cleanups, and what several tests share, are left to finish.</param>
+/// <param name="isInterruptible">
+/// Whether a stop signals it. Cleanups, and what several tests share, are left to finish.
+/// </param>
 internal sealed class UserCall(Run run, string name, bool isInterruptible)
 {
     private readonly Attempt? _attempt = Attempt.Current;

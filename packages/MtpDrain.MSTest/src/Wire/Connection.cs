@@ -3,7 +3,9 @@ using System.Threading.Channels;
 
 namespace MtpDrain.MSTest.Wire;
 
-/// <summary>The stream that the platform uses in place of its socket. Each frame goes through the <see cref="Relay"/>.</summary>
+/// <summary>
+/// The stream that the platform uses in place of its socket. Each frame goes through the <see cref="Relay"/>.
+/// </summary>
 internal sealed class Connection(NetworkStream client) : Stream
 {
     private readonly Relay _relay = new();
@@ -26,7 +28,9 @@ internal sealed class Connection(NetworkStream client) : Stream
         set => throw new NotSupportedException();
     }
 
-    /// <summary>Tests may fill the thread pool, and a stop must get through all the same. So this has its own thread.</summary>
+    /// <summary>
+    /// Tests may fill the thread pool, and a stop must get through all the same. So this has its own thread.
+    /// </summary>
     public void StartReading() => new Thread(ReadClient) { IsBackground = true, Name = "MtpDrain relay" }.Start();
 
     public override async ValueTask<int> ReadAsync(Memory<byte> buffer, CancellationToken cancellationToken = default)
@@ -42,7 +46,8 @@ internal sealed class Connection(NetworkStream client) : Stream
         return count;
     }
 
-    public override async ValueTask WriteAsync(ReadOnlyMemory<byte> buffer, CancellationToken cancellationToken = default)
+    public override async ValueTask WriteAsync(
+        ReadOnlyMemory<byte> buffer, CancellationToken cancellationToken = default)
     {
         if (_relay.IsStandingAside)
         {

@@ -37,7 +37,9 @@ internal sealed class Frame(byte[] bytes, int bodyStart)
         }
     }
 
-    /// <summary>Whether a frame of the host's is a request or a notification. It reads no further than it must.</summary>
+    /// <summary>
+    /// Whether a frame of the host's is a request or a notification. It reads no further than it must.
+    /// </summary>
     public bool HasMethod()
     {
         Utf8JsonReader reader = new(Body.Span);

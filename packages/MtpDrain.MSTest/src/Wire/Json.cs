@@ -27,7 +27,9 @@ internal static class Json
     public static bool IsAbsent(this JsonElement element)
         => element.ValueKind is JsonValueKind.Undefined or JsonValueKind.Null;
 
-    /// <summary>A string or a number as text, so that the IDs 7 and "7" are the same, as they are to the platform.</summary>
+    /// <summary>
+    /// A string or a number as text, so that the IDs 7 and "7" are the same, as they are to the platform.
+    /// </summary>
     public static string? AsText(this JsonElement element)
     {
         try
@@ -41,7 +43,9 @@ internal static class Json
         }
     }
 
-    /// <summary>Writes a copy of an element, in which <paramref name="writeValue"/> writes the value at a path.</summary>
+    /// <summary>
+    /// Writes a copy of an element, in which <paramref name="writeValue"/> writes the value at a path.
+    /// </summary>
     public static void WriteReplacing(
         this Utf8JsonWriter writer, JsonElement element, ReadOnlySpan<string> path, Action<JsonElement> writeValue)
     {

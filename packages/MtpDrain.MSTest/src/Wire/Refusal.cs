@@ -18,7 +18,8 @@ internal sealed record Refusal(int Code, string Message)
     /// <summary>MSTest would fail it half way, after the start hooks and without the end hooks.</summary>
     public static Refusal Filter { get; } = new(-32013, "MSTest takes no filter. Select tests by UID.");
 
-    public static Refusal NotReusable(string reason) => new(-32012, $"This host is not reusable: {reason}. Start another.");
+    public static Refusal NotReusable(string reason)
+        => new(-32012, $"This host is not reusable: {reason}. Start another.");
 
     public Frame ToResponse(JsonElement id) => Frame.Create(writer =>
     {

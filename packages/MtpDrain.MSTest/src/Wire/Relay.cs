@@ -84,7 +84,9 @@ internal sealed class Relay
         }
     }
 
-    /// <summary>This takes effect at once, since a client need not wait for the response before it sends a run.</summary>
+    /// <summary>
+    /// This takes effect at once, since a client need not wait for the response before it sends a run.
+    /// </summary>
     private void Negotiate(string id, JsonElement offer)
     {
         bool wantsDrain = offer.At("cancellationDrain").IsTrue();
@@ -144,7 +146,8 @@ internal sealed class Relay
             return Refusal.NotReusable(_whyNotReusable);
         }
 
-        bool selectsByFilter = parameters.At("filter").ValueKind == JsonValueKind.String && parameters.At("tests").IsAbsent();
+        bool selectsByFilter = parameters.At("filter").ValueKind == JsonValueKind.String
+            && parameters.At("tests").IsAbsent();
         return selectsByFilter ? Refusal.Filter : null;
     }
 

@@ -39,14 +39,16 @@ internal sealed class RelayInstaller(ITestApplicationBuilder builder) : ITestHos
 
     private void InterceptConnecting()
     {
-        object server = builder.GetType().Field("_host").GetValue(builder)!;
+        object server = builder.GetType().Field("_host").GetValue(builder)
+            ?? throw new MissingFieldException("The application's builder has no server.");
         if (server.GetType().Name == "TestHostControlledHost")
         {
             server = server.GetType().Field("_innerHost").GetValue(server)!;
         }
 
         FieldInfo factory = server.GetType().Field("_messageHandlerFactory");
-        Type handlerInterface = factory.FieldType.Method("CreateMessageHandlerAsync").ReturnType.GenericTypeArguments[0];
+        Type connecting = factory.FieldType.Method("CreateMessageHandlerAsync").ReturnType;
+        Type handlerInterface = connecting.GenericTypeArguments[0];
         MethodInfo attach = typeof(RelayInstaller).Method(nameof(AttachAsync)).MakeGenericMethod(handlerInterface);
         factory.SetValue(server, Interceptor.Wrap(
             factory.FieldType,

@@ -24,7 +24,12 @@ internal static class StoppedUpdate
         }
 
         List<JsonElement> kept = [.. changes.EnumerateArray().Where(change => !IsLeftOut(change))];
-        return kept.Count == 0 ? null : Frame.Create(writer => writer.WriteReplacing(message, ["params", "changes"], _ =>
+        if (kept.Count == 0)
+        {
+            return null;
+        }
+
+        return Frame.Create(writer => writer.WriteReplacing(message, ["params", "changes"], _ =>
         {
             writer.WriteStartArray();
             kept.ForEach(change => WriteChange(writer, change));

@@ -29,6 +29,17 @@ public sealed class PassOrFailAttribute([CallerFilePath] string file = "", [Call
     }
 }
 
+/// <summary>An attribute that does not wait for its test.</summary>
+public sealed class ImpatientAttribute([CallerFilePath] string file = "", [CallerLineNumber] int line = -1)
+    : TestMethodAttribute(file, line)
+{
+    public override Task<TestResult[]> ExecuteAsync(ITestMethod method)
+    {
+        _ = method.InvokeAsync(null);
+        return Task.FromResult<TestResult[]>([new TestResult { Outcome = UnitTestOutcome.Failed }]);
+    }
+}
+
 /// <summary>Tests whose results do not show what happened.</summary>
 [TestClass]
 public sealed class Awkward : Base
@@ -54,14 +65,16 @@ public sealed class Awkward : Base
     public async Task WrapsItsCancellation()
     {
         await IgnoreStop();
-        throw new InvalidOperationException("a rollback failed", new OperationCanceledException(TestContext.CancellationToken));
+        throw new InvalidOperationException(
+            "a rollback failed", new OperationCanceledException(TestContext.CancellationToken));
     }
 
     [TestMethod]
     public async Task FailsBesideItsCancellation()
     {
         await IgnoreStop();
-        throw new AggregateException(new OperationCanceledException(TestContext.CancellationToken), new InvalidOperationException());
+        throw new AggregateException(
+            new OperationCanceledException(TestContext.CancellationToken), new InvalidOperationException());
     }
 
     [TestMethod]
@@ -92,6 +105,9 @@ public sealed class Awkward : Base
 
     [PassOrFail]
     public Task HasItsResultReplaced() => AwaitStop(TestContext.CancellationToken);
+
+    [Impatient]
+    public Task IsLeftRunning() => new TaskCompletionSource().Task;
 
     private Task IgnoreStop() => Task.WhenAny(AwaitStop(TestContext.CancellationToken));
 }

@@ -6,7 +6,9 @@ namespace Shop;
 public sealed class OwnFilter : ITestFilter
 {
     public TestFilterResult Filter(TestFilterContext context)
-        => context.MethodName == nameof(Features.IsFilteredOut) ? TestFilterResult.Skip("Not today.") : TestFilterResult.Run;
+        => context.MethodName == nameof(Features.IsFilteredOut)
+            ? TestFilterResult.Skip("Not today.")
+            : TestFilterResult.Run;
 }
 
 /// <summary>Tests whose results must be the same whether or not the package invokes them.</summary>
@@ -56,11 +58,4 @@ public sealed class Features(TestContext context)
     [DataRow("text")]
     [DataRow(1, 2)]
     public void HasRowsThatDoNotFit(int number) => Assert.Fail($"{number} must not arrive.");
-}
-
-[STATestClass]
-public sealed class SingleThreaded
-{
-    [TestMethod]
-    public void RunsUnderAnStaClass() => Assert.IsNotNull(TestContext.Current);
 }

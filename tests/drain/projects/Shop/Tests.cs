@@ -58,7 +58,9 @@ public sealed class Plain : Base
     [TestMethod]
     [Retry(2)]
     public Task WaitsInASecondAttempt()
-        => TestContext.TestRunCount == 1 ? throw new InvalidOperationException() : AwaitStop(TestContext.CancellationToken);
+        => TestContext.TestRunCount == 1
+            ? throw new InvalidOperationException()
+            : AwaitStop(TestContext.CancellationToken);
 
     [TestMethod]
     [Timeout(600_000, CooperativeCancellation = true)]
@@ -116,7 +118,9 @@ public sealed class SlowGlobalInitializer : Base
 {
     [GlobalTestInitialize]
     public static Task Initialize(TestContext context)
-        => context.TestName == nameof(WaitsInAGlobalInitializer) ? AwaitStop(context.CancellationToken) : Task.CompletedTask;
+        => context.TestName == nameof(WaitsInAGlobalInitializer)
+            ? AwaitStop(context.CancellationToken)
+            : Task.CompletedTask;
 
     [TestMethod]
     public void WaitsInAGlobalInitializer() => Assert.Fail("The body must not start.");
