@@ -59,6 +59,8 @@ async fn a_test_that_is_cleaning_up_is_not_signalled() {
 async fn an_initializer_that_a_stop_abandons_is_canceled_and_leaves_the_host_not_reusable() {
     // Only MSTest's message tells this from a timeout, and that is in the user's language.
     let user = User::launch(app("Shop").env("TESTINGPLATFORM_UI_LANGUAGE", "de")).await;
+    let failure = user.run("CancelsItself").await.results[0].error_message.clone().unwrap();
+    assert!(failure.contains("Testmethode"), "{failure}");
     let outcome = user.stop_while_paused("IsAbandonedInItsInitializer").await;
     assert_not_reusable(&outcome, Stopped, &[Cancelled], "abandoned InitializerWithATimeout.Initialize");
 }
@@ -70,7 +72,7 @@ async fn a_fixture_that_times_out_is_a_failure_and_leaves_the_host_not_reusable(
     let fails_the_test = fails_the_test.map(|fixture| (fixture, &[Failed][..]));
     let follows_the_test = ["classCleanup", "assemblyCleanup"].map(|fixture| (fixture, &[Passed, Failed][..]));
     for (fixture, results) in fails_the_test.into_iter().chain(follows_the_test) {
-        let user = User::with_config(app("Shop").env("STUCK", fixture), json!({ "timeout": { fixture: 200 } })).await;
+        let user = User::with_config(app("Shop").env("STUCK", fixture), json!({ "timeout": { fixture: 1000 } })).await;
         assert_not_reusable(&*user.run("HasEveryFixture").await, Completed, results, "abandoned");
     }
 }
