@@ -7,7 +7,9 @@ namespace MtpDrain.Client;
 /// </param>
 public sealed record HostOptions(string App)
 {
-    /// <summary>Arguments for the app, such as <c>--report-trx</c>. The client adds those that make it a server.</summary>
+    /// <summary>
+    /// Arguments for the app, such as <c>--report-trx</c>. The client adds those that make it a server.
+    /// </summary>
     public IReadOnlyList<string> Arguments { get; init; } = [];
 
     /// <summary>Variables to add to the environment that the app inherits. A null value removes one.</summary>
@@ -19,13 +21,17 @@ public sealed record HostOptions(string App)
     /// <summary>Where the app's standard output and standard error go. The default is nowhere.</summary>
     public TextWriter? Output { get; init; }
 
-    /// <summary>How long the app may take to connect and to answer <c>initialize</c>. The default is a minute.</summary>
+    /// <summary>
+    /// How long the app may take to connect and to answer <c>initialize</c>. The default is a minute.
+    /// </summary>
     public TimeSpan LaunchTimeout { get; init => field = Waits.Checked(value); } = TimeSpan.FromMinutes(1);
 
     /// <summary>Whether to opt in to drain, with which a stopped host can be reused. The default is true.</summary>
     public bool OfferDrain { get; init; } = true;
 
-    /// <summary>Whether to opt in to finality, with which a failure is known to be final. The default is true.</summary>
+    /// <summary>
+    /// Whether to opt in to finality, with which a failure is known to be final. The default is true.
+    /// </summary>
     public bool OfferFinality { get; init; } = true;
 
     /// <summary>

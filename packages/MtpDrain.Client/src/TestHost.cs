@@ -57,7 +57,9 @@ public sealed class TestHost : IAsyncDisposable
     /// <exception cref="InvalidOperationException">As for <see cref="StartRun"/>.</exception>
     public TestOperation StartDiscovery(TestRequest? request = null) => Start(RequestKind.Discovery, request);
 
-    /// <summary>Asks the host to exit. Then kills whatever is left of its process tree, and verifies that it is gone.</summary>
+    /// <summary>
+    /// Asks the host to exit. Then kills whatever is left of its process tree, and verifies that it is gone.
+    /// </summary>
     /// <param name="timeout">How long the host may take to finish what is pending, and to exit by itself.</param>
     /// <exception cref="InvalidOperationException">It was called by an update handler.</exception>
     /// <exception cref="TestHostException">A process survived.</exception>

@@ -21,7 +21,9 @@ public sealed class TestOperation
     /// Asks the host to stop, and returns at once. The request stays pending, and its updates keep coming. A second
     /// call sends nothing, but may bring the deadline forward. After the response, this does nothing.
     /// </summary>
-    /// <param name="drainTimeout">If the host has not answered by then, it is killed and the request is aborted.</param>
+    /// <param name="drainTimeout">
+    /// If the host has not answered by then, it is killed and the request is aborted.
+    /// </param>
     public void RequestStop(TimeSpan drainTimeout)
         => _connection.Stop(_request, StopReason.Requested, Waits.Checked(drainTimeout));
 
@@ -32,7 +34,9 @@ public sealed class TestOperation
     /// <param name="cancelWait">
     /// Cancels this wait alone. Nothing is sent, the tests go on, and the host takes no request until it has answered.
     /// </param>
-    /// <exception cref="InvalidOperationException">It was called by an update handler, where it could never end.</exception>
+    /// <exception cref="InvalidOperationException">
+    /// It was called by an update handler, where it could never end.
+    /// </exception>
     /// <exception cref="TestHostException">The host had to be killed, and a process survived.</exception>
     public Task<TestOutcome> WaitAsync(CancellationToken cancelWait = default)
     {
@@ -49,6 +53,9 @@ public sealed class TestOperation
         catch (OperationCanceledException)
         {
             _connection.AbandonWait(_request);
+
+            // An update handler may have cancelled the token, and the caller must not go on inside that handler.
+            await Task.CompletedTask.ConfigureAwait(ConfigureAwaitOptions.ForceYielding);
             throw;
         }
     }

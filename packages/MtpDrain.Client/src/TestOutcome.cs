@@ -9,7 +9,9 @@ public sealed record TestOutcome
     /// <summary>How it ended.</summary>
     public required OutcomeStatus Status { get; init; }
 
-    /// <summary>Why a stop was first requested. A run that finished before the stop arrived is still completed.</summary>
+    /// <summary>
+    /// Why a stop was first requested. A run that finished before the stop arrived is still completed.
+    /// </summary>
     public StopReason StopReason { get; init; }
 
     /// <summary>Why it was aborted, if it was.</summary>

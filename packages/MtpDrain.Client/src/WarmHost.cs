@@ -67,7 +67,8 @@ public sealed class WarmHost(HostOptions options) : IAsyncDisposable
         {
             TestOperation operation = await StartAsync(kind, request, cancellation.Token).ConfigureAwait(false);
             TestOutcome outcome = await operation.WaitAsync(cancellation.Token).ConfigureAwait(false);
-            keepsHost = outcome.Reuse == HostReuse.Reusable || (outcome.Reuse == HostReuse.Unknown && ReuseWithoutDrain);
+            keepsHost = outcome.Reuse == HostReuse.Reusable
+                || (outcome.Reuse == HostReuse.Unknown && ReuseWithoutDrain);
             return outcome;
         }
         finally

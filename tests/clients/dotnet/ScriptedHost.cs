@@ -1,6 +1,7 @@
 /// <summary>
 /// A host that does what its script says. The script has a list of steps for each message that it reads. A step is a
-/// message to send, in which <c>$id</c> and <c>$run</c> stand for those of the last request, or a text that is an order.
+/// message to send, in which <c>$id</c> and <c>$run</c> stand for those of the last request, or a text that is an
+/// order.
 /// </summary>
 internal static class ScriptedHost
 {
@@ -75,7 +76,8 @@ internal static class ScriptedHost
                 Process.Start(child);
                 break;
             case "child-host":
-                Process.Start(Environment.ProcessPath!, [Tool.App, "host", order[1], "--client-port", port]).WaitForExit();
+                string[] arguments = [Tool.App, "host", order[1], "--client-port", port];
+                Process.Start(Environment.ProcessPath!, arguments).WaitForExit();
                 break;
             default:
                 throw new NotSupportedException(order[0]);

@@ -45,7 +45,11 @@ internal static class Tool
     {
         await using TestHost host = await TestHost.LaunchAsync(options);
         TestOutcome outcome = await host.StartRun().WaitAsync();
-        outcome.Results.ToList().ForEach(it => Console.WriteLine($"{it.Uid} {it.State}{(it.IsFinal ? " final" : "")}."));
+        foreach (TestNode result in outcome.Results)
+        {
+            Console.WriteLine($"{result.Uid} {result.State}{(result.IsFinal ? " final" : "")}.");
+        }
+
         Console.WriteLine($"failures: {string.Join(' ', outcome.Failures.Select(it => it.Uid))}.");
     }
 
@@ -73,7 +77,8 @@ internal static class Tool
     {
         StringWriter output = new();
         Dictionary<string, string?> environment = new() { ["ADDED"] = "a b", ["TMPDIR"] = null };
-        TestHost host = await TestHost.LaunchAsync(options with { Environment = environment, WorkingDirectory = "/", Output = output });
+        TestHost host = await TestHost.LaunchAsync(
+            options with { Environment = environment, WorkingDirectory = "/", Output = output });
         await host.DiscardAsync();
         Console.Write(output);
     }
@@ -112,14 +117,22 @@ internal static class Tool
 
     public static Task RunThrice(HostOptions options) => RunThriceOn(new WarmHost(options));
 
-    public static Task RunThriceAtSomeRisk(HostOptions options) => RunThriceOn(new WarmHost(options) { ReuseWithoutDrain = true });
+    public static Task RunThriceAtSomeRisk(HostOptions options)
+        => RunThriceOn(new WarmHost(options) { ReuseWithoutDrain = true });
 
     public static async Task CancelWarmRun(HostOptions options)
     {
         await using WarmHost host = new(options);
         using CancellationTokenSource cancellation = new();
         TestHost? used = null;
-        TestRequest request = new() { OnUpdate = (_, _) => { used = host.Current; cancellation.CancelAsync(); } };
+        TestRequest request = new()
+        {
+            OnUpdate = (_, _) =>
+            {
+                used = host.Current;
+                cancellation.Cancel();
+            },
+        };
         await Attempt(() => host.RunAsync(request, cancellation.Token));
         Console.WriteLine($"exit code {used?.ExitCode}");
     }
@@ -130,15 +143,18 @@ internal static class Tool
         {
             for (int run = 0; run < 3; run++)
             {
-                TestOutcome outcome = await host.RunAsync(new() { StopOnFinalFailure = true, DrainTimeout = TimeSpan.MaxValue });
-                Console.WriteLine($"host {host.Launches}: {outcome.Status}, {(host.Current is null ? "gone" : "kept")}");
+                TestRequest request = new() { StopOnFinalFailure = true, DrainTimeout = TimeSpan.MaxValue };
+                TestOutcome outcome = await host.RunAsync(request);
+                string fate = host.Current is null ? "gone" : "kept";
+                Console.WriteLine($"host {host.Launches}: {outcome.Status}, {fate}");
             }
         }
     }
 
     private static void Print(TestOutcome outcome)
     {
-        Console.WriteLine($"{outcome.Status}, stop {outcome.StopReason}, reuse {outcome.Reuse}, {outcome.Results.Count} results.");
+        Console.WriteLine(
+            $"{outcome.Status}, stop {outcome.StopReason}, reuse {outcome.Reuse}, {outcome.Results.Count} results.");
         if (outcome.Abort is Abort abort)
         {
             Console.WriteLine($"{abort.Cause}\n{abort.Message.ReplaceLineEndings(" ")}");

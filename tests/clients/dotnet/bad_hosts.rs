@@ -20,7 +20,7 @@ fn what_is_no_message_aborts_the_run_and_keeps_its_results() {
         (json!({ "id": 2 }), "no method, no result and no error"),
         (json!({ "id": null, "error": { "code": -32700, "message": "Bad." } }), "no ID, and has error -32700: Bad"),
         (response(json!(7)), "has the wrong type"),
-        (completion("halted", true), "a 'status' of 'completed' or 'stopped'"),
+        (completion("halted", true), "the status 'completed' or 'stopped'"),
         (updating(json!({ "changes": [] })), "has no 'runId'"),
         (updating(json!({ "runId": "$run", "changes": {} })), "is not a list"),
         (update([json!({ "display-name": "a" })]), "has no node with a 'uid'"),

@@ -2,7 +2,9 @@ using System.Text;
 
 namespace MtpDrain.Client.Processes;
 
-/// <summary>Reads a host's two output streams to their end, so that it never blocks, and keeps the last of it for errors.</summary>
+/// <summary>
+/// Reads a host's two output streams to their end, so that it never blocks, and keeps the last of it for errors.
+/// </summary>
 internal sealed class HostOutput
 {
     private const int KeptCharacters = 2000;

@@ -67,7 +67,9 @@ internal sealed class HostProcess
 
     public string DescribeOutput() => _output.Describe();
 
-    /// <summary>Kills the process and its descendants, and completes once they are all gone. Call it only once.</summary>
+    /// <summary>
+    /// Kills the process and its descendants, and completes once they are all gone. Call it only once.
+    /// </summary>
     /// <exception cref="TestHostException">A process survived.</exception>
     public async Task KillTreeAsync()
     {
@@ -107,14 +109,17 @@ internal sealed class HostProcess
         }
 
         string path = Path.GetFullPath(app);
-        return File.Exists(path) ? [FindDotnet(), path] : throw new TestHostException($"Cannot start {path}: there is no such file.");
+        return File.Exists(path)
+            ? [FindDotnet(), path]
+            : throw new TestHostException($"Cannot start {path}: there is no such file.");
     }
 
     private static string FindDotnet()
     {
         string name = OperatingSystem.IsWindows() ? "dotnet.exe" : "dotnet";
         string? root = Environment.GetEnvironmentVariable("DOTNET_ROOT");
-        return !string.IsNullOrEmpty(root) && File.Exists(Path.Combine(root, name)) ? Path.GetFullPath(Path.Combine(root, name)) : name;
+        string? inRoot = string.IsNullOrEmpty(root) ? null : Path.GetFullPath(Path.Combine(root, name));
+        return File.Exists(inRoot) ? inRoot : name;
     }
 
     private async Task<int> WaitForExitAsync()

@@ -6,6 +6,8 @@ internal interface IProcessTree
     /// <summary>Notes a process that has answered as the host. Returns false if it is known to be no member.</summary>
     bool Claim(int processId);
 
-    /// <summary>Kills every member, and returns those that have not gone yet. One may start another before it dies.</summary>
+    /// <summary>
+    /// Kills every member, and returns those that have not gone yet. One may start another before it dies.
+    /// </summary>
     IReadOnlyCollection<int> Kill();
 }

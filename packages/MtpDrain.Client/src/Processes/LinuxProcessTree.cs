@@ -14,7 +14,9 @@ internal sealed class LinuxProcessTree(Process root, string tag) : IProcessTree
     private readonly byte[] _tag = Encoding.ASCII.GetBytes(tag + "=");
     private readonly Entry? _root = Entry.Read(root.Id);
 
-    /// <summary>The members so far. A dying process loses its environment and its parent, so it must be remembered.</summary>
+    /// <summary>
+    /// The members so far. A dying process loses its environment and its parent, so it must be remembered.
+    /// </summary>
     private readonly HashSet<(int Id, long StartTime)> _seen = [];
 
     public bool Claim(int processId) => FindMembers().Contains(processId);
@@ -98,8 +100,8 @@ internal sealed class LinuxProcessTree(Process root, string tag) : IProcessTree
                 return null;
             }
 
-            CultureInfo invariant = CultureInfo.InvariantCulture;
-            return new Entry(id, int.Parse(fields[ParentField], invariant), long.Parse(fields[StartTimeField], invariant));
+            int parentId = int.Parse(fields[ParentField], CultureInfo.InvariantCulture);
+            return new Entry(id, parentId, long.Parse(fields[StartTimeField], CultureInfo.InvariantCulture));
         }
     }
 }

@@ -1,5 +1,3 @@
-using System.Net.Sockets;
-
 using MtpDrain.Client.Processes;
 using MtpDrain.Client.Wire;
 
@@ -24,7 +22,11 @@ internal sealed class Connection
     private long _lastId = Frames.InitializeId;
 
     public Connection(
-        HostProcess process, MessageSocket socket, Controller? controller, HostCapabilities capabilities, bool wantsOverlap)
+        HostProcess process,
+        MessageSocket socket,
+        Controller? controller,
+        HostCapabilities capabilities,
+        bool wantsOverlap)
     {
         (_process, _socket, _controller, Capabilities) = (process, socket, controller, capabilities);
         _requests = new RequestTable(capabilities, wantsOverlap);
@@ -52,7 +54,8 @@ internal sealed class Connection
 
     public TestOperation? TryStart(RequestKind kind, TestRequest settings, out string? refusal)
     {
-        PendingRequest request = new(Interlocked.Increment(ref _lastId), settings.RunId ?? Guid.NewGuid(), kind, settings);
+        long id = Interlocked.Increment(ref _lastId);
+        PendingRequest request = new(id, settings.RunId ?? Guid.NewGuid(), kind, settings);
         string method = kind == RequestKind.Run ? Methods.Run : Methods.Discover;
         byte[] frame = Frames.Request(request.Id, method, request.RunId, settings.Tests);
         lock (_lock)
@@ -131,7 +134,7 @@ internal sealed class Connection
         {
             _ = EndAsync(new Abort(AbortCause.ProtocolError, $"it broke the protocol: {error.Message}"));
         }
-        catch (Exception error) when (error is IOException or SocketException or ObjectDisposedException)
+        catch (Exception error)
         {
             Lose($"a read failed: {error.Message}");
         }
@@ -236,7 +239,7 @@ internal sealed class Connection
         }
     }
 
-    /// <summary>Ends the host, for the first reason that is given. Its message says why, as a clause about the host.</summary>
+    /// <summary>Ends the host, for the first reason that is given. Its message must complete "because".</summary>
     private Task EndAsync(Abort reason)
     {
         lock (_lock)

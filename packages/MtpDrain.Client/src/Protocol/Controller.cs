@@ -1,11 +1,12 @@
 using System.Collections.Concurrent;
-using System.Net.Sockets;
 
 using MtpDrain.Client.Wire;
 
 namespace MtpDrain.Client.Protocol;
 
-/// <summary>The connection of a process that starts the real host as its child, and itself only reports artifacts.</summary>
+/// <summary>
+/// The connection of a process that starts the real host as its child, and itself only reports artifacts.
+/// </summary>
 internal sealed class Controller
 {
     private readonly ConcurrentQueue<Artifact> _artifacts = [];
@@ -36,7 +37,7 @@ internal sealed class Controller
                 (message as AttachmentUpdate)?.Artifacts.ForEach(_artifacts.Enqueue);
             }
         }
-        catch (Exception error) when (error is InvalidDataException or IOException or SocketException or ObjectDisposedException)
+        catch (Exception)
         {
             // No request depends on this connection. Closing it keeps the controller from blocking on a write.
             _socket.Dispose();

@@ -17,7 +17,8 @@ internal sealed class Launcher(HostOptions options, Socket listener, HostProcess
         cancellation.ThrowIfCancellationRequested();
         using Socket listener = Listen();
         string port = ((IPEndPoint)listener.LocalEndPoint!).Port.ToString(CultureInfo.InvariantCulture);
-        string[] serverArguments = ["--server", "jsonrpc", "--client-host", "127.0.0.1", "--client-port", port, "--no-banner"];
+        string[] serverArguments =
+            ["--server", "jsonrpc", "--client-host", "127.0.0.1", "--client-port", port, "--no-banner"];
         Launcher launcher = new(options, listener, HostProcess.Start(options, serverArguments));
         return await launcher.ConnectOrKillAsync(cancellation).ConfigureAwait(false);
     }
@@ -60,12 +61,13 @@ internal sealed class Launcher(HostOptions options, Socket listener, HostProcess
             cancellation.ThrowIfCancellationRequested();
             string reason = error switch
             {
-                OperationCanceledException => $"it did not connect and answer 'initialize' within {options.LaunchTimeout}",
+                OperationCanceledException
+                    => $"it did not connect and answer 'initialize' within {options.LaunchTimeout}",
                 InvalidDataException => $"it broke the protocol: {error.Message}",
                 _ => error.Message,
             };
-            throw new TestHostException(
-                $"{options.App} did not start as a test host, because {reason.TrimEnd('.')}.{process.DescribeOutput()}", error);
+            string message = $"{options.App} did not start as a test host, because {reason.TrimEnd('.')}.";
+            throw new TestHostException(message + process.DescribeOutput(), error);
         }
     }
 
@@ -84,14 +86,16 @@ internal sealed class Launcher(HostOptions options, Socket listener, HostProcess
             hasDrain,
             options.OfferFinality ? greeting.Advertised.Finality : Finality.None,
             hasDrain && greeting.Advertised.RequestIsolation);
-        return new TestHost(process, new Connection(process, socket, controller, negotiated, options.AllowOverlap), controller);
+        Connection connection = new(process, socket, controller, negotiated, options.AllowOverlap);
+        return new TestHost(process, connection, controller);
     }
 
     private async Task<(MessageSocket, Greeting)> GreetNextAsync(CancellationToken deadline)
     {
-        MessageSocket socket = new(await UnlessExitedAsync(listener.AcceptAsync(deadline).AsTask(), TimeSpan.Zero).ConfigureAwait(false));
+        Task<Socket> accepting = listener.AcceptAsync(deadline).AsTask();
+        MessageSocket socket = new(await UnlessExitedAsync(accepting, TimeSpan.Zero).ConfigureAwait(false));
         _sockets.Add(socket);
-        socket.Send(Frames.Initialize(options.OfferDrain, options.OfferFinality));
+        socket.Send(Frames.Initialize(options));
         Task<Greeting> answer = MessageSocket.OnOwnThread(() => ReadGreeting(socket)).WaitAsync(deadline);
         Greeting greeting = await UnlessExitedAsync(answer, Waits.LastWords).ConfigureAwait(false);
         if (greeting.ProcessId is int id && !process.Claim(id))
@@ -117,7 +121,9 @@ internal sealed class Launcher(HostOptions options, Socket listener, HostProcess
         throw new TestHostException("it closed the connection before it answered 'initialize'");
     }
 
-    /// <summary>Awaits a step of the launch, but for no longer than <paramref name="grace"/> after the app's exit.</summary>
+    /// <summary>
+    /// Awaits a step of the launch, but for no longer than <paramref name="grace"/> after the app's exit.
+    /// </summary>
     private async Task<T> UnlessExitedAsync<T>(Task<T> step, TimeSpan grace)
     {
         await Task.WhenAny(step, process.Exited).ConfigureAwait(false);

@@ -2,7 +2,9 @@ using MtpDrain.Client.Wire;
 
 namespace MtpDrain.Client.Protocol;
 
-/// <summary>The client's state machine: which requests await a response, and whether another may start. It does no I/O.</summary>
+/// <summary>
+/// The client's state machine: which requests await a response, and whether another may start. It does no I/O.
+/// </summary>
 internal sealed class RequestTable(HostCapabilities capabilities, bool wantsOverlap)
 {
     private const string UnknownState = "a request ended in an unknown state";
@@ -108,7 +110,8 @@ internal sealed class RequestTable(HostCapabilities capabilities, bool wantsOver
     private string? WhyNotReusableAfter(RpcError error) => error.Code switch
     {
         RpcError.InvalidRequest or RpcError.MethodNotFound or RpcError.InvalidParams => null,
-        RpcError.AnotherRequestIsActive or RpcError.RunIdIsActive or RpcError.FilterIsNotSupported when _hasDrain => null,
+        RpcError.AnotherRequestIsActive or RpcError.RunIdIsActive or RpcError.FilterIsNotSupported
+            when _hasDrain => null,
         RpcError.HostIsNotReusable when _hasDrain => $"it says so: {error.Message}",
         _ => UnknownState,
     };

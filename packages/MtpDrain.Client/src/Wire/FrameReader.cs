@@ -15,14 +15,18 @@ internal sealed class FrameReader(ReadBytes read)
     /// <summary>Real hosts send under 100 bytes.</summary>
     private const int MaxHeaderBytes = 4 << 10;
 
-    /// <summary>Every frame is read into this. It grows with what has arrived, so a declared length alone costs nothing.</summary>
+    /// <summary>
+    /// Every frame is read into this. It grows with what has arrived, so a declared length alone costs nothing.
+    /// </summary>
     private byte[] _buffer = new byte[64 << 10];
     private int _start;
     private int _end;
 
     private ReadOnlySpan<byte> Unread => _buffer.AsSpan(_start.._end);
 
-    /// <summary>Reads a body, which is valid until the next call. Returns false if the stream ends between frames.</summary>
+    /// <summary>
+    /// Reads a body, which is valid until the next call. Returns false if the stream ends between frames.
+    /// </summary>
     /// <exception cref="InvalidDataException">The headers are invalid.</exception>
     /// <exception cref="EndOfStreamException">The stream ends inside a frame.</exception>
     public bool TryRead(out ReadOnlyMemory<byte> body)
@@ -78,7 +82,8 @@ internal sealed class FrameReader(ReadBytes read)
 
     private static int ParseLength(ReadOnlySpan<byte> text)
     {
-        bool isNumber = int.TryParse(text[Ascii.Trim(text)], NumberStyles.None, CultureInfo.InvariantCulture, out int length);
+        ReadOnlySpan<byte> digits = text[Ascii.Trim(text)];
+        bool isNumber = int.TryParse(digits, NumberStyles.None, CultureInfo.InvariantCulture, out int length);
         return isNumber && length <= MaxBodyBytes
             ? length
             : throw BadHeaders($"have a length that is not a number of bytes up to {MaxBodyBytes >> 20} MiB");

@@ -11,7 +11,7 @@ internal static class Frames
     public const long InitializeId = 1;
 
     /// <summary>What is not offered is left out, as an older client would.</summary>
-    public static byte[] Initialize(bool offersDrain, bool offersFinality) => Call(InitializeId, Methods.Initialize, json =>
+    public static byte[] Initialize(HostOptions options) => Call(InitializeId, Methods.Initialize, json =>
     {
         json.WriteNumber("processId", Environment.ProcessId);
         json.WriteStartObject("clientInfo");
@@ -21,12 +21,12 @@ internal static class Frames
         json.WriteStartObject("capabilities");
         json.WriteStartObject("testing");
         json.WriteBoolean("debuggerProvider", false);
-        if (offersDrain)
+        if (options.OfferDrain)
         {
             json.WriteBoolean("cancellationDrain", true);
         }
 
-        if (offersFinality)
+        if (options.OfferFinality)
         {
             json.WriteBoolean("outcomeFinality", true);
         }
@@ -35,7 +35,24 @@ internal static class Frames
         json.WriteEndObject();
     });
 
-    public static byte[] Request(long id, string method, Guid runId, IEnumerable<TestNode>? tests) => Call(id, method, json =>
+    public static byte[] Request(long id, string method, Guid runId, IEnumerable<TestNode>? tests)
+        => Call(id, method, json => WriteSelection(json, runId, tests));
+
+    public static byte[] Cancel(long id) => Call(null, Methods.Cancel, json => json.WriteNumber("id", id));
+
+    public static byte[] Exit() => Call(null, Methods.Exit, _ => { });
+
+    public static byte[] MethodNotFound(HostRequest request) => Frame(json =>
+    {
+        json.WritePropertyName("id");
+        json.WriteRawValue(request.Id);
+        json.WriteStartObject("error");
+        json.WriteNumber("code", RpcError.MethodNotFound);
+        json.WriteString("message", "This client serves no requests.");
+        json.WriteEndObject();
+    });
+
+    private static void WriteSelection(Utf8JsonWriter json, Guid runId, IEnumerable<TestNode>? tests)
     {
         json.WriteString("runId", runId);
         if (tests is null)
@@ -53,21 +70,7 @@ internal static class Frames
         }
 
         json.WriteEndArray();
-    });
-
-    public static byte[] Cancel(long id) => Call(null, Methods.Cancel, json => json.WriteNumber("id", id));
-
-    public static byte[] Exit() => Call(null, Methods.Exit, _ => { });
-
-    public static byte[] MethodNotFound(HostRequest request) => Frame(json =>
-    {
-        json.WritePropertyName("id");
-        json.WriteRawValue(request.Id);
-        json.WriteStartObject("error");
-        json.WriteNumber("code", RpcError.MethodNotFound);
-        json.WriteString("message", "This client serves no requests.");
-        json.WriteEndObject();
-    });
+    }
 
     private static byte[] Call(long? id, string method, Action<Utf8JsonWriter> writeParameters) => Frame(json =>
     {

@@ -3,7 +3,9 @@ using System.Text.Unicode;
 
 namespace MtpDrain.Client.Wire;
 
-/// <summary>Reads the body of a frame. Members that it does not know are ignored, so that the protocol can grow.</summary>
+/// <summary>
+/// Reads the body of a frame. Members that it does not know are ignored, so that the protocol can grow.
+/// </summary>
 internal static class MessageParser
 {
     /// <exception cref="InvalidDataException">The body is no message.</exception>
@@ -81,7 +83,7 @@ internal static class MessageParser
         string? status = Member(completion, "status")?.GetString();
         return status is "completed" or "stopped" && Member(completion, "reusable")?.GetBoolean() is bool isReusable
             ? new Completion(status == "stopped", isReusable, Member(completion, "reason")?.GetString())
-            : throw new InvalidDataException("a completion needs 'reusable', and a 'status' of 'completed' or 'stopped'");
+            : throw new InvalidDataException("a completion needs 'reusable', and the status 'completed' or 'stopped'");
     }
 
     /// <summary>A capability with any value that the contract does not name counts as absent.</summary>
@@ -100,7 +102,9 @@ internal static class MessageParser
     }
 
     private static List<Artifact> ParseArtifacts(JsonElement? owner)
-        => Member(owner, "attachments") is JsonElement attachments ? [.. attachments.EnumerateArray().Select(ParseArtifact)] : [];
+        => Member(owner, "attachments") is JsonElement attachments
+            ? [.. attachments.EnumerateArray().Select(ParseArtifact)]
+            : [];
 
     private static Artifact ParseArtifact(JsonElement attachment) => new(
         Member(attachment, "uri")?.GetString(),
@@ -109,7 +113,9 @@ internal static class MessageParser
 
     /// <summary>A member of an object, unless it is absent or null.</summary>
     private static JsonElement? Member(JsonElement? owner, string name)
-        => owner is JsonElement found && found.TryGetProperty(name, out JsonElement member) && member.ValueKind != JsonValueKind.Null
-            ? member
-            : null;
+    {
+        JsonElement member = default;
+        bool isPresent = owner?.TryGetProperty(name, out member) ?? false;
+        return isPresent && member.ValueKind != JsonValueKind.Null ? member : null;
+    }
 }

@@ -27,7 +27,9 @@ internal sealed class MessageSocket : IDisposable
         WriteFailure = OnOwnThread(WriteUntilEnded);
     }
 
-    /// <summary>Completes when nothing more will be written: with the reason if a write failed, and otherwise with null.</summary>
+    /// <summary>
+    /// Completes when nothing more will be written: with the reason if a write failed, and otherwise with null.
+    /// </summary>
     public Task<string?> WriteFailure { get; }
 
     public static Task OnOwnThread(Action work)

@@ -20,8 +20,11 @@ internal ref struct TestUpdateParser
 
     /// <summary>The update, or null if the body is another kind of message.</summary>
     public static TestUpdate? TryParse(ReadOnlySpan<byte> body, Finality finality)
+    {
         // Hosts write the method before the parameters, so finding it reads only a few bytes twice.
-        => new TestUpdateParser(body, finality).IsTestUpdate() ? new TestUpdateParser(body, finality).ReadEnvelope() : null;
+        bool isTestUpdate = new TestUpdateParser(body, finality).IsTestUpdate();
+        return isTestUpdate ? new TestUpdateParser(body, finality).ReadEnvelope() : null;
+    }
 
     private bool IsTestUpdate()
     {
@@ -193,7 +196,8 @@ internal ref struct TestUpdateParser
     private string? TextLike(string? previous)
     {
         bool isPlain = _json.TokenType == JsonTokenType.String && !_json.ValueIsEscaped;
-        return isPlain && previous is not null && Ascii.Equals(_json.ValueSpan, previous) ? previous : _json.GetString();
+        bool isRepeated = isPlain && previous is not null && Ascii.Equals(_json.ValueSpan, previous);
+        return isRepeated ? previous : _json.GetString();
     }
 
     private readonly void Expect(JsonTokenType token, string otherwise)
