@@ -32,6 +32,7 @@ impl DrainPackage {
     pub fn pack(builder: &Builder) -> Result<DrainPackage, TargetError> {
         let project = Project::new(ID)
             .folder(format!("{ID}/src"), &SOURCES)
+            .file("LICENSE", include_str!("../../LICENSE"))
             .file(format!("{ID}/Shared.props"), SHARED_SETTINGS)
             .file(format!("{ID}/Directory.Build.props"), settings());
         let project = FILES.iter().fold(project, |project, (name, text)| project.file(format!("{ID}/{name}"), *text));

@@ -32,6 +32,8 @@ pub(super) struct Family {
     pub prototype: bool,
     #[serde(default)]
     pub drain: bool,
+    /// The first format's way to ask for drain, through a process that has since moved into the package.
+    relay: Option<Relay>,
     #[serde(default)]
     pub packages: BTreeMap<String, String>,
     #[serde(default)]
@@ -42,6 +44,12 @@ pub(super) struct Family {
     pub test_files: Files,
     #[serde(skip)]
     pub source_files: Files,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Relay {
+    DrainRelay,
 }
 
 impl Family {
@@ -63,6 +71,7 @@ impl Family {
     fn parse(text: &str, read: impl Fn(&Path) -> io::Result<Files>) -> Result<Family, String> {
         let mut family: Family = toml::from_str(text).map_err(|error| error.to_string())?;
         family.name.make_ascii_lowercase();
+        family.drain |= family.relay.take().is_some();
         family.check()?;
         let read_all = |folders: &[PathBuf]| {
             let mut all = Files::new();
@@ -117,4 +126,19 @@ fn read_sources(folder: &Path) -> io::Result<Files> {
         }
     }
     Ok(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_of_the_first_format_that_names_the_relay_gets_the_package() {
+        let parse = |line| {
+            let text = format!("name = 'mine'\npackage = 'MSTest.TestAdapter'\ntests = ['tests']\n{line}");
+            Family::parse(&text, |_| Ok(Files::from([("Tests.cs".into(), vec![])])))
+        };
+        assert_eq!(parse("relay = 'drain-relay'").unwrap(), parse("drain = true").unwrap());
+        assert!(parse("relay = 'another'").unwrap_err().contains("expected `drain-relay`"));
+    }
 }

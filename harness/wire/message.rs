@@ -284,6 +284,7 @@ pub enum State {
     Error,
     /// It was stopped, and has no outcome. Hosts spell this with one L, and MTP's docs with two.
     #[serde(rename = "canceled", alias = "cancelled")]
+    #[strum(serialize = "canceled")]
     Cancelled,
     /// No state, or one that this version does not know.
     #[default]

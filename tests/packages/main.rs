@@ -40,6 +40,7 @@ fn assert_is_whole(sample: &Sample, id: &str) {
     let mut text_of = |name: &str| read_to_string(package.by_name(name).expect(name)).unwrap();
     assert_has(text_of("README.md"), &format!("# {id}"));
     assert_has(text_of(&format!("lib/net8.0/{id}.xml")), "<summary>");
+    assert_eq!(text_of("LICENSE"), include_str!("../../LICENSE"));
     let manifest = text_of(&format!("{id}.nuspec"));
     assert_has(&manifest, r#"<license type="expression">MIT</license>"#);
     assert!(!manifest.contains("<dependency "), "{manifest}");
