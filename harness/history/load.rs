@@ -91,7 +91,12 @@ impl History {
         // No clause judges a host that is being sent invalid frames, but what it answers is still recorded.
         let is_probed =
             |host: &RecordedHost| matches!(host.interventions.last(), Some((_, Intervention::InvalidFrames)));
-        if self.header.markers && self.host(record.host).is_some_and(|it| it.judged_until.is_none() || is_probed(it)) {
+        // A controller still sends its artifacts after `exit`, when the client may have closed the host's connection.
+        let is_late_artifact =
+            |host: &RecordedHost| record.origin == Origin::Controller && host.exit_requested.is_some();
+        let is_recorded =
+            |host: &RecordedHost| host.judged_until.is_none() || is_probed(host) || is_late_artifact(host);
+        if self.header.markers && self.host(record.host).is_some_and(is_recorded) {
             self.messages.event = Some(record.seq);
             self.collect_message(record);
         }
