@@ -6,12 +6,12 @@ use std::fs;
 use serde_json::json;
 
 use super::invalid_input::{exit_row, request, send_row};
-use crate::case::{Case, Result, ScenarioHost};
+use crate::case::{Case, Result, RunPlan, ScenarioHost};
 use crate::contract::fixture::Role::{Fails, IgnoresToken, Passes};
 use crate::contract::fixture::{CodeKind, Test};
 use crate::judge::transcript::ROW;
 use crate::wire::proposed::Offer;
-use crate::wire::{RunId, encode, method};
+use crate::wire::{RunId, Selected, encode, method};
 
 variants! {
     /// Run settings name a filter, a results folder, a single-threaded apartment and an entry that MTP does not support.
@@ -22,16 +22,22 @@ variants! {
     failure_limit: [],
     /// An exception escapes from a task that nobody awaits, and then from a thread.
     stray_exceptions: [],
+    /// An extension adds a filter to a run, and another ends a test with no outcome, if that version of MTP lets them.
+    odd_extensions: [],
+    /// The host is started with `--diagnostic`, and with a short spelling of the client's address.
+    log_and_address: [],
+    /// The deadline of the CI job that runs the host has already passed.
+    past_deadline: [],
     /// A test that attaches files runs twice, and the files are read once the host has exited.
     attached_files: [],
 }
 
 /// Holds the text of a `.runsettings` file, for MSTest and for the adapters that are built on VSTest.
 const RUN_SETTINGS_VARIABLE: &str = "TESTINGPLATFORM_EXPERIMENTAL_VSTEST_RUNSETTINGS";
-/// Makes the start hook throw from a `task` or from a `thread`.
-const STRAY_EXCEPTION_VARIABLE: &str = "MTP_CONFORMANCE_STRAY_EXCEPTION";
+/// Has the fixtures' extension do something unusual: see `fixtures/shared/Oddity.cs`.
+const ODDITY_VARIABLE: &str = "MTP_CONFORMANCE_ODDITY";
 
-/// An initialised host. `options` is one option with its values, or is empty.
+/// An initialised host. The case does not apply unless the host has the first of the `options`.
 async fn started<'a>(case: &'a Case<'_>, options: &[&str], variables: &[(&str, &str)]) -> Result<ScenarioHost<'a>> {
     if let Some(option) = options.first()
         && !case.help().await?.split_whitespace().any(|word| word == *option)
@@ -96,16 +102,44 @@ async fn failure_limit(case: &Case<'_>) -> Result {
 
 async fn stray_exceptions(case: &Case<'_>) -> Result {
     for source in ["task", "thread"] {
-        let host = started(case, &[], &[(STRAY_EXCEPTION_VARIABLE, source)]).await?;
-        let run =
-            request(method::RUN, json!({ "runId": RunId::random(), "tests": [{ "uid": "a", "display-name": "a" }] }));
-        if send_row(case, &host, &format!("a run in which a {source} throws"), &run, None).await?.host_goes_on {
-            exit_row(case, &host).await?;
-        }
+        let host = started(case, &[], &[(ODDITY_VARIABLE, source)]).await?;
+        run_row(case, &host, &format!("a run in which a {source} throws")).await?;
         for warning in host.warnings() {
             let lines: Vec<&str> = warning.lines().filter(|line| !line.starts_with("   at ")).collect();
             case.note(format!("{ROW}its warning → {:?}", lines.join("\n")));
         }
+    }
+    Ok(())
+}
+
+async fn odd_extensions(case: &Case<'_>) -> Result {
+    for (oddity, what) in [("filter", "add a filter"), ("no-outcome", "end a test with no outcome")] {
+        let host = started(case, &[], &[(ODDITY_VARIABLE, oddity)]).await?;
+        run_row(case, &host, &format!("a run in which an extension is asked to {what}")).await?;
+    }
+    Ok(())
+}
+
+async fn log_and_address(case: &Case<'_>) -> Result {
+    // MTP takes `localhost`, its default, for 127.0.0.1. Only another spelling shows that it reads the option.
+    let host = started(case, &["--diagnostic", "--client-host", "127.1"], &[]).await?;
+    run_row(case, &host, "a run").await
+}
+
+async fn past_deadline(case: &Case<'_>) -> Result {
+    let host = started(case, &[], &[("TESTINGPLATFORM_DEADLINE", "2000-01-01T00:00:00Z")]).await?;
+    host.pause(CodeKind::StartHook);
+    let run = host.start(RunPlan::run(vec![Selected { uid: "a".into(), display_name: "a".into() }], [])).await?;
+    run.paused(CodeKind::StartHook).await?;
+    run.watch_then_resume().await?;
+    host.exit().await
+}
+
+/// A run that matches no test, and then `exit`.
+async fn run_row(case: &Case<'_>, host: &ScenarioHost<'_>, label: &str) -> Result {
+    let run = request(method::RUN, json!({ "runId": RunId::random(), "tests": [{ "uid": "a", "display-name": "a" }] }));
+    if send_row(case, host, label, &run, None).await?.host_goes_on {
+        exit_row(case, host).await?;
     }
     Ok(())
 }

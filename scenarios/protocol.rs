@@ -50,6 +50,8 @@ variants! {
     version_negotiation: [],
     /// `exit` comes while a test runs. The host finishes its requests, and then goes.
     exit_in_mid_run: [RpcOneResponse, ProcessExits],
+    /// `exit` comes after a stop, while a test still runs. The host answers the stopped run, and then goes.
+    exit_after_stop: [RpcOneResponse, ProcessExits],
     /// While a running test delays the exit, the host gets a stop, a second `exit` and a request.
     messages_after_exit: [],
     /// A test has left a foreground thread running when `exit` comes.
@@ -241,6 +243,18 @@ async fn exit_in_mid_run(case: &Case<'_>) -> Result {
     run.paused(CodeKind::Test).await?;
     host.request_exit().await?;
     run.watch_then_resume().await?;
+    host.exited().await
+}
+
+async fn exit_after_stop(case: &Case<'_>) -> Result {
+    let host = discovered(case).await?;
+    let run = host.run(&[IgnoresToken, Passes]).await?;
+    run.paused(CodeKind::Test).await?;
+    run.stop().await?;
+    host.request_exit().await?;
+    // Its answer shows that the host has read `exit`.
+    host.request(UNKNOWN_METHOD, json!({}))?.may_complete().await?;
+    host.resume();
     host.exited().await
 }
 

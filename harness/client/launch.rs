@@ -57,7 +57,7 @@ impl From<Stream> for Connections {
 pub async fn spawn(launch: &Launch, log: Option<Arc<File>>) -> Result<(Process, Listener), LaunchError> {
     let listener = Listener::bind().await?;
     let mut launch = launch.clone();
-    launch.args.extend(listener.server_arguments());
+    launch.args.extend(listener.server_arguments(&launch.args));
     let process = Process::spawn_logged(&launch, log).map_err(|error| LaunchError::Spawn(launch.program, error))?;
     Ok((process, listener))
 }

@@ -62,10 +62,12 @@ impl Listener {
         self.port
     }
 
-    /// The arguments that make an MTP app connect here as a server.
-    pub fn server_arguments(&self) -> [OsString; 7] {
+    /// What to add to the arguments that an MTP app is `given`, so that it connects here as a server. They may have a
+    /// spelling of loopback of their own.
+    pub fn server_arguments(&self, given: &[OsString]) -> Vec<OsString> {
         let port = self.port.to_string();
-        ["--server", "jsonrpc", HOST_OPTION, "127.0.0.1", PORT_OPTION, &port, "--no-banner"].map(OsString::from)
+        let host: &[&str] = if find(HOST_OPTION, given).is_some() { &[] } else { &[HOST_OPTION, "127.0.0.1"] };
+        [&["--server", "jsonrpc"], host, &[PORT_OPTION, &port, "--no-banner"]].concat().iter().map(Into::into).collect()
     }
 
     /// The next connection.

@@ -22,7 +22,7 @@ impl RawClient {
     async fn launch() -> RawClient {
         let (listener, group) = (Listener::bind().await.unwrap(), Group::new().unwrap());
         let mut command = app("Shop").command();
-        group.adopt(&mut command).args(listener.server_arguments()).stdout(std::process::Stdio::null());
+        group.adopt(&mut command).args(listener.server_arguments(&[])).stdout(std::process::Stdio::null());
         let results = TempDir::new().unwrap();
         command.arg("--results-directory").arg(results.path());
         let host = tokio::process::Command::from(command).spawn().unwrap();

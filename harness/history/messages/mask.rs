@@ -20,6 +20,7 @@ static SHAPES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<guid>"),
         (r"(?-u:\b)[0-9a-f]{64}(?-u:\b)", "<64 hex digits>"),
         (r"(?m)^Threads: [0-9]+, [^\n]*", "<state of the thread pool>"),
+        (r"[^ \n'/]+_[0-9]{12,}\.diag", "<name of the diagnostic log>"),
         (r"(port '?)[0-9]+", "${1}<number>"),
     ];
     shapes.into_iter().map(|(pattern, mask)| (regex(pattern), mask)).collect()
