@@ -65,16 +65,13 @@ pub fn changes(before: &[SentMessage], after: &[SentMessage]) -> Vec<MessageChan
     let mut unmatched: Vec<&SentMessage> = after.iter().filter(|message| !before.contains(message)).collect();
     let mut changes = vec![];
     for old in before.iter().filter(|message| !after.contains(message)) {
-        let of_its_kind = unmatched.iter().enumerate().filter(|(_, new)| new.kind == old.kind);
-        let closest = of_its_kind.min_by_key(|(_, new)| members_beyond(&old.members, &new.members, ABSENT).len());
-        let new = closest.map(|(position, _)| position).map(|position| unmatched.remove(position));
+        let new = take_successor(old, &mut unmatched);
+        let new = new.as_ref();
         changes.push(MessageChange {
             kind: old.kind.clone(),
             before: only_in(Some(old), new),
             after: only_in(new, Some(old)),
-            members: new
-                .filter(|new| new.count == old.count)
-                .map_or(vec![], |new| members_beyond(&old.members, &new.members, ABSENT).into_keys().collect()),
+            members: new.filter(|new| new.count == old.count).map_or(vec![], |new| differing(old, new)),
             event: new.and_then(|new| new.event),
         });
     }
@@ -86,6 +83,27 @@ pub fn changes(before: &[SentMessage], after: &[SentMessage]) -> Vec<MessageChan
         event: new.event,
     }));
     changes
+}
+
+/// The names of the members in which two messages differ.
+fn differing(old: &SentMessage, new: &SentMessage) -> Vec<String> {
+    members_beyond(&old.members, &new.members, ABSENT).into_keys().collect()
+}
+
+/// Takes the message that `old` has become. If its copies now differ from one another, as they do when a masked member
+/// is renamed and so loses its mask, the first of them stands for all.
+fn take_successor(old: &SentMessage, unmatched: &mut Vec<&SentMessage>) -> Option<SentMessage> {
+    let of_its_kind = unmatched.iter().copied().filter(|new| new.kind == old.kind);
+    let closest = of_its_kind.min_by_key(|new| differing(old, new).len())?;
+    let changed = differing(old, closest);
+    let is_alike = |new: &SentMessage| new.kind == old.kind && differing(old, new) == changed;
+    let copies: usize = unmatched.iter().filter(|new| is_alike(new)).map(|new| new.count).sum();
+    if copies == old.count {
+        unmatched.retain(|new| !is_alike(new));
+        return Some(SentMessage { count: copies, ..closest.clone() });
+    }
+    unmatched.retain(|&new| new != closest);
+    Some(closest.clone())
 }
 
 fn only_in(message: Option<&SentMessage>, other: Option<&SentMessage>) -> Vec<String> {

@@ -80,6 +80,20 @@ fn a_renamed_member_is_shown_before_and_after() {
 }
 
 #[test]
+fn a_renamed_member_that_loses_its_mask_is_one_change() {
+    let timed = |member: &str| {
+        let results = [("Slot1", 1.5), ("Slot2", 2.5)].map(|(uid, duration)| {
+            let mut passed = node(uid, "passed");
+            passed[member] = duration.into();
+            passed
+        });
+        collected(vec![conversation().remove(0), update(&results)])
+    };
+    let changes = changes(&timed("time.duration-ms"), &timed("time.duration"));
+    assert_eq!(Vec::from_iter(changes.iter().map(|it| &it.members)), [&["time.duration", "time.duration-ms"]]);
+}
+
+#[test]
 fn batching_and_a_quick_tests_progress_do_not_show_but_a_repeat_does() {
     let (whole, mut split) = (conversation(), conversation());
     let nodes = [0, 1].map(|index| whole[2]["params"]["changes"][index]["node"].clone());
