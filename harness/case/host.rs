@@ -108,6 +108,7 @@ impl<'a> ScenarioHost<'a> {
         self.assign_roles(code, [Role::IgnoresToken]);
     }
 
+    /// Pauses each test that gives up on its token in its `finally` block.
     pub fn pause_finally(&self) {
         self.resources.control_channel.pause_finally();
     }

@@ -159,7 +159,9 @@ impl RunReport {
 
     /// What to do about the cases that failed.
     pub(super) fn next_steps(&self) -> Vec<NextStep> {
-        let broken = self.cases.iter().filter(|case| case.status == CaseStatus::Failed);
+        // Among equals, a case that is shown in full comes first.
+        let shown = super::cause::examples(&self.cases).into_iter().map(|example| example.case);
+        let broken = shown.chain(&self.cases).filter(|case| case.status == CaseStatus::Failed);
         let broken = broken.filter(|case| !matches!(case.result(), CaseResult::Fix | CaseResult::NotCompared));
         let fix = broken.min_by_key(|case| case.result()).map(|case| NextStep {
             words: match case.result() {

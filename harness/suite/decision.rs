@@ -11,8 +11,6 @@ use crate::report::{CaseReport, CaseStatus, RunReport};
 /// The case with a test that fails, which the default walk does not have.
 const PLAIN_RUN: &str = "normal-completion/pass-fail-skip";
 
-/// The problem of a case whose repeats differ.
-
 /// What a client that meets the contract opts in to.
 const HOST_CAPABILITIES: [Capability; 2] = [Capability::Drain, Capability::Finality];
 
