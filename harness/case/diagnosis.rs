@@ -9,6 +9,8 @@ use crate::process::Launch;
 
 /// The folder, within a case's own, to which its hosts write their diagnostic logs.
 const LOGS: &str = "diagnostics";
+/// The same for their results. It is not `TestResults` alone, where MSTest goes when it is told of no folder.
+const RESULTS: &str = "platform/TestResults";
 
 /// How hosts are started when someone is looking into a failure.
 #[derive(Clone, Debug, Default)]
@@ -23,12 +25,15 @@ impl Diagnosis {
     /// The command for a fixture host. `scratch` is the case's own folder.
     pub(super) fn applied_to(&self, mut launch: Launch, scratch: &Path) -> Launch {
         launch.args.extend(self.arguments.iter().cloned());
+        // By default, MTP writes beside the app, which is in the build cache.
+        launch = launch
+            .env("platformOptions__resultDirectory", scratch.join(RESULTS))
+            .env("TESTINGPLATFORM_DIAGNOSTIC_OUTPUT_DIRECTORY", scratch.join(LOGS));
         if self.keeps_log {
             // Unlike the options, these variables are the same in MTP 1 and 2. A host may be killed, so it must not buffer.
             launch = launch
                 .env("TESTINGPLATFORM_DIAGNOSTIC", "1")
                 .env("TESTINGPLATFORM_DIAGNOSTIC_VERBOSITY", "Trace")
-                .env("TESTINGPLATFORM_DIAGNOSTIC_OUTPUT_DIRECTORY", scratch.join(LOGS))
                 .env("TESTINGPLATFORM_DIAGNOSTIC_FILELOGGER_SYNCHRONOUSWRITE", "1");
         }
         // .NET puts its sockets for debuggers in the temporary folder, and a killed process leaves them there.

@@ -31,7 +31,8 @@ fn a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected() {
     assert_has(exits_with(0, &mut sandbox.check(Mode::Ordinary, &[])), "This runs all its tests");
     let case = sandbox.case();
     let shipped = Clause::all().filter(|&clause| clause.class() == Class::Shipped && clause.needs() == Needs::Wire);
-    let shipped = shipped.filter(|&clause| clause != Clause::RpcOptIn);
+    // The case is about its stopped run, which need not give every test a last state.
+    let shipped = shipped.filter(|clause| ![Clause::RpcOptIn, Clause::RunLastState].contains(clause));
     for clause in shipped.chain([Clause::StopLateIsNormal]) {
         assert!(with(Verdict::Pass, &case).contains(&clause), "{clause}");
     }
@@ -126,5 +127,6 @@ fn the_reports_of_many_tests_stay_small() {
         assert_has(exits_with(0, sandbox.check(Mode::DeepTree, &[]).env(TESTS, tests)), &format!("{tests} results"));
         fs::metadata(sandbox.path("reports/check/index.html")).unwrap().len()
     };
-    assert!(page("5000") < page("10") + 5000);
+    // The page has the JSON of events, up to a limit that these both reach.
+    assert!(page("40000") < page("20000") + 5000);
 }

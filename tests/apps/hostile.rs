@@ -53,7 +53,10 @@ pub fn trials() -> Vec<Trial> {
         trials.extend(routes.iter().map(|&route| {
             Trial::test(format!("hostile::{mode}::{route:?}"), move || {
                 let case = play(&Sandbox::new(), mode, route);
-                let follows = (mode == Mode::Drips).then_some(RpcOneResponse);
+                // The broken frame stood for a response. A client discards the host at once, unless the frame never
+                // ends, but `check` waits for that response.
+                let is_waited_for = mode == Mode::Drips || matches!(route, Route::Check);
+                let follows = (clause == FrameWellFormed && is_waited_for).then_some(RpcOneResponse);
                 let faults = case.judgement.clauses.iter().filter(|it| it.verdict < Verdict::Pass);
                 let faults: Vec<_> = faults.filter(|it| it.id != FinalityExplicit && Some(it.id) != follows).collect();
                 assert_eq!(faults.iter().map(|it| (it.id, it.verdict)).collect::<Vec<_>>(), [(clause, Verdict::Fail)]);
@@ -117,8 +120,9 @@ fn test_names_stay_text_everywhere() {
     let terminal = exits_with(1, sandbox.check(Mode::HostileNames, &[]).env("CLICOLOR_FORCE", "1"));
     let read = |name: &str| fs::read_to_string(sandbox.path("reports/check").join(name)).unwrap();
     let [page, junit, trx, markdown] = ["index.html", "junit.xml", "results.trx", "summary.md"].map(read);
+    // The page has names only in compressed form. The tests in a browser read them there.
+    [&terminal, &junit, &trx, &markdown].into_iter().for_each(|text| assert_has(text, "vso"));
     for text in [&terminal, &page, &junit, &trx, &markdown] {
-        assert_has(text, "vso");
         for active in ["\u{1b}[2J", "\u{7}", "\u{202e}", "::error", "##vso"] {
             assert!(!text.contains(active), "{active:?} in:\n{text}");
         }

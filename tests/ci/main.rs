@@ -170,10 +170,10 @@ fn bad_input_names_its_cause_and_the_fix() {
 fn an_earlier_attempts_report_never_stands_in_for_one_that_broke_off() {
     let sandbox = Sandbox::new();
     sandbox.write("packages/MSTest.TestAdapter.4.6.0-ci.nupkg", "");
+    let run = "ci run --packages packages --feed . --snapshots snapshots --out out --scenario nothing --attempt";
+    sandbox.expect(&format!("{run} 1"), 4, &[]);
     sandbox.expect("run --target reference --scenario protocol/unknown-method --shard 1/1 --out out/host", 0, &[]);
-    sandbox.write("out/shard.json", "{}");
-    let run = "ci run --packages packages --feed . --snapshots snapshots --out out --attempt 2 --scenario nothing";
-    sandbox.expect(run, 4, &[]);
+    sandbox.expect(&format!("{run} 2"), 4, &[]);
     let mut report = sandbox.harness("ci report out --snapshots snapshots --out report");
     assert!(!report.output().unwrap().status.success());
     assert!(!sandbox.path("out/host/report.json").exists());
