@@ -6,7 +6,7 @@ use mtp_conformance::wire::State::{Cancelled, Failed, Passed};
 use serde_json::json;
 
 use crate::project::app;
-use crate::user::{DEADLINE, User, assert_not_reusable, assert_reusable, finish};
+use crate::user::{DEADLINE, User, assert_not_reusable, assert_reusable, finish, states};
 
 #[tokio::test]
 async fn one_host_tells_stops_from_failures() {
@@ -86,4 +86,17 @@ async fn settings_neither_fail_a_stopped_test_nor_cost_reuse() {
     });
     let user = User::with_config(app("Shop"), settings).await;
     assert_reusable(&*user.stop("WaitsInASecondAttempt").await, Stopped, &[Failed, Cancelled]);
+}
+
+#[tokio::test]
+async fn a_stop_during_a_test_s_set_up_does_not_cost_its_global_cleanup() {
+    let user = User::launch(app("Globals")).await;
+    for name in ["IsStoppedInAGlobalInitializer", "IsStoppedInItsConstructor"] {
+        let run = user.start(&[name, "Witness"]);
+        drop([user.checkpoint().await, user.checkpoint().await]);
+        run.request_stop(DEADLINE);
+        let outcome = finish(&run).await;
+        assert_eq!((&outcome.status, states(&outcome).contains(&Cancelled)), (&Stopped, true), "{outcome:#?}");
+        assert_reusable(&*user.run("HasTheOnlyLease").await, Completed, &[Passed]);
+    }
 }

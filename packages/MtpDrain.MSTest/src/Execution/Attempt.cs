@@ -18,6 +18,7 @@ internal sealed class Attempt(Run run, ITestMethod test, TestContext context)
     private readonly List<Exception> _thrown = [];
     private UserCall? _call;
     private volatile bool _isSignalled;
+    private volatile AssertFailedException? _lastFailedAssertion;
 
     /// <summary>The attempt that the calling code is a part of.</summary>
     public static Attempt? Current => Flowing.Value;
@@ -25,6 +26,8 @@ internal sealed class Attempt(Run run, ITestMethod test, TestContext context)
     public MethodInfo Method => test.MethodInfo;
 
     public bool IsSignalled => _isSignalled;
+
+    public bool HasGlobalCleanups => Interception.MSTest.HasGlobalCleanups(test);
 
     private bool HasSignalledToken
         => TokenOf(context.CancellationTokenSource) is CancellationToken token && _signals.Contains(token);
@@ -74,6 +77,9 @@ internal sealed class Attempt(Run run, ITestMethod test, TestContext context)
             run.Cancel(source);
         }
     }
+
+    /// <summary>An assertion has thrown. The test may yet catch that.</summary>
+    public void OnAssertionFailed(AssertFailedException assertion) => _lastFailedAssertion = assertion;
 
     public void OnCallBegun(UserCall call)
     {
@@ -153,6 +159,30 @@ internal sealed class Attempt(Run run, ITestMethod test, TestContext context)
             run.ReportNotReusable($"{test.TestMethodName} was canceled by a token that may or may not be the stop's");
         }
 
-        return !hasExpired && causes.All(cause => cause == Cause.Stop) ? NoOutcome.CanceledResult(result) : result;
+        if (new Cancellation(_signals).HasInterruptedACleanup(reported))
+        {
+            run.ReportNotReusable($"a cleanup of {test.TestMethodName} gave up on a token that the stop had fired");
+        }
+
+        return !hasExpired && causes.All(cause => cause == Cause.Stop) ? CancelUnlessAnAssertionFailed(result) : result;
+    }
+
+    /// <summary>
+    /// The test may have caught its assertion, or a <c>finally</c> block that gave up may have replaced it. Nothing
+    /// shows which, so the failure is kept.
+    /// </summary>
+    private TestResult CancelUnlessAnAssertionFailed(TestResult result)
+    {
+        if (_lastFailedAssertion is not AssertFailedException assertion)
+        {
+            return NoOutcome.CanceledResult(result);
+        }
+
+        run.ReportNotReusable($"{test.TestMethodName} gave up after an assertion that it may or may not have caught");
+
+        // This adds to the exception that the result already has.
+        result.TestFailureException = assertion;
+        result.Outcome = UnitTestOutcome.Failed;
+        return result;
     }
 }

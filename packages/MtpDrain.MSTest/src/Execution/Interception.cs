@@ -33,7 +33,7 @@ internal static class Interception
             MSTestInternals internals = new();
             PropertyInfo services = internals.Services;
             services.SetValue(null, Interceptor.Wrap(services.PropertyType, services.GetValue(null)!, ReplaceService));
-            Cancellation.WatchForEarlyOnes();
+            Cancellation.WatchExceptions();
             s_internals = internals;
         }
     }

@@ -16,6 +16,9 @@ internal static class Invokers
     [ThreadStatic]
     private static bool t_isHandingBack;
 
+    /// <summary>MSTest skips the global cleanups of a test that ends before its class has been constructed.</summary>
+    private static bool MayGiveUpWithoutAnInstance => Attempt.Current is { HasGlobalCleanups: false };
+
     public static object? ForMethod(Run run, MethodInfo method, object? generated)
     {
         if (t_isHandingBack)
@@ -26,7 +29,7 @@ internal static class Invokers
 
         var invoke = (Func<object?, object?[]?, object?>?)generated;
         return new Func<object?, object?[]?, object?>((instance, arguments) => Track(
-            new UserCall(run, $"{method.DeclaringType?.Name}.{method.Name}", IsTestOrSetUp(method)),
+            new UserCall(run, $"{method.DeclaringType?.Name}.{method.Name}", IsInterruptible(method)),
             () => invoke is null ? HandBack(method, instance, arguments) : invoke(instance, arguments)));
     }
 
@@ -36,7 +39,7 @@ internal static class Invokers
         return new Func<object?[]?, object>(arguments =>
         {
             object instance = null!;
-            Track(new UserCall(run, $"the constructor of {type.Name}", isInterruptible: true), () =>
+            Track(new UserCall(run, $"the constructor of {type.Name}", MayGiveUpWithoutAnInstance), () =>
             {
                 Type[] parameters = arguments is null ? [] : [typeof(TestContext)];
                 instance = construct?.Invoke(arguments) ?? type.GetConstructor(parameters)!.Invoke(arguments);
@@ -46,10 +49,10 @@ internal static class Invokers
         });
     }
 
-    private static bool IsTestOrSetUp(MethodInfo method)
+    private static bool IsInterruptible(MethodInfo method)
         => method == Attempt.Current?.Method
             || method.IsDefined(typeof(TestInitializeAttribute))
-            || method.IsDefined(typeof(GlobalTestInitializeAttribute));
+            || (method.IsDefined(typeof(GlobalTestInitializeAttribute)) && MayGiveUpWithoutAnInstance);
 
     /// <summary>MSTest's own reflection infers generic arguments, and explains arguments that do not fit.</summary>
     private static Task? HandBack(MethodInfo method, object? instance, object?[]? arguments)

@@ -26,7 +26,11 @@ internal sealed partial class MSTestInternals
     private readonly PropertyInfo _isCooperative;
     private readonly PropertyInfo _tokenSource =
         typeof(TestContext).Property(nameof(TestContext.CancellationTokenSource));
+    private readonly PropertyInfo _classOfTest;
+    private readonly PropertyInfo _assemblyOfClass;
+    private readonly PropertyInfo _globalCleanups;
     private readonly PropertyInfo[] _canceledMessages;
+    private readonly PropertyInfo[] _cleanupMessages;
 
     public MSTestInternals()
     {
@@ -55,6 +59,10 @@ internal sealed partial class MSTestInternals
         _timeout = _timeoutInfo.PropertyType.Property("Timeout");
         _isCooperative = _timeoutInfo.PropertyType.Property("CooperativeCancellation");
 
+        _classOfTest = Find("Execution.TestMethodInfo").Property("Parent");
+        _assemblyOfClass = _classOfTest.PropertyType.Property("Parent");
+        _globalCleanups = _assemblyOfClass.PropertyType.Property("GlobalTestCleanups");
+
         _testFailedException = Find("ObjectModel.TestFailedException");
         Type resources = _assembly.GetType(
             "Microsoft.VisualStudio.TestPlatform.MSTestAdapter.PlatformServices.Resources.Resource",
@@ -64,6 +72,15 @@ internal sealed partial class MSTestInternals
             resources.Property("Execution_Test_Cancelled"),
             resources.Property("TestInitializeWasCancelled"),
             resources.Property("GlobalTestInitializeWasCancelled"),
+
+            // MSTest 4.5.1 says this of a test that gave up, if its token has been replaced by the time that it looks.
+            // For a test's own timeout, Attempt goes by the clock.
+            resources.Property("Execution_Test_Timeout"),
+        ];
+        _cleanupMessages =
+        [
+            resources.Property("UTA_CleanupMethodThrows"),
+            resources.Property("UTA_CleanupMethodThrowsGeneralError"),
         ];
     }
 
@@ -113,20 +130,33 @@ internal sealed partial class MSTestInternals
             : new TestTimeout(TimeSpan.FromMilliseconds(milliseconds), (bool)_isCooperative.GetValue(info)!);
     }
 
+    /// <summary>Whether a <c>[GlobalTestCleanup]</c> applies to a test.</summary>
+    public bool HasGlobalCleanups(ITestMethod test)
+    {
+        object? assembly = _assemblyOfClass.GetValue(_classOfTest.GetValue(test));
+        return _globalCleanups.GetValue(assembly) is ICollection { Count: > 0 };
+    }
+
     public void RenewToken(TestContext context) => _tokenSource.SetValue(context, new CancellationTokenSource());
 
     /// <summary>Whether MSTest made this exception, to carry the user's or to report something by itself.</summary>
     public bool IsMSTestFailure(Exception exception) => exception.GetType() == _testFailedException;
 
     /// <summary>
-    /// Whether a message says that a test or its set-up was canceled. Only the message tells that from a timeout, so it
-    /// is compared with MSTest's own text in the current language.
+    /// Whether a message says that a test or its set-up was canceled. Only the message tells that from a fixture's
+    /// timeout, so it is compared with MSTest's own text in the current language.
     /// </summary>
-    public bool SaysCanceled(string message) => _canceledMessages.Any(format =>
+    public bool SaysCanceled(string message) => _canceledMessages.Any(format => Matches(format, message));
+
+    /// <summary>Whether MSTest made this exception to report one of a test's cleanups, or of its disposal.</summary>
+    public bool IsCleanupFailure(Exception exception)
+        => IsMSTestFailure(exception) && _cleanupMessages.Any(format => Matches(format, exception.Message));
+
+    private static bool Matches(PropertyInfo format, string message)
     {
         string[] literals = Placeholder().Split((string)format.GetValue(null)!);
-        return Regex.IsMatch(message, $"^{string.Join(".*", literals.Select(Regex.Escape))}$");
-    });
+        return Regex.IsMatch(message, $"^{string.Join(".*", literals.Select(Regex.Escape))}$", RegexOptions.Singleline);
+    }
 
     [GeneratedRegex(@"\{\d+\}")]
     private static partial Regex Placeholder();

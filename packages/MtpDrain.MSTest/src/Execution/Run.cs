@@ -66,7 +66,11 @@ internal sealed class Run
     public void Remove(UserCall call) => _calls.Remove(call);
 
     /// <summary>Fires a token. Its callbacks may block or throw, so they run on another thread.</summary>
-    public void Cancel(CancellationTokenSource source) => _tokenCallbacks.Add(source.CancelAsync());
+    public void Cancel(CancellationTokenSource source)
+    {
+        Cancellation.NoteFired(source, this);
+        _tokenCallbacks.Add(source.CancelAsync());
+    }
 
     /// <summary>MSTest has finished the request, so whatever still runs has been abandoned.</summary>
     public async Task EndAsync()

@@ -25,6 +25,11 @@ internal sealed class UserCall(Run run, string name, bool isInterruptible)
 
     public void End(Exception? exception)
     {
+        if (exception is not null && Cancellation.IsLeftByAnEarlierStop(exception, run))
+        {
+            run.ReportNotReusable($"{name} failed on state that an earlier stop left canceled");
+        }
+
         lock (run.Gate)
         {
             _attempt?.OnCallEnded(this, exception);

@@ -100,6 +100,19 @@ public sealed class Awkward : Base
         }
     }
 
+    [TestMethod]
+    public async Task GivesUpInAFinallyBlock()
+    {
+        try
+        {
+            Assert.Fail("The total is wrong.");
+        }
+        finally
+        {
+            await AwaitStop(TestContext.CancellationToken);
+        }
+    }
+
     [Flaky]
     public Task WaitsUnderItsOwnRetry() => AwaitStop(TestContext.CancellationToken);
 
@@ -110,4 +123,46 @@ public sealed class Awkward : Base
     public Task IsLeftRunning() => new TaskCompletionSource().Task;
 
     private Task IgnoreStop() => Task.WhenAny(AwaitStop(TestContext.CancellationToken));
+}
+
+/// <summary>Its cleanups use the token that a stop fires, where MSTest would have given them a new one.</summary>
+[TestClass]
+public sealed class KeepsItsToken(TestContext context) : Base, IAsyncDisposable
+{
+    private readonly CancellationToken _token = context.CancellationToken;
+    private Task _server = Task.CompletedTask;
+
+    [TestCleanup]
+    public void Cleanup()
+    {
+        if (TestContext.TestName == nameof(ItsCleanupGivesUp))
+        {
+            _token.ThrowIfCancellationRequested();
+        }
+    }
+
+    public async ValueTask DisposeAsync() => await _server;
+
+    [TestMethod]
+    public Task ItsCleanupGivesUp() => Task.WhenAny(AwaitStop(_token));
+
+    [TestMethod]
+    public Task ItsDisposalGivesUp() => _server = AwaitStop(_token);
+
+    [TestMethod]
+    public Task OnlyItsMethodGivesUp() => AwaitStop(_token);
+}
+
+/// <summary>The first of its tests to run starts a task for them all, with its own token.</summary>
+[TestClass]
+public sealed class SharesATask : Base
+{
+    private static Task? s_connecting;
+
+    [TestMethod]
+    public Task AwaitsTheSharedTask() => s_connecting ??= AwaitStop(TestContext.CancellationToken);
+
+    [TestMethod]
+    public void WrapsTheSharedTask()
+        => throw new InvalidOperationException("no connection", Assert.Throws<AggregateException>(s_connecting!.Wait));
 }
