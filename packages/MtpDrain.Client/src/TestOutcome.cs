@@ -36,9 +36,19 @@ public sealed record TestOutcome
     /// The failures that stand. In a completed run, those are all that were not superseded. In any other they are only
     /// the final ones, since a retry may have been cut short.
     /// </summary>
-    public IEnumerable<TestNode> Failures => Status == OutcomeStatus.Completed
-        ? Results.Where(result => result.IsFailure && !result.IsSuperseded)
-        : Results.Where(result => result.IsFinalFailure);
+    public IEnumerable<TestNode> Failures => Results.Where(IsStandingFailure);
+
+    /// <summary>
+    /// The <see cref="Failures"/> that had arrived before any stop was requested. A later one may be the stop's doing:
+    /// a test can catch its cancellation and then fail, or its cleanup can meet a set-up that was cut short.
+    /// </summary>
+    public IEnumerable<TestNode> FailuresBeforeStop
+        => Results.Take(ResultsBeforeStop ?? Results.Count).Where(IsStandingFailure);
+
+    internal int? ResultsBeforeStop { get; init; }
+
+    private bool IsStandingFailure(TestNode result)
+        => Status == OutcomeStatus.Completed ? result.IsFailure && !result.IsSuperseded : result.IsFinalFailure;
 }
 
 /// <summary>How a run or a discovery ended.</summary>

@@ -53,6 +53,15 @@ internal static class Tool
         Console.WriteLine($"failures: {string.Join(' ', outcome.Failures.Select(it => it.Uid))}.");
     }
 
+    public static async Task ListFailuresAroundAStop(HostOptions options)
+    {
+        await using WarmHost host = new(options);
+        TestRequest request = new() { StopOnFinalFailure = true, DrainTimeout = TimeSpan.MaxValue };
+        TestOutcome outcome = await host.RunAsync(request);
+        Console.WriteLine($"failures: {string.Join(' ', outcome.Failures.Select(it => it.Uid))}.");
+        Console.WriteLine($"before the stop: {string.Join(' ', outcome.FailuresBeforeStop.Select(it => it.Uid))}.");
+    }
+
     public static async Task Discover(HostOptions options)
     {
         await using WarmHost host = new(options);

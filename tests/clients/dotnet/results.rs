@@ -76,3 +76,13 @@ fn an_error_costs_the_host_unless_the_request_never_began() {
         check("Run", json!([[greeting], [error(code)]]), &[&outcome, "Rejected", &message]);
     }
 }
+
+#[test]
+fn failures_that_follow_a_stop_are_told_from_those_before_it() {
+    let failure = |uid| update([marked(uid, "failed", "outcome.is-final", true)]);
+    let script = json!([[with_drain()], [failure("a")], [failure("b"), completion("stopped", true)]]);
+    check("ListFailuresAroundAStop", script, &["failures: a b.", "before the stop: a."]);
+
+    let never_stopped = json!([[without_drain()], [update([node("a", "failed")]), response(json!({}))]]);
+    check("ListFailuresAroundAStop", never_stopped, &["failures: a.", "before the stop: a."]);
+}

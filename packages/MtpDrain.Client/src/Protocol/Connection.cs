@@ -80,7 +80,7 @@ internal sealed class Connection
         {
             if (_requests.Contains(request) && !request.IsStopping)
             {
-                request.StopReason = reason;
+                request.BeginStop(reason);
                 _socket.Send(Frames.Cancel(request.Id));
             }
         }

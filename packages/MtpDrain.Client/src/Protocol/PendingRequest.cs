@@ -11,7 +11,10 @@ internal sealed class PendingRequest(long id, Guid runId, RequestKind kind, Test
 
     public TestRequest Settings => settings;
 
-    public StopReason StopReason { get; set; }
+    public StopReason StopReason { get; private set; }
+
+    /// <summary>How many results had arrived when a stop was first requested.</summary>
+    public int? ResultsBeforeStop { get; private set; }
 
     public bool IsStopping => StopReason != StopReason.None;
 
@@ -26,6 +29,8 @@ internal sealed class PendingRequest(long id, Guid runId, RequestKind kind, Test
     public List<Artifact> Artifacts { get; } = [];
 
     public TaskCompletionSource<TestOutcome> Outcome { get; } = new(TaskCreationOptions.RunContinuationsAsynchronously);
+
+    public void BeginStop(StopReason reason) => (StopReason, ResultsBeforeStop) = (reason, Results.Count);
 
     public void Keep(List<TestNode> nodes)
     {

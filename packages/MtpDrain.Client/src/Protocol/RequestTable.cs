@@ -86,6 +86,7 @@ internal sealed class RequestTable(HostCapabilities capabilities, bool wantsOver
         Reuse = _notReusableReason is not null ? HostReuse.No : _hasDrain ? HostReuse.Reusable : HostReuse.Unknown,
         NotReusableReason = _notReusableReason,
         Results = request.Results,
+        ResultsBeforeStop = request.ResultsBeforeStop,
         Artifacts = request.Artifacts,
     };
 
