@@ -41,10 +41,11 @@ async Task<int> TestMutantsAsync(WarmHost host, bool stopsEarly)
     // A failure means something only if the same tests pass with no mutant, which is number 0.
     var clock = Stopwatch.StartNew();
     TestOutcome original = await RunAsync(host, mutant: 0, new TestRequest());
-    if (original.Status != OutcomeStatus.Completed || original.Failures.Any() || original.Results.Count == 0)
+    bool hasPassedOne = original.Results.Any(result => result.State == TestState.Passed);
+    if (original.Status != OutcomeStatus.Completed || original.Failures.Any() || !hasPassedOne)
     {
         string? reason = original.Abort?.Message ?? original.Failures.FirstOrDefault()?.DisplayName;
-        Console.Error.WriteLine($"The tests do not pass without a mutant: {reason ?? "there are none"}");
+        Console.Error.WriteLine($"The tests do not pass without a mutant: {reason ?? "none of them ran"}");
         return 3;
     }
 
@@ -72,11 +73,11 @@ async Task<TestOutcome> RunAsync(WarmHost host, int mutant, TestRequest request)
     return await host.RunAsync(request);
 }
 
-// A test that the stop cut short is not among the failures, and nor is an attempt that a retry may yet overturn.
+// What follows a stop decides nothing: a test that catches its cancellation may pass or fail because of it.
 static string VerdictOf(TestOutcome outcome) => outcome switch
 {
-    _ when outcome.Failures.FirstOrDefault() is TestNode killer => $"killed by {killer.DisplayName}",
-    { StopReason: StopReason.TimeLimit, Status: not OutcomeStatus.Completed } => "timed out",
+    _ when outcome.FailuresBeforeStop.FirstOrDefault() is TestNode killer => $"killed by {killer.DisplayName}",
+    { StopReason: StopReason.TimeLimit } => "timed out",
     { Status: OutcomeStatus.Completed } => "survived",
     _ => $"error: {outcome.Abort?.Message ?? "the host stopped the run"}",
 };
