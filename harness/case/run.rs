@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Result, ScenarioEnded, ScenarioHost, Timeouts};
 use crate::case::driver::builtin::NO_DEADLINE;
 use crate::contract::driver::{CallStatus, Command, Feature, OpId};
-use crate::contract::fixture::{CodeKind, Phase, Role};
+use crate::contract::fixture::{CodeKind, Phase, Role, Test};
 use crate::history::{self, CodeSpan, Intervention, RecordedCall, Wait};
 use crate::wire::encode;
 
@@ -81,6 +81,10 @@ impl ScenarioRun<'_> {
     /// also have nothing to say, or keep it for later.
     pub async fn updates_sent(self) -> Result {
         let is_reported = |run: history::RecordedRun<'_>, span: &CodeSpan| match (span.test, span.ended) {
+            (Some(Test::Rows), Some(_)) => {
+                run.outcomes_of(Test::Rows).count()
+                    >= run.bodies_of(Test::Rows).filter(|row| row.ended.is_some()).count()
+            }
             (Some(test), Some(_)) => run.outcomes_of(test).next().is_some(),
             (Some(test), None) => run.in_progress.contains(&test),
             (None, _) => true,

@@ -154,8 +154,9 @@ fn set_up_failed(run: RecordedRun<'_>) -> bool {
 /// The assembly's cleanup, and the cleanup of a test or a class that had not ended when it started.
 fn early_assembly_cleanup(run: RecordedRun<'_>) -> Option<(&CodeSpan, &CodeSpan)> {
     let assembly = run.spans_of(CodeKind::AssemblyCleanup).last()?;
-    let mut inner = run.spans().filter(|span| span.is_cleanup() && span.code != CodeKind::AssemblyCleanup);
-    Some((assembly, inner.find(|span| !span.ended_before(assembly.started))?))
+    let inner = run.spans().filter(|span| span.is_cleanup() && span.code != CodeKind::AssemblyCleanup);
+    // A cleanup that starts together with the assembly's may or may not end first, so the innermost kind is named.
+    Some((assembly, inner.filter(|span| !span.ended_before(assembly.started)).min_by_key(|span| span.code)?))
 }
 
 /// Each initialiser that completed, with the kind of cleanup that must follow it.
