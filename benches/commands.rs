@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use mtp_conformance::internals::{OutDir, Project, RunReport};
+use mtp_conformance::process::Launch;
 
 use crate::host::{self, Mode};
 use crate::rig::{MSTEST, Result, Rig, Rounds, SUITE};
@@ -83,8 +84,30 @@ pub fn scale(rig: &Rig) -> Result<Vec<Figure>> {
     ])
 }
 
+pub fn check_cost(rig: &Rig) -> Result<Figure> {
+    let app = mstest_app(rig, include_str!("Minute.cs"))?;
+    // Both mostly wait, so they run side by side.
+    let mut plain = app.command();
+    plain.arg("--results-directory").arg(rig.path("results"));
+    let plain = std::thread::spawn(move || Usage::of(&mut plain).map_err(|error| error.to_string()));
+    let check = checked(rig, check_of(rig, app), 100)?.seconds;
+    let plain = plain.join().map_err(|_| "the plain run panicked")??.seconds;
+    let detail = format!("check {check:.0} s, one plain run {plain:.0} s");
+    Ok(Figure { key: "check_cost", value: check / plain, goal: Goal::AtMost(4.0), detail })
+}
+
 /// `check` on a real MSTest app with this many tests.
 fn check_rows(rig: &Rig, tests: usize) -> Result<Command> {
+    Ok(check_of(rig, mstest_app(rig, include_str!("Rows.cs"))?.env("ROWS", tests.to_string())))
+}
+
+fn check_of(rig: &Rig, app: Launch) -> Command {
+    let mut command = rig.harness(CHECK);
+    command.args(app.args).envs(app.env);
+    command
+}
+
+fn mstest_app(rig: &Rig, source: &str) -> Result<Launch> {
     let packages = ["MSTest.TestAdapter", "MSTest.TestFramework"];
     let packages = packages.map(|id| format!(r#"<PackageReference Include="{id}" Version="[{MSTEST}]" />"#)).concat();
     let project = format!(
@@ -93,10 +116,8 @@ fn check_rows(rig: &Rig, tests: usize) -> Result<Command> {
              <ItemGroup>{packages}</ItemGroup>
            </Project>"#
     );
-    let project = Project::new("rows").file("Rows/Rows.csproj", project).file("Rows/Rows.cs", include_str!("Rows.cs"));
-    let (app, mut command) = (rig.builder.build_project(&project)?.launch("Rows"), rig.harness(CHECK));
-    command.args(app.args).envs(app.env).env("ROWS", tests.to_string());
-    Ok(command)
+    let project = Project::new("tests").file("Tests/Tests.csproj", project).file("Tests/Tests.cs", source);
+    Ok(rig.builder.build_project(&project)?.launch("Tests"))
 }
 
 /// Runs a `check`, which must see a result for every test.

@@ -3,7 +3,7 @@
 mod campaign;
 mod clients;
 mod commands;
-#[path = "../tests/apps/host.rs"]
+#[path = "../tests/apps/host/mod.rs"]
 #[allow(dead_code, reason = "only its replay is used here")]
 mod host;
 mod rig;
@@ -27,7 +27,7 @@ use crate::rig::{Result, Rig};
 #[command(bin_name = "scripts/bench")]
 struct Args {
     /// What to measure
-    #[arg(default_values = ["warm_run", "ingest", "dotnet_warm_run", "dotnet_ingest", "stop_to_next", "campaign", "suite_floor", "harness_cpu"])]
+    #[arg(default_values = ["warm_run", "ingest", "dotnet_warm_run", "dotnet_ingest", "stop_to_next", "campaign", "check_cost", "suite_floor", "harness_cpu"])]
     measures: Vec<Measure>,
     /// Print one JSON object, with a number for each key
     #[arg(long)]
@@ -52,6 +52,8 @@ enum Measure {
     StopToNext,
     /// The sample on 200 mutants: the faster of the two ways without drain over stop and reuse
     Campaign,
+    /// A whole `check` over one plain run, of a suite that takes a minute
+    CheckCost,
     /// The suite's wall time over the hosts' CPU time divided by cores
     SuiteFloor,
     /// The harness's CPU time over the hosts'
@@ -116,6 +118,7 @@ fn run(args: &Args) -> Result<()> {
             Measure::DotnetIngest => vec![clients::ingest(&rig, Ours::Dotnet)?],
             Measure::StopToNext => vec![stop::stop_to_next(&rig)?],
             Measure::Campaign => vec![campaign::campaign()?],
+            Measure::CheckCost => vec![commands::check_cost(&rig)?],
             Measure::SuiteFloor => vec![commands::suite_floor(&rig)?],
             Measure::HarnessCpu => vec![commands::harness_cpu(&rig)?],
             Measure::Commands => commands::everyday(&rig)?,

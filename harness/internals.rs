@@ -2,6 +2,7 @@
 
 pub use crate::case::{Case, Client, ScenarioHost, Setup, Timeouts, Walk};
 pub use crate::check::{Plan, SCENARIO};
+pub use crate::contract::answer::YesOrNo;
 pub use crate::contract::clause::{Capability, Class, Clause, Needs};
 pub use crate::contract::driver::{About, Command, DriverReport};
 pub use crate::contract::fixture::{CodeKind, PORT_VARIABLE, Role, Test};

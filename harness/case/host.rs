@@ -235,6 +235,18 @@ impl<'a> ScenarioHost<'a> {
         self.exited().await
     }
 
+    /// Kills the host with all that it has started, which ends its obligations, and waits until they are gone.
+    pub async fn kill_tree(&self) -> Result {
+        // A host that has left by itself is judged for that, whichever of its exit and its last frame is seen first.
+        if self.read(|host| host.gone().is_none()) {
+            self.intervene(Intervention::Kill);
+        }
+        if let Some(process) = self.resources.process.get() {
+            self.case.or_lose(process.kill_tree().await.map_err(std::io::Error::other))?;
+        }
+        self.exited().await
+    }
+
     pub fn read<T>(&self, read: impl FnOnce(&history::RecordedHost) -> T) -> T {
         self.case.read(|history| read(history.host(self.resources.id).unwrap_or(&history::RecordedHost::default())))
     }

@@ -1,13 +1,12 @@
 //! The messages of a host that has no client, as they were written. The history's index keeps only what rules need.
 
 use serde_json::Value;
-use tokio::io::AsyncRead;
 use tokio::sync::watch;
 
 use super::{Result, RunPlan, ScenarioHost};
 use crate::history::{Intervention, Wait};
 use crate::process;
-use crate::wire::{Frame, FrameReader, encode};
+use crate::wire::{Frame, FrameReader, Stream, encode};
 
 #[derive(Default)]
 pub(super) struct Inbox {
@@ -16,8 +15,12 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub(super) async fn fill(inbox: watch::Sender<Inbox>, stream: impl AsyncRead + Unpin + Send + 'static) {
-        let mut frames = FrameReader::new(stream);
+    /// Reads a connection to its end, into the inbox if there is one.
+    pub(super) async fn fill(inbox: Option<watch::Sender<Inbox>>, stream: Stream) {
+        // The unused writer must outlive the reading, or the host would see a hang-up.
+        let Stream { read, write: _open } = stream;
+        let Some(inbox) = inbox else { return process::drain(read, None).await };
+        let mut frames = FrameReader::new(read);
         while let Ok(Some(frame)) = frames.next().await {
             inbox.send_modify(|inbox| inbox.messages.extend(serde_json::from_slice(frame.body()).ok()));
         }

@@ -25,6 +25,8 @@ pub struct Setup {
     pub walk: Walk,
     /// What is added to fixture hosts to look into a failure.
     pub diagnosis: Diagnosis,
+    /// The most MiB that any process of a host may have in memory.
+    pub memory_limit: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

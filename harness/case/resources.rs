@@ -36,6 +36,7 @@ pub(super) struct HostResources {
     log: Arc<File>,
     byte_limit: ByteLimit,
     debugger: Option<fn(u32)>,
+    memory_limit: Option<u64>,
 }
 
 impl HostResources {
@@ -63,6 +64,7 @@ impl HostResources {
             log,
             byte_limit: setup.byte_limit(),
             debugger: setup.diagnosis.debugger,
+            memory_limit: setup.memory_limit,
         })
     }
 
@@ -72,6 +74,9 @@ impl HostResources {
         let (process, listener) = spawned.inspect_err(|error| self.lose(error.to_string()))?;
         self.process.get_or_init(|| process.clone());
         let exit_recorded = self.launched(process.pid(), process.exited());
+        if let Some(limit) = self.memory_limit {
+            tokio::spawn(self.clone().kill_beyond(limit, process.clone()));
+        }
         let host = match client::accept(&process, &listener).await {
             Ok(host) => host,
             Err(error) => {
@@ -101,11 +106,7 @@ impl HostResources {
             let listener = Listener::bind().await?;
             let (pid, client_port) = rendezvous.meet(&self.launch, listener.port()).await?;
             self.launched(pid, async move {
-                // Only its parent can wait for a process.
-                let mut poll = tokio::time::interval(Duration::from_millis(10));
-                while process::is_alive(pid) {
-                    poll.tick().await;
-                }
+                process::gone(pid).await;
                 Exit::Unseen
             });
             let host = listener.accept().await?;
@@ -114,6 +115,23 @@ impl HostResources {
         };
         if let Err(error) = met.await {
             self.lose(format!("the relay could not reach the client: {error}"));
+        }
+    }
+
+    /// Kills the host once one of its processes has more than `limit` MiB in memory.
+    async fn kill_beyond(self: Arc<HostResources>, limit: u64, process: Process) {
+        let passed_the_limit = async {
+            let mut poll = tokio::time::interval(Duration::from_millis(100));
+            while process.group().largest_memory() >> 20 < limit {
+                poll.tick().await;
+            }
+        };
+        tokio::select! {
+            _ = process.exited() => {}
+            () = passed_the_limit => {
+                self.recorder.record(self.id, Origin::Harness, Event::OverMemory(limit));
+                let _ = process.kill_tree().await;
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use super::inbox::Inbox;
 use super::{Case, Result, RunPlan, ScenarioHost, ScenarioRun};
 use crate::client::Connections;
 use crate::contract::driver::RequestKind;
-use crate::history::{Event, Intervention, Origin, Side, Wait};
+use crate::history::{Comparison, Event, Intervention, Origin, Side, Wait};
 use crate::relay::Traffic;
 use crate::relay::{HostReader, RecordedConnection};
 use crate::wire::proposed::Offer;
@@ -28,12 +28,16 @@ impl Case<'_> {
         app.args.extend(arguments.iter().map(Into::into));
         let host = self.prepare_app(&app).await?;
         let (resources, inbox) = (host.resources.clone(), host.inbox.clone());
+        // A user's app may send gigabytes, of which the history has all that is needed.
+        let inbox = self.setup.has_fixtures.then_some(inbox);
         tokio::spawn(async move {
-            if let Ok((_, Connections { first: stream, .. })) = resources.connect().await {
-                // The unused writer must outlive the drain, or the host would see a hang-up.
-                let _open = stream.write;
-                Inbox::fill(inbox, stream.read).await;
-            }
+            let Ok((_, Connections { first, second })) = resources.connect().await else { return };
+            let of_a_controllers_child = async {
+                if let Ok(second) = second.await {
+                    Inbox::fill(inbox.clone(), second).await;
+                }
+            };
+            tokio::join!(Inbox::fill(inbox.clone(), first), of_a_controllers_child);
         });
         host.expect(Wait::Connect, |host| host.connected.or(host.gone()).is_some()).await?;
         Ok(host)
@@ -47,7 +51,11 @@ impl Case<'_> {
     /// Starts the fixture host with no client, and initialises it with these parameters.
     pub async fn initialize_with(&self, params: Value) -> Result<ScenarioHost<'_>> {
         let host = self.connect().await?;
-        host.request(method::INITIALIZE, params)?.completion().await?;
+        host.request(method::INITIALIZE, params.clone())?.completion().await?;
+        if let Some(answered) = host.read(|host| host.controller_answered) {
+            host.expect(Wait::Connect, |host| host.connected > Some(answered) || host.exited.is_some()).await?;
+            host.request(method::INITIALIZE, params)?.completion().await?;
+        }
         Ok(host)
     }
 }
@@ -91,6 +99,15 @@ impl ScenarioHost<'_> {
     pub fn send(&self, frame: &Frame) -> Result {
         self.record(Side::Host, frame);
         self.link().map(|link| link.to_host.send(frame))
+    }
+
+    /// Says that the runs which follow are the fresh side of a comparison.
+    pub fn begin_fresh_side(&self, comparison: Comparison) {
+        self.case.recorder.record(self.resources.id, Origin::Harness, Event::Fresh(comparison));
+    }
+
+    pub fn begin_warm_side(&self) {
+        self.case.recorder.record(self.resources.id, Origin::Harness, Event::Warm);
     }
 
     /// Says that the next frame to the host is invalid on purpose.

@@ -1,80 +1,101 @@
-//! Builds a user's project as `dotnet build` in its folder would: with their SDK, feeds and settings.
+//! Builds a user's projects or solution as `dotnet build` in their folder would: with their SDK, feeds and settings.
 
-use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
+use std::time::SystemTime;
 
-use serde::Deserialize;
-use tempfile::tempfile;
+use quick_xml::escape::escape;
 
 use super::app::{HOW_TO_ENABLE, dotnet};
-use crate::process::Group;
+use crate::process::{Group, Launch};
 use crate::suite::SuiteError;
 use crate::targets;
 
-const QUESTION: &str = "-getProperty:TargetFramework,TargetFrameworks,TargetPath,IsTestingPlatformApplication";
+/// Each project imports this, so that one build also lists the test apps of every target framework.
+const LIST_APPS: &str = "list-apps.targets";
+const LOG: &str = "build.log";
 
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct MsBuildOutput {
-    properties: Properties,
+/// A test app that a project builds.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Output {
+    pub file: PathBuf,
+    pub framework: String,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Properties {
-    target_framework: String,
-    target_frameworks: String,
-    target_path: PathBuf,
-    is_testing_platform_application: String,
-}
+/// Builds one solution or some projects, and returns their test apps.
+pub(super) fn build(files: &[PathBuf]) -> Result<Vec<Output>, SuiteError> {
+    let failed = |error: io::Error| SuiteError::Harness(format!("cannot run `dotnet build`: {error}"));
+    // The nearest folder that has them all decides which `global.json` applies.
+    let has_them_all = |folder: &&Path| files.iter().all(|file| file.starts_with(folder));
+    let folder = files[0].ancestors().skip(1).find(has_them_all).unwrap_or(Path::new("."));
+    let name = if let [only] = files { only } else { folder }.display().to_string();
 
-/// Returns the project's dll.
-pub(super) fn build(project: &Path, framework: Option<&str>) -> Result<PathBuf, SuiteError> {
-    let declared = ask(project, &["msbuild"])?;
-    let all =
-        if declared.target_framework.is_empty() { &declared.target_frameworks } else { &declared.target_framework };
-    let all: Vec<&str> = all.split(';').map(str::trim).filter(|it| !it.is_empty()).collect();
-    let mut fitting = all.iter().filter(|it| framework.is_none_or(|named| it.eq_ignore_ascii_case(named.trim())));
-    let (Some(framework), None) = (fitting.next(), fitting.next()) else {
-        let (project, all) = (project.display(), all.join(", "));
-        return Err(SuiteError::Usage(format!(
-            "{project} has the target frameworks [{all}]: name one with --framework"
-        )));
-    };
-    let built = ask(project, &["build", "-target:Build", "--disable-build-servers", "--framework", framework])?;
-    if !built.is_testing_platform_application.eq_ignore_ascii_case("true") {
-        return Err(SuiteError::Usage(format!("{} is no MTP app.\n{HOW_TO_ENABLE}", project.display())));
+    let scratch = tempfile::Builder::new().prefix("mtp-conformance-").tempdir().map_err(failed)?;
+    let status = run(&dotnet()?, files, folder, scratch.path()).map_err(failed)?;
+    if !status.success() {
+        let log = String::from_utf8_lossy_owned(fs::read(scratch.path().join(LOG)).map_err(failed)?);
+        let details = targets::Failure::of(&log, folder, status.into()).details();
+        return Err(targets::TargetError::Build { name, details }.into());
     }
-    Ok(built.target_path)
+    let mut listed = listed_in(scratch.path()).map_err(failed)?;
+    // A test project that was only built as another's reference was not asked for.
+    if listed.iter().any(|(project, _)| files.contains(project)) {
+        listed.retain(|(project, _)| files.contains(project));
+    }
+    let mut outputs: Vec<_> = listed.into_iter().map(|(_, output)| output).collect();
+    outputs.sort();
+    outputs.dedup();
+    if outputs.is_empty() {
+        return Err(SuiteError::Usage(format!("{name} builds no MTP app.\n{HOW_TO_ENABLE}")));
+    }
+    Ok(outputs)
 }
 
-/// Runs a command of the SDK, and returns the project's properties as it left them.
-fn ask(project: &Path, arguments: &[&str]) -> Result<Properties, SuiteError> {
-    let failed = |error| SuiteError::Harness(format!("cannot run `dotnet {}`: {error}", arguments[0]));
-    let (mut command, folder) = (dotnet()?.command(), project.with_file_name(""));
-    command.args(arguments).arg(project).arg(QUESTION).current_dir(&folder).env("DOTNET_NOLOGO", "1");
+fn run(dotnet: &Launch, files: &[PathBuf], folder: &Path, scratch: &Path) -> io::Result<ExitStatus> {
+    fs::write(scratch.join("all.proj"), traversal(files))?;
+    fs::write(scratch.join(LIST_APPS), include_str!("list-apps.targets"))?;
+    // MSBuild compiles a project again if any of its imports is newer than its output.
+    File::options().write(true).open(scratch.join(LIST_APPS))?.set_modified(SystemTime::UNIX_EPOCH)?;
     // A pipe would stay open for as long as any process that the build leaves behind.
-    let mut run = || -> io::Result<_> {
-        let (output, errors) = (tempfile()?, tempfile()?);
-        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?);
-        let status = Group::new()?.adopt(&mut command).status()?;
-        Ok((status, text_of(output)?, text_of(errors)?))
-    };
-    let (status, output, errors) = run().map_err(failed)?;
-    // The SDK may print a notice of its own first.
-    let json = output.find('{').filter(|_| status.success()).map(|start| &output[start..]);
-    let answer = json.and_then(|json| serde_json::from_str::<MsBuildOutput>(json).ok());
-    answer.map(|answer| answer.properties).ok_or_else(|| {
-        let details = targets::Failure::of(&(errors + &output), &folder, status.into()).details();
-        targets::TargetError::Build { name: project.display().to_string(), details }.into()
-    })
+    let log = File::create(scratch.join(LOG))?;
+    let mut command = dotnet.command();
+    command.args(["build", "--disable-build-servers", "-terminalLogger:off"]).arg(scratch.join("all.proj"));
+    command.current_dir(folder).env("DOTNET_NOLOGO", "1").stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+    Group::new()?.adopt(&mut command).status()
 }
 
-fn text_of(mut file: File) -> io::Result<String> {
-    let mut bytes = vec![];
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy_owned(bytes))
+/// A project that restores and builds the others.
+fn traversal(files: &[PathBuf]) -> String {
+    let item =
+        |file: &PathBuf| format!(r#"<Projects Include="{}" />"#, escape(msbuild_escaped(&file.to_string_lossy())));
+    let items: String = files.iter().map(item).collect();
+    format!(
+        r#"<Project DefaultTargets="Build">
+  <ItemGroup>{items}</ItemGroup>
+  <Target Name="Restore"><MSBuild Projects="@(Projects)" Targets="Restore" /></Target>
+  <Target Name="Build">
+    <MSBuild Projects="@(Projects)" Targets="Build" BuildInParallel="true"
+             Properties="CustomAfterMicrosoftCommonTargets=$(MSBuildThisFileDirectory){LIST_APPS}" />
+  </Target>
+</Project>"#
+    )
+}
+
+fn msbuild_escaped(text: &str) -> String {
+    text.chars().map(|it| if "%$@';?*".contains(it) { format!("%{:02X}", it as u32) } else { it.to_string() }).collect()
+}
+
+/// Each app that the build listed, with its project.
+fn listed_in(scratch: &Path) -> io::Result<Vec<(PathBuf, Output)>> {
+    let mut listed = vec![];
+    for file in fs::read_dir(scratch)?.flatten().map(|entry| entry.path()) {
+        if file.extension().is_some_and(|it| it == "app")
+            && let [project, framework, app] = fs::read_to_string(file)?.lines().collect::<Vec<_>>()[..]
+        {
+            listed.push((project.into(), Output { file: app.into(), framework: framework.to_owned() }));
+        }
+    }
+    Ok(listed)
 }

@@ -11,6 +11,7 @@ mod run;
 mod selftest;
 mod servers;
 mod tap;
+mod tap_client;
 
 use std::process::ExitCode;
 

@@ -74,12 +74,12 @@ pub(super) fn judged(path: &Path) -> Result<CaseReport, SuiteError> {
 }
 
 /// Prints every verdict of a case that has no snapshot.
-pub(super) fn show_single(case: &CaseReport, out: &Path) -> CommandResult {
+fn show_single(case: &CaseReport, out: &Path) -> CommandResult {
     let rulings = &case.judgement.clauses;
-    for ruling in rulings {
-        let line = format!("{:<15}{:<31}{}", ruling.verdict.to_string(), ruling.id.id(), report::plain(&ruling.reason));
-        print(&format!("{}\n", line.trim_end()));
+    if !case.judgement.answers.is_empty() {
+        print(&format!("{}\n", terminal::answers(case)));
     }
+    print(&terminal::verdicts(case));
     if matches!(case.status, CaseStatus::Failed | CaseStatus::KnownGap) {
         print(&format!("\n{}", terminal::failure(case, out)));
     }

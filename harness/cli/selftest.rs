@@ -108,6 +108,7 @@ impl Trial {
             timeouts: Timeouts::NATIVE,
             walk: Walk::default(),
             diagnosis: Default::default(),
+            memory_limit: None,
         }
     }
 }

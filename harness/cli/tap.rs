@@ -9,16 +9,17 @@ use std::process::Command;
 use std::time::Instant;
 
 use crate::history::{Header, Recorder};
-use crate::process::Launch;
+use crate::process::{self, Launch};
 use crate::relay::Proxy;
-use crate::report::{self, OutDir, RunReport, plain};
+use crate::report::{self, CaseReport, OutDir, RunReport, plain};
 use crate::suite::SuiteError;
+use crate::tap::hook::Destination;
 use crate::tap::{self, script};
 
 use super::console::{print, status};
 use super::{CommandResult, block_on, own_path, reports};
 
-const HISTORY: &str = "history.jsonl";
+pub(super) const HISTORY: &str = "history.jsonl";
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true))]
@@ -35,7 +36,13 @@ pub(super) struct TapArgs {
     /// Run a command that starts no server, such as --list-tests, unrecorded
     #[arg(long, requires = "host")]
     pass_through: bool,
-    /// The host's command, with the server arguments that the client gave
+    /// COMMAND is a client: run it, record every host that it starts, and sum up the verdicts
+    #[arg(long, requires = "host", conflicts_with = "pass_through")]
+    client: bool,
+    /// Run the command line of this process, which waits in the startup hook
+    #[arg(long, hide = true, group = "what")]
+    instead_of: Option<u32>,
+    /// The client's command, or the host's with the server arguments that its client gave
     #[arg(trailing_var_arg = true, value_name = "COMMAND", group = "what")]
     host: Vec<OsString>,
 }
@@ -45,9 +52,7 @@ pub(super) fn run(args: &TapArgs) -> Result<CommandResult, SuiteError> {
         |verb: &str, app: &Path, error| SuiteError::Usage(format!("cannot {verb} {}: {error}", app.display()));
     let shown = |path: &Path| plain(&path.to_string_lossy());
     if let Some(app) = &args.install {
-        // A client would hide this error, so it is better found now.
-        new_folder(&args.out)
-            .and_then(|probe| fs::remove_dir(&probe).map_err(|error| refused("remove", &probe, error)))?;
+        ensure_writable(&args.out)?;
         let app = script::install(app, &own_path()?, &args.out).map_err(|error| refused("tap", app, error))?;
         print(&format!("{} is tapped, until --uninstall or a build replaces it.\n", shown(&app)));
         print(&format!("Each host that a client starts is recorded in {}.\n", shown(&args.out)));
@@ -58,22 +63,32 @@ pub(super) fn run(args: &TapArgs) -> Result<CommandResult, SuiteError> {
         print(&format!("{} is no longer tapped.\n", shown(&app)));
         return Ok(CommandResult::Passed);
     }
-    match (Proxy::parse(&args.host), &args.host[..]) {
-        (Some(host), _) => stand_in(host, &args.out),
-        (None, [program, arguments @ ..]) if args.pass_through => {
+    if args.client {
+        ensure_writable(&args.out)?;
+        return super::tap_client::run(&args.host, &args.out);
+    }
+    let (command, destination) = match args.instead_of {
+        Some(pid) => process::command_line(pid)
+            .zip(Destination::inherited())
+            .ok_or_else(|| SuiteError::Harness(format!("the tap cannot read the command line of process {pid}")))?,
+        None => (args.host.clone(), Destination { parent: args.out.clone(), label: String::new() }),
+    };
+    match (Proxy::parse(&command), &command[..]) {
+        (Some(host), _) => stand_in(host, &destination, args.instead_of),
+        (None, [program, arguments @ ..]) if args.pass_through || args.instead_of.is_some() => {
             Err(refused("start", program.as_ref(), Command::new(program).args(arguments).exec()))
         }
         (None, _) => Err(SuiteError::Usage(
             "the command names no client on loopback with --client-port: a client must start `tap -- COMMAND` \
-             and add its server arguments, or use `tap --install APP`"
+             and add its server arguments. To run a client itself, use `tap --client -- COMMAND`"
                 .to_owned(),
         )),
     }
 }
 
-fn stand_in(host: Launch, parent: &Path) -> Result<CommandResult, SuiteError> {
+fn stand_in(host: Launch, destination: &Destination, stands_for: Option<u32>) -> Result<CommandResult, SuiteError> {
     let (began, report) = (Instant::now(), RunReport::start());
-    let out = OutDir::open(new_folder(parent)?)?;
+    let out = OutDir::open(new_folder(&destination.parent, &destination.label)?)?;
     let dll = host.args.iter().map(Path::new).find(|argument| argument.extension().is_some_and(|it| it == "dll"));
     let header = Header {
         target: script::untapped_name(dll.unwrap_or(&host.program)),
@@ -84,7 +99,7 @@ fn stand_in(host: Launch, parent: &Path) -> Result<CommandResult, SuiteError> {
     };
 
     let recorder = Recorder::new(out.create(HISTORY)?, header);
-    let exit = match block_on(tap::record(host, &recorder))? {
+    let exit = match block_on(tap::record(host, &recorder, stands_for))? {
         Ok(exit) => exit,
         Err(error) => {
             let _ = fs::remove_dir_all(out.path());
@@ -101,18 +116,22 @@ fn stand_in(host: Launch, parent: &Path) -> Result<CommandResult, SuiteError> {
 fn save(recorder: &Recorder, mut report: RunReport, began: Instant, out: &OutDir) -> Result<(), SuiteError> {
     let path = out.path().join(HISTORY);
     recorder.finish().map_err(|cause| report::ReportError::writing(&path, cause))?;
-    report.cases = vec![reports::judged(&path)?];
-    report.cases[0].history = Some(HISTORY.to_owned());
+    report.cases = vec![CaseReport { history: Some(HISTORY.to_owned()), ..reports::judged(&path)? }];
     report.duration_ms = began.elapsed().as_millis() as u64;
     Ok(out.save(&report)?)
 }
 
+/// A client would hide this error, so it is better found first.
+fn ensure_writable(parent: &Path) -> Result<(), SuiteError> {
+    new_folder(parent, "").map(|probe| _ = fs::remove_dir(probe))
+}
+
 /// A folder that no other tap has or had, named so that they sort by time.
-fn new_folder(parent: &Path) -> Result<PathBuf, SuiteError> {
+fn new_folder(parent: &Path, label: &str) -> Result<PathBuf, SuiteError> {
     let create = || -> io::Result<PathBuf> {
         fs::create_dir_all(parent)?;
         let time = chrono::Utc::now().format("%Y%m%d-%H%M%S%.3f-").to_string();
-        Ok(tempfile::Builder::new().prefix(&time).tempdir_in(parent)?.keep())
+        Ok(tempfile::Builder::new().prefix(&time).suffix(label).tempdir_in(parent)?.keep())
     };
     create().map_err(|error| {
         SuiteError::Usage(format!("cannot record in {}: {error}; name another --out", parent.display()))

@@ -123,7 +123,8 @@ clauses! {
     RunSelectionExact "run.selection-exact" Shipped Wire
     "Exactly the selected tests run or are discovered; an empty selection runs none"
     "Groups, and children of a selected test, may be reported too. A run that is neither stopped nor refused \
-     reports every selected test that the host has discovered."
+     reports every selected test that the host has discovered, except an explicit one. A test that a selected one \
+     depends on may run before it."
 
     RunUidsUnique "run.uids-unique" Shipped Wire
     "No two tests share a UID"
@@ -132,6 +133,7 @@ clauses! {
     RunLastState "run.last-state" Shipped Wire
     "Every test that was begun or selected gets a last state, and keeps it"
     "No test is left in progress or on a superseded attempt, and no pass or failure turns into skipped or canceled. \
+     A run with no selection selects every discovered test that is not explicit. \
      A further row, or a cleanup failure, is a further result. A run that was stopped or ended in an error is exempt."
 
     RunCleanupFailureVisible "run.cleanup-failure-visible" Shipped FixtureEvents
@@ -250,13 +252,15 @@ clauses! {
 
     ClientWellFormed "client.well-formed" Client Wire
     "Every frame that the client sends is valid and matches the schema"
-    "After an invalid frame, nothing more is required of the host."
+    "After an invalid frame, nothing more is required of the host. It is also wrong to put a selection under a key \
+     that hosts ignore, to send a run before `initialize`, to repeat the ID of an unanswered request, or to stop an ID \
+     that no request had."
 
     ClientRunIdKnown "client.run-id-known" Client Calls
     "The caller knows a run's or a discovery's ID before the first update"
     "The client takes the caller's ID or reports its own, and that ID is the one on the wire."
 
-    ClientDuplicateIdRefused "client.duplicate-id-refused" Client Calls
+    ClientDuplicateIdRefused "client.duplicate-id-refused" Client Wire
     "A run ID that is still active is refused"
     "The client sends nothing for the second request."
 
@@ -289,7 +293,7 @@ clauses! {
     "Late and foreign updates reach no run's results"
     "They reach no run's update handler either."
 
-    ClientReuseNeedsCapability "client.reuse-needs-capability" Client Calls
+    ClientReuseNeedsCapability "client.reuse-needs-capability" Client Wire
     "A stopped host is reusable only if it negotiated drain"
     "If the response says reusable too, so does the outcome. Otherwise the outcome says not reusable, and the next \
      run is refused."
@@ -310,6 +314,11 @@ clauses! {
 impl Clause {
     pub fn all() -> impl Iterator<Item = Clause> {
         Clause::iter()
+    }
+
+    /// Whether it binds today, and can be judged with no driver: what `check` and `judge` require.
+    pub fn binds_today(self) -> bool {
+        self.class() == Class::Shipped || self.class() == Class::Client && self.needs() == Needs::Wire
     }
 
     /// The capability that includes this clause, if one does.

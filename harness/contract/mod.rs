@@ -1,5 +1,6 @@
 //! The contract as data: its clauses, the verdicts on them, its schema, and what fixtures and drivers say.
 
+pub mod answer;
 pub mod clause;
 pub mod driver;
 pub mod fixture;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use crate::contract::answer::{Answer, Question, YesOrNo};
 use crate::contract::clause::{Capability, Clause};
 use crate::contract::messages::SentMessage;
 
@@ -32,6 +33,9 @@ pub struct Ruling {
     /// The events that show a failure, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<Seq>,
+    /// The names of the user's own tests that a failure is about. They come from a host: escape them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<String>,
 }
 
 /// Who an event belongs to in a sequence diagram.
@@ -79,6 +83,9 @@ pub struct Judgement {
     /// The clauses that this history has no means to show: it has no fixture events, or none of the client's calls.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unobservable: Vec<Clause>,
+    /// What `check` found out about a user's app.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<Answer>,
     /// What happened, with nothing that varies between runs.
     pub transcript: Vec<String>,
     /// What the hosts sent. Only a case with the fixtures has this, and no report of version 0.1 does.
@@ -97,8 +104,8 @@ impl Judgement {
         self.clauses.iter().filter(|ruling| ruling.verdict == Verdict::Fail).map(|ruling| ruling.id)
     }
 
-    /// Why the case fails whatever it is compared with: a host broke a capability that it had negotiated, or a
-    /// verdict is unknown. `run`, `compare`, `check` and `judge` all ask here.
+    /// Why the case fails whatever it is compared with: a host broke a capability that it had negotiated, a
+    /// verdict is unknown, or a warm host gave other results. `run`, `compare`, `check` and `judge` all ask here.
     pub fn unacceptable(&self) -> Vec<String> {
         let broken = self.negotiated.iter().filter_map(|&capability| {
             let clauses = self.failures().filter(|clause| clause.capability() == Some(capability));
@@ -106,7 +113,9 @@ impl Judgement {
             (!clauses.is_empty()).then(|| format!("the host negotiated {capability} and broke it: {clauses}"))
         });
         let unknown = self.clauses.iter().find(|ruling| ruling.verdict == Verdict::Unknown);
+        let differs = self.answers.iter().any(|it| it.question == Question::WarmHost && it.is == YesOrNo::No);
         broken
+            .chain(differs.then(|| "a warm host does not give the same results as a fresh one".to_owned()))
             .chain(unknown.map(|ruling| format!("the verdict on {} is unknown: {}", ruling.id, ruling.reason)))
             .collect()
     }

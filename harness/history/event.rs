@@ -27,6 +27,13 @@ pub struct Header {
     pub open_ended: bool,
 }
 
+impl Header {
+    /// Whether the harness drove someone's own app, as `check` does.
+    pub fn is_of_a_check(&self) -> bool {
+        !self.markers && !self.open_ended
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record<'a> {
     /// Its position, from 1.
@@ -103,6 +110,12 @@ pub enum Event<'a> {
     /// The harness did something that ends the host's open obligations.
     Intervened(Intervention),
     Expired(Wait),
+    /// A process of the host used more than this many MiB, so the harness kills the host. Its obligations stand.
+    OverMemory(u64),
+    /// The runs that follow are the fresh side of a comparison.
+    Fresh(Comparison),
+    /// The runs that follow repeat the host's earlier ones.
+    Warm,
     Consumer(Step),
     /// Something that no clause judges, and that a snapshot should still pin.
     Noted(String),
@@ -159,6 +172,21 @@ pub enum Wait {
     /// Something that a host is free not to do yet.
     #[strum(serialize = "something that the host need not do yet")]
     Watch,
+}
+
+/// Why `check` runs tests twice on one host.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Comparison {
+    /// To find the tests whose results differ.
+    #[strum(serialize = "the tests")]
+    First,
+    /// To see whether those tests differ again by themselves.
+    #[strum(serialize = "the tests that differed")]
+    Suspects,
+    /// To see whether they differ again among all the others.
+    #[strum(serialize = "all the tests again")]
+    Whole,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

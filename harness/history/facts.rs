@@ -1,9 +1,9 @@
 //! The index of a history: plain facts, each with the position of the event that shows it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::event::{Header, Intervention, Step, Wait};
+use super::event::{Comparison, Header, Intervention, Step, Wait};
 use crate::contract::driver::{AbortCause, CallStatus, Feature, OpId, RequestKind};
 use crate::contract::fixture::{CodeKind, Ending, Role, Test};
 use crate::contract::verdict::{Line, Seq};
@@ -32,6 +32,10 @@ pub struct History {
     pub messages: super::messages::Collector,
     pub(super) nodes: Vec<NodeFacts>,
     pub(super) uids: HashMap<Arc<str>, Uid>,
+    /// The further names under which discoveries reported a UID.
+    pub(super) other_names: HashMap<Uid, BTreeSet<String>>,
+    /// The tests that a discovery gave the trait `Explicit`.
+    pub(super) marked_explicit: HashSet<Uid>,
 }
 
 /// What is known about a UID, from the first node that had it.
@@ -50,6 +54,8 @@ pub struct RecordedHost {
     /// Its process, and those that fixtures started.
     pub pids: Vec<u32>,
     pub connected: Option<Seq>,
+    /// When a process said that it only controls the host, which then connects too.
+    pub controller_answered: Option<Seq>,
     pub offer: Offer,
     pub negotiated: Negotiated,
     pub protocol_version: Option<String>,
@@ -63,6 +69,8 @@ pub struct RecordedHost {
     /// The host's first frame that no client could read.
     pub unreadable_frame: Option<Seq>,
     pub invalid_client_frame: Option<InvalidFrame>,
+    /// The client's first frame that is valid in itself, and that cannot have the effect that it was meant to have.
+    pub client_mistake: Option<(Seq, String)>,
     /// The first update whose run ID no request had.
     pub foreign_update: Option<Seq>,
     /// The first response whose ID no request had.
@@ -79,6 +87,11 @@ pub struct RecordedHost {
     pub controller_closed: Option<Seq>,
     pub exited: Option<(Seq, Exit)>,
     pub expired: Vec<(Seq, Wait)>,
+    /// The limit on memory that it passed, in MiB.
+    pub over_memory: Option<u64>,
+    /// The comparison that it served, and when the warm side of that began.
+    pub comparison: Option<Comparison>,
+    pub warm_from: Option<Seq>,
     /// When the client reported the launch, and whether it succeeded.
     pub launch_report: Option<(Seq, bool)>,
     pub discard: Option<Seq>,
@@ -110,6 +123,8 @@ pub struct RecordedRequest {
     pub id: RequestId,
     pub sent: Seq,
     pub method: Method,
+    /// Whether the client sent it, and not the harness.
+    pub is_from_client: bool,
     pub non_ascii: bool,
     /// Its run ID, if it has one that is a GUID.
     pub run_id: Option<RunId>,

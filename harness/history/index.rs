@@ -1,7 +1,8 @@
 //! Folds events into the index.
 
-use super::event::{Event, Intervention, Origin, Record, Wait};
+use super::event::{Event, Intervention, Origin, Record, Side, Wait};
 use super::facts::{CodeSpan, History, InvalidFrame, Method, NodeFacts, RecordedHost, Uid};
+use super::mistakes;
 use crate::contract::driver::{Command, HostId};
 use crate::contract::fixture::{CodeKind, FixtureEvent, Phase, Role};
 use crate::contract::verdict::Seq;
@@ -47,7 +48,10 @@ impl History {
                 }
                 if let Some(message) = message {
                     let known = self.nodes.len();
-                    self.frame(&mut facts, seq, (origin, *to), message, !json.get().is_ascii());
+                    if origin == Origin::Client && *to == Side::Host && facts.client_mistake.is_none() {
+                        facts.client_mistake = mistakes::of_client(&facts, message, json.get()).map(|it| (seq, it));
+                    }
+                    self.frame(&mut facts, seq, (origin, *to), message, json.get());
                     if self.nodes.len() > known.max(MAX_UIDS) {
                         let problem = format!("the frames passed the limit of {MAX_UIDS} test UIDs");
                         self.invalid_frame(
@@ -219,6 +223,9 @@ impl RecordedHost {
             }
             Event::Exited(exit) => self.exited = Some((seq, exit)),
             Event::Probed(alive) => self.probes.push((seq, alive)),
+            Event::OverMemory(limit) => self.over_memory = Some(limit),
+            Event::Fresh(comparison) => self.comparison = Some(comparison),
+            Event::Warm => self.warm_from = Some(seq),
             Event::Provoking => self.provoking = true,
             Event::Intervened(intervention) => {
                 if intervention == Intervention::HangUp {
@@ -236,7 +243,6 @@ impl RecordedHost {
 mod tests {
     use serde_json::json;
 
-    use super::super::event::Side;
     use super::super::load::parse;
     use super::*;
     use crate::wire::{RunId, method};

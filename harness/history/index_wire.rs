@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value;
+
 use super::event::{Origin, Side};
 use super::facts::{History, Method, RecordedHost, RecordedRequest, RecordedResponse, RecordedResult};
 use crate::contract::driver::RequestKind;
@@ -16,14 +18,16 @@ impl History {
         seq: Seq,
         route: (Origin, Side),
         message: &Message,
-        non_ascii: bool,
+        json: &str,
     ) {
+        let non_ascii = !json.is_ascii();
         match route {
             (origin, Side::Host) => self.sent_to_host(host, seq, origin, message, non_ascii),
             (Origin::Host, Side::Client) if host.judged_until.is_none() => {
                 host.frames_sent += 1;
                 host.non_ascii = host.non_ascii.or(non_ascii.then_some(seq));
                 self.sent_by_host(host, seq, message);
+                self.note_explicit_tests(json);
             }
             (Origin::Harness, Side::Client) => {
                 if let Message::Update(update) = message {
@@ -43,8 +47,9 @@ impl History {
                 if let Call::Initialize(capabilities) = call {
                     host.offer = capabilities.testing;
                 }
-                let request = RecordedRequest { non_ascii, ..self.request(seq, id, call) };
-                host.add(request, origin);
+                let is_from_client = origin == Origin::Client;
+                let request = RecordedRequest { non_ascii, is_from_client, ..self.request(seq, id, call) };
+                host.add(request);
             }
             Message::Cancel(id) => {
                 if let Some(request) = host.requests.iter_mut().rfind(|request| request.id == *id) {
@@ -69,6 +74,7 @@ impl History {
             id: id.clone(),
             sent: seq,
             method,
+            is_from_client: false,
             non_ascii: false,
             run_id: params.and_then(|params| RunId::parse(&params.run_id)),
             selection: tests.map(|tests| tests.iter().map(|test| self.intern(&test.uid)).collect()),
@@ -109,6 +115,18 @@ impl History {
         }
     }
 
+    /// Traits are too rare to be worth a place in every parsed node, so a frame that may have this one is read again.
+    fn note_explicit_tests(&mut self, json: &str) {
+        if !json.contains(r#""Explicit""#) {
+            return;
+        }
+        let update: Value = serde_json::from_str(json).unwrap_or_default();
+        for node in update["params"]["changes"].as_array().into_iter().flatten().map(|change| &change["node"]) {
+            let is_explicit = node["traits"].as_array().into_iter().flatten().any(|it| it.get("Explicit").is_some());
+            self.marked_explicit.extend(node["uid"].as_str().filter(|_| is_explicit).and_then(|it| self.uids.get(it)));
+        }
+    }
+
     fn change(&mut self, request: &mut RecordedRequest, seq: Seq, Change { node, parent }: &Change) {
         let (uid, state) = (self.intern(&node.uid), node.execution_state);
         let parent = parent.as_deref().map(|parent| self.intern(parent));
@@ -135,6 +153,9 @@ impl History {
         if found || is_test && state.is_result() {
             let (attempt, is_superseded, marked_final) = (node.attempt, node.is_superseded, node.marked_final);
             let has_test_name = facts.name.as_deref() == Some(node.display_name.as_str());
+            if found && !has_test_name {
+                self.other_names.entry(uid).or_default().insert(node.display_name.clone());
+            }
             request.outcomes.push(RecordedResult {
                 at: seq,
                 uid,
@@ -149,7 +170,7 @@ impl History {
 }
 
 impl RecordedHost {
-    fn add(&mut self, mut request: RecordedRequest, origin: Origin) {
+    fn add(&mut self, mut request: RecordedRequest) {
         let position = self.requests.len();
         if let Method::Tests(kind) = request.method {
             for &other in &self.pending {
@@ -158,7 +179,7 @@ impl RecordedHost {
                     request.alongside.push(other);
                 }
             }
-            let call = self.calls.last_mut().filter(|call| origin == Origin::Client && call.kind == kind);
+            let call = self.calls.last_mut().filter(|call| request.is_from_client && call.kind == kind);
             if let Some(call) = call {
                 call.request.get_or_insert(position);
             }
@@ -185,6 +206,7 @@ impl RecordedHost {
             request.artifacts += reply.attachments.as_ref().map_or(0, Vec::len);
             if request.method == Method::Initialize {
                 self.negotiated = self.offer.negotiate(reply.advertised());
+                self.controller_answered = self.controller_answered.or(reply.advertised().is_controller.then_some(seq));
                 self.protocol_version.clone_from(&reply.protocol_version);
             }
         }

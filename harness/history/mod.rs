@@ -8,10 +8,11 @@ mod index_client;
 mod index_wire;
 mod load;
 mod messages;
+mod mistakes;
 mod recorder;
 mod view;
 
-pub use event::{Classification, Event, Header, Intervention, Origin, Side, Step, Wait};
+pub use event::{Classification, Comparison, Event, Header, Intervention, Origin, Side, Step, Wait};
 pub use facts::{
     CallOutcome, CodeSpan, History, Method, RecordedCall, RecordedHost, RecordedResponse, RecordedResult, Uid,
 };

@@ -1,5 +1,6 @@
 //! Questions that rules and scenarios ask of the index.
 
+use std::collections::HashSet;
 use std::ops::Deref;
 
 use super::event::Wait;
@@ -69,6 +70,33 @@ impl History {
 
     pub fn text_of(&self, uid: Uid) -> &str {
         &self.nodes[uid.0 as usize].uid
+    }
+
+    /// The display names that a UID has had, or else the UID itself.
+    pub fn names_of(&self, uid: Uid) -> impl Iterator<Item = &str> {
+        let first = self.nodes[uid.0 as usize].name.as_deref().unwrap_or_else(|| self.text_of(uid));
+        [first].into_iter().chain(self.other_names.get(&uid).into_iter().flatten().map(String::as_str))
+    }
+
+    /// The tests that a framework runs only if no other kind is selected with them. Such a test has the trait
+    /// `Explicit`, or else one discovery that selects it finds it, and another finds only others.
+    pub fn explicit_tests(&self) -> HashSet<Uid> {
+        let (mut found_when_selected, mut left_out) = (HashSet::new(), HashSet::new());
+        for (discovery, _) in self.served_runs().filter(|(run, _)| run.kind() == Some(RequestKind::Discovery)) {
+            let Some(selection) = discovery.selection.as_ref().filter(|_| !discovery.outcomes.is_empty()) else {
+                continue;
+            };
+            let found = discovery.reported();
+            for &uid in selection {
+                if found.contains(&uid) { &mut found_when_selected } else { &mut left_out }.insert(uid);
+            }
+        }
+        found_when_selected.intersection(&left_out).chain(&self.marked_explicit).copied().collect()
+    }
+
+    /// The discovered test that a result counts for: its own node, or the nearest one above it.
+    pub fn discovered_test_of(&self, uid: Uid) -> Option<Uid> {
+        self.lineage(uid).find(|&uid| self.discovered_at(uid).is_some())
     }
 
     /// The UID with this text, if any frame has had it.
@@ -245,6 +273,15 @@ impl<'a> RecordedRun<'a> {
         let uids = self.selection.iter().flatten().copied().chain(self.outcomes.iter().map(|outcome| outcome.uid));
         let tests = uids.filter_map(|uid| self.history.test_of(uid)).chain(self.spans().filter_map(|span| span.test));
         tests.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The UIDs that it reported, and their ancestors.
+    pub fn reported(self) -> HashSet<Uid> {
+        let mut reported = HashSet::with_capacity(self.outcomes.len());
+        for outcome in &self.outcomes {
+            self.history.lineage(outcome.uid).take_while(|&uid| reported.insert(uid)).for_each(drop);
+        }
+        reported
     }
 
     /// Whether the selection has this UID or an ancestor of it.

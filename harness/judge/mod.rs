@@ -1,7 +1,9 @@
 //! Turns a history into verdicts, a transcript and the events worth showing.
 
+mod answers;
 mod rules;
 pub(crate) mod transcript;
+pub(crate) mod warmth;
 
 use std::collections::HashSet;
 
@@ -23,7 +25,8 @@ pub fn judge(history: History) -> Judgement {
         each.filter(|(_, has)| history.hosts.iter().any(has)).map(|(capability, _)| capability).collect()
     };
     let offered = capabilities(|host| host.offer.drain, |host| host.offer.finality);
-    let negotiated = capabilities(|host| host.negotiated.drain, |host| host.negotiated.finality.is_some());
+    let negotiated: Vec<_> = capabilities(|host| host.negotiated.drain, |host| host.negotiated.finality.is_some());
+    let answers = answers::about(&history, &clauses, &negotiated);
     let requests = || history.hosts.iter().flat_map(|host| history.requests_to(host));
     let stop_requested = requests().any(|request| request.stop.is_some());
     let ran_retries = history.inapplicable.is_none()
@@ -47,6 +50,7 @@ pub fn judge(history: History) -> Judgement {
         stop_requested,
         ran_retries,
         unobservable,
+        answers,
         transcript,
         messages,
         events,

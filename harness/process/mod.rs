@@ -16,7 +16,7 @@ use wildmatch::WildMatch;
 
 #[cfg(feature = "harness")]
 pub(crate) use self::unix::allow_open_files;
-pub use self::unix::{Group, is_alive, is_killed};
+pub use self::unix::{Group, command_line, is_alive, is_killed, run_in_foreground};
 
 /// How much of a process's output is kept, for each of its two streams.
 pub const MAX_LOG_BYTES: u64 = 4 << 20;
@@ -164,6 +164,14 @@ impl Process {
             exit
         };
         tokio::time::timeout(KILL_DEADLINE, gone).await.map_err(|_| Survivors(self.group.members().collect()))
+    }
+}
+
+/// Resolves when a process has exited. Only its parent can wait for it, so this polls.
+pub async fn gone(pid: u32) {
+    let mut poll = tokio::time::interval(Duration::from_millis(10));
+    while is_alive(pid) {
+        poll.tick().await;
     }
 }
 

@@ -1,7 +1,9 @@
 //! The part of process control that is specific to Unix: process groups, signals and `/proc`.
 
 use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirEntryExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -118,6 +120,16 @@ impl Group {
         })
     }
 
+    /// The most bytes that any one member has in memory.
+    pub fn largest_memory(&self) -> u64 {
+        let in_memory = |pid| {
+            let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+            let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?;
+            Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+        };
+        self.members().filter_map(in_memory).max().unwrap_or(0)
+    }
+
     /// Kills one process, if it is a member.
     pub fn kill_member(&self, pid: u32) {
         if self.has(pid) {
@@ -159,12 +171,38 @@ impl Process {
     }
 }
 
+/// Runs a command as a shell would: it shares this process's terminal, and so gets Ctrl-C itself. This process outlasts
+/// it, and passes on a request to terminate.
+pub async fn run_in_foreground(command: Command) -> io::Result<Exit> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let _ignored = (signal(SignalKind::interrupt())?, signal(SignalKind::quit())?);
+    let (mut terminate, mut hang_up) = (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    let mut child = tokio::process::Command::from(command).spawn()?;
+    let pid = to_pid(child.id().unwrap_or_default());
+    loop {
+        let _ = tokio::select! {
+            status = child.wait() => return status.map(Exit::from),
+            _ = terminate.recv() => kill(pid, Signal::SIGTERM),
+            _ = hang_up.recv() => kill(pid, Signal::SIGHUP),
+        };
+    }
+}
+
 /// Whether a process exists and has not exited. A zombie has exited.
 pub fn is_alive(pid: u32) -> bool {
     match state(&format!("/proc/{pid}/stat")) {
         Some(state) => !matches!(state, 'Z' | 'X'),
         None => kill(to_pid(pid), None).is_ok(),
     }
+}
+
+/// The program that a process runs, and its arguments.
+pub fn command_line(pid: u32) -> Option<Vec<OsString>> {
+    let (program, words) =
+        (fs::read_link(format!("/proc/{pid}/exe")).ok()?, fs::read(format!("/proc/{pid}/cmdline")).ok()?);
+    let arguments =
+        words.strip_suffix(&[0])?.split(|&byte| byte == 0).skip(1).map(|it| OsStr::from_bytes(it).to_owned());
+    Some([program.into()].into_iter().chain(arguments).collect())
 }
 
 /// Whether a process has been sent SIGKILL. It runs no more code of its own, though it may not have gone yet.

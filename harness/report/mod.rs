@@ -1,5 +1,6 @@
 //! `report.json`, and the reports that are made from it.
 
+mod answers;
 mod cause;
 mod change;
 mod compare;

@@ -6,7 +6,7 @@ use super::cause::causes;
 use super::failure::failures;
 use super::markdown::{MarkdownPage, bullets, code, fenced, folded, table};
 use super::result::{CaseResult, tally};
-use super::terminal::uncoloured;
+use super::terminal::{answers, uncoloured};
 use super::text::list;
 use super::totals::{TargetCases, name};
 use super::{CaseReport, RunReport};
@@ -22,10 +22,10 @@ pub(super) fn render(report: &RunReport) -> String {
     report.caveats().iter().for_each(|caveat| page.add(format!("> **{caveat}**")));
     page.add(tally(&report.cases));
     page.add(bullets(report.run_problems().iter().map(|problem| format!("❌ {}", code(problem)))));
+    targets.iter().filter_map(TargetCases::checked_app).for_each(|case| page.add(fenced(&uncoloured(&answers(case)))));
     page.add(causes_table(&report.cases));
-    page.add(bullets(
-        targets.iter().map(|it| format!("{}. **Reuse after a stop:** {}", code(&it.title()), it.reuse())),
-    ));
+    let of_the_suite = targets.iter().filter(|it| it.checked_app().is_none());
+    page.add(bullets(of_the_suite.map(|it| format!("{}. **Reuse after a stop:** {}", code(&it.title()), it.reuse()))));
     for step in report.next_steps() {
         page.add(format!("{}\n\n{}", step.words, fenced(&step.commands.join("\n"))));
     }

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
+pub use super::answers::answers;
 pub use super::failure::failure;
 use super::failure::failures;
 use super::result::{CaseResult, tally};
 use super::text::list;
 use super::totals::TargetCases;
-use super::{RunReport, plain};
-use crate::contract::verdict::Verdict;
+use super::{CaseReport, RunReport, plain};
+use crate::contract::verdict::{Ruling, Verdict};
 use crate::text::count;
 
 pub(super) const WIDTH: usize = 100;
@@ -48,6 +49,12 @@ pub(super) fn colour(result: CaseResult) -> Style {
     }
 }
 
+/// One line for each clause, which starts with its verdict and its ID.
+pub fn verdicts(case: &CaseReport) -> String {
+    let line = |it: &Ruling| format!("{:<15}{:<31}{}", it.verdict.to_string(), it.id.id(), plain(&it.reason));
+    block(case.judgement.clauses.iter().map(line).collect())
+}
+
 /// Each cause of failure once, the findings for each target, the result, and what to do next. It ends with a line end.
 pub fn summary(report: &RunReport, out_dir: impl AsRef<Path>) -> String {
     let failures = failures(&report.cases, out_dir.as_ref());
@@ -70,7 +77,10 @@ pub fn summary(report: &RunReport, out_dir: impl AsRef<Path>) -> String {
 
 fn findings(target: &TargetCases, lists_known_gaps: bool) -> Vec<String> {
     let mut lines = vec![format!("{}: {}", paint(BOLD, &target.title()), target.tally())];
-    lines.extend(wrap(&format!("  Reuse after a stop: {}", target.reuse()), WIDTH));
+    match target.checked_app() {
+        Some(case) => lines.extend(answers(case).lines().skip(1).map(str::to_owned)),
+        None => lines.extend(wrap(&format!("  Reuse after a stop: {}", target.reuse()), WIDTH)),
+    }
     // Lost evidence makes every clause unknown for one reason.
     let (mut clauses, mut told) = (target.clause_results(), HashSet::new());
     clauses.retain(|_, cases| cases[0].1.verdict != Verdict::Unknown || told.insert(&cases[0].1.reason));

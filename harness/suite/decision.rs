@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::snapshots::{Key, Snapshot, Snapshots};
-use crate::contract::clause::{Capability, Class, Clause};
+use crate::contract::clause::{Capability, Clause};
 use crate::contract::verdict::{Judgement, Ruling, Verdict, client_asks_for};
 use crate::report::{CaseChange, ChangeKind, ChangedPart, changes_between, rank_changes};
 use crate::report::{CaseReport, CaseStatus, RunReport};
@@ -42,10 +42,7 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
         }
         Expectation::Snapshot(snapshots) => compare_with_snapshot(case, snapshots, &key),
         Expectation::Nothing => {}
-        Expectation::Shipped => {
-            let binds_today = |clause: Clause| clause.class() == Class::Shipped || clause == Clause::ClientWellFormed;
-            forbid(case, ChangeKind::NewFailure, "today's protocol is broken", binds_today);
-        }
+        Expectation::Shipped => forbid(case, ChangeKind::NewFailure, "today's protocol is broken", Clause::binds_today),
         Expectation::KnownGaps(snapshots) => {
             let keys = [key, Key::of(&case.target, &case.client, PLAIN_RUN)];
             let known: Vec<_> =

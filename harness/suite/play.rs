@@ -38,6 +38,7 @@ impl Setup {
             timeouts,
             walk,
             diagnosis: Diagnosis::default(),
+            memory_limit: None,
         }
     }
 }

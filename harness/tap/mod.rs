@@ -1,5 +1,6 @@
 //! Records an unmodified client that talks to an unmodified host, by standing in for the host's command.
 
+pub mod hook;
 pub mod script;
 
 use std::time::Duration;
@@ -7,7 +8,7 @@ use std::time::Duration;
 use crate::client::LaunchError;
 use crate::contract::driver::HostId;
 use crate::history::{Event, Intervention, Origin, Recorder};
-use crate::process::{Exit, Launch};
+use crate::process::{self, Exit, Launch};
 use crate::relay::Proxy;
 use crate::relay::{ByteLimit, MAX_CONNECTION_BYTES, RecordedConnection};
 
@@ -15,12 +16,21 @@ const HOST: HostId = 1;
 /// How long a client may take to read what the host wrote before it exited.
 const DELIVERY: Duration = Duration::from_secs(10);
 
-/// Starts the host, and relays and records until it has exited and its client has all that it wrote.
-pub async fn record(launch: Launch, recorder: &Recorder) -> Result<Exit, LaunchError> {
+/// Starts the host, and relays and records until it has exited and its client has all that it wrote. If
+/// the client takes another process for the host, the host is killed when that process ends.
+pub async fn record(launch: Launch, recorder: &Recorder, stands_for: Option<u32>) -> Result<Exit, LaunchError> {
     let proxy = Proxy::spawn(launch).await?;
     recorder.record(HOST, Origin::Host, Event::Launched(proxy.process.pid()));
     let signalled = recorder.clone();
     let passing = move |_| _ = signalled.record(HOST, Origin::Client, Event::Intervened(Intervention::Kill));
+    if let Some(pid) = stands_for {
+        let (host, recorder) = (proxy.process.clone(), recorder.clone());
+        tokio::spawn(async move {
+            process::gone(pid).await;
+            recorder.record(HOST, Origin::Client, Event::Intervened(Intervention::Kill));
+            host.kill_tree().await
+        });
+    }
     let (exit, link) = tokio::join!(proxy.forward_signals(passing), relay(&proxy, recorder));
     let exit = exit?;
     recorder.record(HOST, Origin::Host, Event::Exited(exit));

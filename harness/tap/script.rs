@@ -36,13 +36,18 @@ pub fn install(app: &Path, harness: &Path, out: &Path) -> io::Result<PathBuf> {
     Ok(app)
 }
 
-/// Puts the executable back, and returns its path.
+/// Puts the executable back, and returns its path. If a build or a clean has removed the tap, the executable that the
+/// tap had kept is out of date, and is deleted.
 pub fn uninstall(app: &Path) -> io::Result<PathBuf> {
     let (app, real) = places(app)?;
-    if !is_tap(&app)? {
-        return Err(io::Error::other("it is not tapped; a build removes a tap too"));
+    if app.exists() && is_tap(&app)? {
+        fs::rename(real, &app)?;
+    } else if real.exists() {
+        fs::remove_file(real)?;
+    } else {
+        return Err(io::Error::other("it is not tapped"));
     }
-    fs::rename(real, &app).map(|()| app)
+    Ok(app)
 }
 
 pub fn untapped_name(program: &Path) -> String {

@@ -51,6 +51,15 @@ pub fn any_dotnet() -> Option<Launch> {
     roots().find(|root| root.join("shared").is_dir()).map(|root| launch(&root))
 }
 
+/// The first `dotnet` that has an SDK, of whatever version, and the folder of its newest one.
+pub(super) fn any_sdk() -> Result<(Launch, PathBuf), TargetError> {
+    let newest = |root: PathBuf| {
+        let version = versions(root.join("sdk"), "dotnet.dll").max()?;
+        Some((launch(&root), root.join("sdk").join(version.to_string())))
+    };
+    roots().find_map(newest).ok_or(TargetError::NoSdk { sdk: OLDEST_SDK, runtime: "its".to_owned() })
+}
+
 fn roots() -> impl Iterator<Item = PathBuf> {
     let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let folders = env::var_os("DOTNET_ROOT").map(PathBuf::from).into_iter().chain(path);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use mtp_conformance::internals::{CaseStatus, Class, Clause, Needs, Verdict};
+use mtp_conformance::internals::{CaseStatus, Class, Clause, Needs, Verdict, YesOrNo::*};
 
 use crate::checked::with;
 use crate::host::{Mode, TESTS};
@@ -11,8 +11,11 @@ use crate::support::{Sandbox, assert_has, exits_with};
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
         a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected,
-        a_slow_run_is_stopped_and_is_no_fault,
-        a_stuck_run_costs_its_host_and_is_no_fault,
+        a_slow_run_is_no_fault_and_is_never_stopped,
+        a_host_that_drops_its_failures_fails,
+        a_uid_that_selects_other_tests_too_fails,
+        the_test_whose_selection_exhausts_memory_is_found_among_many,
+        a_host_that_advertises_drain_must_keep_it,
         a_response_that_is_lost_in_a_frame_does_not_pass_for_a_stuck_test,
         an_app_in_which_no_test_ends_is_neither_green_nor_blamed,
         a_prerequisite_of_a_test_is_no_fault,
@@ -31,9 +34,7 @@ fn a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected() {
     assert_has(exits_with(0, &mut sandbox.check(Mode::Ordinary, &[])), "This runs all its tests");
     let case = sandbox.case();
     let shipped = Clause::all().filter(|&clause| clause.class() == Class::Shipped && clause.needs() == Needs::Wire);
-    // The case is about its stopped run, which need not give every test a last state.
-    let shipped = shipped.filter(|clause| ![Clause::RpcOptIn, Clause::RunLastState].contains(clause));
-    for clause in shipped.chain([Clause::StopLateIsNormal]) {
+    for clause in shipped.filter(|&clause| clause != Clause::RpcOptIn) {
         assert!(with(Verdict::Pass, &case).contains(&clause), "{clause}");
     }
     for ruling in case.judgement.clauses.iter().filter(|ruling| ruling.id.needs() != Needs::Wire) {
@@ -42,18 +43,36 @@ fn a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected() {
     exits_with(0, &mut sandbox.harness(&format!("judge reports/check/{}", case.history.unwrap())));
 }
 
-fn a_slow_run_is_stopped_and_is_no_fault() {
-    let text = exits_with(0, &mut Sandbox::new().check(Mode::Slow, &["--timeout", "3"]));
-    assert_has(&text, "run of everything, stopped: end marker, error -32800");
-    assert!(!text.contains("host 2"), "{text}");
+fn a_slow_run_is_no_fault_and_is_never_stopped() {
+    let sandbox = Sandbox::new();
+    assert_has(exits_with(0, &mut sandbox.check(Mode::Slow, &["--timeout", "3"])), "only the 2 tests that had ended");
+    assert!(!sandbox.case().judgement.stop_requested);
 }
 
-fn a_stuck_run_costs_its_host_and_is_no_fault() {
-    let sandbox = Sandbox::new();
-    assert_has(exits_with(0, &mut sandbox.check(Mode::Stuck, &["--timeout", "3"])), "host 2");
-    for ruling in sandbox.case().judgement.clauses.iter().filter(|ruling| ruling.id.needs() == Needs::Calls) {
-        assert_has(&ruling.reason, "not observable");
+fn a_host_that_drops_its_failures_fails() {
+    for options in [&[][..], &["--filter", "1", "--filter", "3"]] {
+        assert_has(exits_with(1, &mut Sandbox::new().check(Mode::DropsFailures, options)), "- Tést 1\n");
     }
+}
+
+fn a_uid_that_selects_other_tests_too_fails() {
+    for tests in ["11", "200"] {
+        let printed = exits_with(1, Sandbox::new().check(Mode::SelectsByPrefix, &[]).env(TESTS, tests));
+        assert_has(printed, "A test outside the selection");
+    }
+}
+
+fn the_test_whose_selection_exhausts_memory_is_found_among_many() {
+    let sandbox = Sandbox::new();
+    let printed = exits_with(1, sandbox.check(Mode::Allocates, &["--max-memory", "200"]).env(TESTS, "100"));
+    assert_has(printed, "memory limit of 200 MiB");
+    assert_eq!(sandbox.case().judgement.ruling(Clause::RpcOneResponse).unwrap().tests, ["Tést 37"]);
+}
+
+fn a_host_that_advertises_drain_must_keep_it() {
+    let sandbox = Sandbox::new();
+    assert_has(exits_with(1, &mut sandbox.check(Mode::FeignsDrain, &[])), "advertises drain, and breaks it");
+    assert_eq!(sandbox.answers(), [No, Yes, No]);
 }
 
 fn a_response_that_is_lost_in_a_frame_does_not_pass_for_a_stuck_test() {
@@ -67,11 +86,13 @@ fn an_app_in_which_no_test_ends_is_neither_green_nor_blamed() {
 }
 
 fn a_prerequisite_of_a_test_is_no_fault() {
-    exits_with(0, &mut Sandbox::new().check(Mode::Prerequisite, &[]));
+    for tests in ["8", "100"] {
+        exits_with(0, Sandbox::new().check(Mode::Prerequisite, &[]).env(TESTS, tests));
+    }
 }
 
 fn an_app_that_refuses_a_selection_is_not_green() {
-    assert_has(exits_with(1, &mut Sandbox::new().check(Mode::RefusesSelections, &[])), "it got error -32603");
+    assert_has(exits_with(1, &mut Sandbox::new().check(Mode::RefusesSelections, &[])), "got error -32603");
 }
 
 fn each_unanswered_probe_fails_its_own_clause() {
@@ -85,13 +106,13 @@ fn each_unanswered_probe_fails_its_own_clause() {
 fn a_filter_limits_every_run() {
     let sandbox = Sandbox::new();
     exits_with(0, &mut sandbox.check(Mode::Ordinary, &["--filter", "TÉST 4", "--filter", "t*5"]));
-    let history = fs::read_to_string(sandbox.path("reports/check").join(sandbox.case().history.unwrap())).unwrap();
+    let history = sandbox.history();
     let events = history.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
     let frames = events.map(|event| event["event"]["frame"]["json"].clone());
     let selections = frames.filter(|frame| frame["method"] == "testing/runTests").map(|run| {
         run["params"]["tests"].as_array().unwrap().iter().map(|test| test["uid"].as_str().unwrap()).collect::<String>()
     });
-    assert_eq!(selections.collect::<Vec<_>>(), ["45", "45", "45", "4"]);
+    assert_eq!(selections.collect::<Vec<_>>(), ["45", "45", "4", "5"]);
 }
 
 fn nothing_to_run_is_not_green() {
@@ -114,8 +135,8 @@ fn an_app_that_is_not_mtp_gets_advice() {
 
 fn bad_paths_are_usage_errors() {
     let sandbox = Sandbox::new();
-    ["two/A.csproj", "two/B.fsproj", "All.sln"].iter().for_each(|file| sandbox.write(file, ""));
-    for (path, why) in [("missing", "No such file"), ("two", "has 2 projects"), ("All.sln", "name a test project")] {
+    ["none/obj/A.csproj", "notes.txt"].iter().for_each(|file| sandbox.write(file, ""));
+    for (path, why) in [("missing", "os error 2"), ("none", "has no project"), ("notes.txt", "name a solution")] {
         assert_has(exits_with(2, sandbox.harness("check").arg(path)), why);
     }
     assert!(!sandbox.path("reports").exists());
@@ -124,7 +145,8 @@ fn bad_paths_are_usage_errors() {
 fn the_reports_of_many_tests_stay_small() {
     let page = |tests: &str| {
         let sandbox = Sandbox::new();
-        assert_has(exits_with(0, sandbox.check(Mode::DeepTree, &[]).env(TESTS, tests)), &format!("{tests} results"));
+        exits_with(0, sandbox.check(Mode::DeepTree, &[]).env(TESTS, tests));
+        assert_has(sandbox.case().judgement.transcript.concat(), &format!("{tests} results"));
         fs::metadata(sandbox.path("reports/check/index.html")).unwrap().len()
     };
     // The page has the JSON of events, up to a limit that these both reach.

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use mtp_conformance::internals::{CaseReport, Clause, Verdict};
+use mtp_conformance::internals::{CaseReport, Clause, Verdict, YesOrNo};
 
 use crate::host::Mode;
 use crate::support::Sandbox;
@@ -19,6 +19,14 @@ impl Sandbox {
 
     pub fn case(&self) -> CaseReport {
         self.report(OUT).cases.remove(0)
+    }
+
+    pub fn answers(&self) -> Vec<YesOrNo> {
+        self.case().judgement.answers.iter().map(|answer| answer.is).collect()
+    }
+
+    pub fn history(&self) -> String {
+        self.read(&format!("{OUT}/{}", self.case().history.unwrap()))
     }
 }
 

@@ -1,102 +1,122 @@
-//! `check` and `tap`, on an ordinary project of each framework.
+//! `check`, on real projects of each framework.
 
 use std::fs;
-use std::process::Command;
 
-use mtp_conformance::internals::{Clause, Verdict};
+use mtp_conformance::internals::{BuildOptions, Builder, YesOrNo::*};
 
-use crate::checked::with;
+use crate::projects::{NET, check, dll, executable, project, source};
 use crate::support::{Sandbox, assert_has, exits_with};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    trials![mstest_in_every_form, xunit, nunit, tunit, a_project_that_is_not_mtp_gets_advice]
+    trials![
+        a_healthy_app_of_each_framework_passes_and_no_explicit_test_runs,
+        a_host_with_drain_may_be_reused,
+        an_app_with_a_controller_is_followed_to_its_host,
+        a_test_that_fails_on_a_warm_host_is_named,
+        tests_that_share_a_uid_are_named,
+        a_uid_that_differs_by_process_is_named,
+        a_valid_run_that_ends_in_an_error_fails,
+        a_selection_that_exhausts_memory_is_named,
+        a_large_filter_never_runs_an_excluded_test,
+        a_solution_has_each_test_app_checked_on_each_framework,
+        a_project_that_is_not_mtp_gets_advice,
+    ]
 }
 
-const MSTEST: &[(&str, &str)] = &[("MSTest.TestAdapter", "4.5.3"), ("MSTest.TestFramework", "4.5.3")];
+fn a_healthy_app_of_each_framework_passes_and_no_explicit_test_runs() {
+    for name in ["mstest-healthy", "xunit-healthy", "nunit-healthy", "tunit-healthy"] {
+        for options in [&[][..], &["--filter", "*"]] {
+            let sandbox = Sandbox::new();
+            let printed = exits_with(0, check(&sandbox, dll(name)).args(options));
+            assert_eq!(sandbox.answers(), [Yes, Yes, No], "{printed}");
+            assert!(printed.find("MtpDrain.MSTest") < printed.find("frame.well-formed"), "{printed}");
+            assert!(!sandbox.case().judgement.stop_requested);
+        }
+    }
+}
 
-/// A project with a test that passes and one that fails, which restores from the feed that targets use.
-fn project(properties: &str, packages: &[(&str, &str)], (class, test): (&str, &str)) -> Sandbox {
+fn a_host_with_drain_may_be_reused() {
+    let (sandbox, builder) = (Sandbox::new(), Builder::new(BuildOptions::default()));
+    let app = builder.build(&builder.resolve("mstest-drain@4.5.3").unwrap()).unwrap().app;
+    let mut command = check(&sandbox, &app.args[0]);
+    let printed = exits_with(0, command.args(["--filter", "Slot1", "--", "--results-directory"]).arg(sandbox.path("")));
+    assert_eq!(sandbox.answers(), [Yes, Yes, Yes], "{printed}");
+}
+
+fn an_app_with_a_controller_is_followed_to_its_host() {
     let sandbox = Sandbox::new();
-    let reference =
-        |(id, version): &(&str, &str)| format!(r#"<PackageReference Include="{id}" Version="{version}" />"#);
-    let references: String = packages.iter().map(reference).collect();
-    let project = format!(
-        r#"<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>Exe</OutputType>{properties}</PropertyGroup>
-        <ItemGroup>{references}</ItemGroup></Project>"#
-    );
-    sandbox.write("tests/My.Tests.csproj", project);
-    let tests =
-        format!("[{test}] public void Passes() {{}} [{test}] public void Fails() => throw new System.Exception();");
-    sandbox.write("tests/Tests.cs", format!("{class} public class Tests {{ {tests} }}"));
+    let settings = "<RunSettings><RunConfiguration><EnvironmentVariables><A>1</A></EnvironmentVariables>\
+                    </RunConfiguration></RunSettings>";
+    sandbox.write("a.runsettings", settings);
+    let [file, results] = ["a.runsettings", "results"].map(|name| sandbox.path(name).display().to_string());
+    for arguments in [&["--report-trx", "--results-directory", &results][..], &["--settings", &file]] {
+        let printed = exits_with(0, check(&sandbox, executable("mstest-healthy")).arg("--").args(arguments));
+        assert_eq!(sandbox.answers(), [Yes, Yes, No], "{printed}");
+        assert_has(sandbox.history(), r#""multipleConnectionProvider":true"#);
+    }
+}
+
+#[track_caller]
+fn fails(name: &str, options: &[&str], parts: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let printed = exits_with(1, check(&sandbox, dll(name)).args(options));
+    parts.iter().for_each(|part| assert_has(&printed, part));
     sandbox
 }
 
-fn check(sandbox: &Sandbox, arguments: &[&str]) -> Command {
-    let mut command = sandbox.harness("check");
-    command.args(arguments);
-    sandbox.restore_from_the_feed(&mut command);
-    command.env("RunAnalyzers", "false").env("TUNIT_DISABLE_GITHUB_REPORTER", "true");
-    command
+fn a_test_that_fails_on_a_warm_host_is_named() {
+    let named = "- Registers: passed on a fresh host, failed on a warm one";
+    let sandbox = fails("mstest-second-run-differs", &[], &["left behind", named]);
+    assert_eq!(sandbox.answers(), [Yes, No, No]);
+    assert_has(sandbox.read("reports/check/summary.md"), named);
+    assert_has(sandbox.read("reports/check/index.html"), "Registers: passed on a fresh host");
+    sandbox.expect("judge reports/check/mstest-second-run-differs/check.jsonl", 1, &[named]);
 }
 
-/// The check is green, unless it has caught the host losing the response to a stop, by leaving or by cutting a frame
-/// short. Real hosts do both, and with no gate in the app nothing decides where the stop lands.
-#[track_caller]
-fn assert_checked(sandbox: &Sandbox, arguments: &[&str]) {
-    let output = check(sandbox, arguments).output().unwrap();
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert_has(&text, "2 results");
-    let (code, verdict, clauses) = match text.contains("stopped: no response") {
-        true => (1, Verdict::Fail, &[Clause::RpcOneResponse, Clause::FrameWellFormed][..]),
-        false => (0, Verdict::Pass, &[Clause::ProcessExits][..]),
-    };
-    assert_eq!(output.status.code(), Some(code), "{text}");
-    assert!(with(verdict, &sandbox.case()).iter().any(|clause| clauses.contains(clause)), "{text}");
+fn tests_that_share_a_uid_are_named() {
+    fails("nunit-duplicate-uid", &[], &["(run.uids-unique)", "- IsPositive(Prices+Item)"]);
 }
 
-fn mstest_in_every_form() {
-    let properties = format!(
-        "{}<OutDir>out/</OutDir><EnableMSTestRunner>true</EnableMSTestRunner>",
-        NET.replace("TargetFramework>", "TargetFrameworks>")
-    );
-    let attributes = ("using Microsoft.VisualStudio.TestTools.UnitTesting; [TestClass]", "TestMethod");
-    let sandbox = project(&properties, MSTEST, attributes);
-    assert_has(exits_with(2, &mut check(&sandbox, &["tests", "--framework", "net9.0"])), "[net1");
-    assert_checked(&sandbox, &["tests"]);
-
-    let (executable, dll) = ("tests/out/My.Tests", "tests/out/My.Tests.dll");
-    exits_with(0, sandbox.harness("tap --install").arg(dll));
-    assert_checked(&sandbox, &[executable]);
-    let tapped = fs::read_dir(sandbox.path("reports/tap")).unwrap().next().unwrap().unwrap().path();
-    assert_has(fs::read_to_string(tapped.join("history.jsonl")).unwrap(), r#""display-name":"Fails""#);
-
-    fs::remove_file(sandbox.path(executable)).unwrap();
-    assert_checked(&sandbox, &[dll]);
+fn a_uid_that_differs_by_process_is_named() {
+    fails("xunit-uid-differs-by-process", &[], &["(run.selection-exact)", "- Orders.Loads(tenant:"]);
 }
 
-/// The SDK's own framework.
-const NET: &str = "<TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>";
-
-fn xunit() {
-    assert_checked(&project(NET, &[("xunit.v3", "4.0.3")], ("", "Xunit.Fact")), &["tests/My.Tests.csproj"]);
+fn a_valid_run_that_ends_in_an_error_fails() {
+    fails("custom-run-ends-in-error", &[], &["got error -32603"]);
 }
 
-fn nunit() {
-    let (properties, attributes) =
-        (format!("{NET}<EnableNUnitRunner>true</EnableNUnitRunner>"), ("", "NUnit.Framework.Test"));
-    assert_checked(
-        &project(&properties, &[("NUnit", "5.0.0"), ("NUnit3TestAdapter", "6.3.1")], attributes),
-        &["tests"],
-    );
+fn a_selection_that_exhausts_memory_is_named() {
+    fails("nunit-quote-in-name", &["--max-memory", "400"], &["memory limit of 400 MiB", r#"- Parses("a\"b")"#]);
 }
 
-fn tunit() {
-    assert_checked(&project(NET, &[("TUnit.Engine", "1.87.0")], ("", "TUnit.Core.Test")), &["tests"]);
+fn a_large_filter_never_runs_an_excluded_test() {
+    let (app, sandbox) = (dll("nunit-big-selection"), Sandbox::new());
+    let _ = fs::remove_file(app.with_file_name("ran"));
+    assert_has(exits_with(0, check(&sandbox, &app).args(["--filter", "Wanted"])), "2001 tests had the same result");
+    assert!(!app.with_file_name("ran").exists());
+}
+
+fn a_solution_has_each_test_app_checked_on_each_framework() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Directory.Build.props", source("Directory.Build.props"));
+    sandbox.write("tests/mstest-two.csproj", project(&format!("<TargetFrameworks>{NET};net8.0</TargetFrameworks>")));
+    sandbox.write("tests/Tests.cs", source("mstest-healthy.cs"));
+    let library = format!("<TargetFramework>{NET}</TargetFramework><OutputType>Library</OutputType>");
+    sandbox.write("library/library.csproj", project(&library));
+    sandbox.write("outside/broken.csproj", "not in the solution");
+    let projects = r#"<Project Path="tests/mstest-two.csproj" /><Project Path="library/library.csproj" />"#;
+    sandbox.write("All.slnx", format!("<Solution>{projects}</Solution>"));
+
+    assert_has(exits_with(0, &mut check(&sandbox, ".")), "Checking mstest-two@net8.0 (2 of 2)");
+    assert_has(exits_with(2, check(&sandbox, "All.slnx").args(["--framework", "net9.0"])), ", net8.0]");
+    assert_has(exits_with(0, check(&sandbox, "tests").args(["--framework", "NET8.0"])), "Checking mstest-two.");
 }
 
 fn a_project_that_is_not_mtp_gets_advice() {
-    let sandbox = project(NET, &[], ("", "System.Obsolete"));
-    assert_has(exits_with(3, &mut check(&sandbox, &["tests"])), "CS5001");
-    sandbox.write("tests/Main.cs", "return;");
-    assert_has(exits_with(2, &mut check(&sandbox, &["tests"])), "is no MTP app");
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("App.csproj", project(&format!("<TargetFramework>{NET}</TargetFramework><OutputType>Exe</OutputType>")));
+    assert_has(exits_with(3, &mut check(&sandbox, ".")), "CS5001");
+    sandbox.write("Main.cs", "return;");
+    assert_has(exits_with(2, &mut check(&sandbox, ".")), "builds no MTP app");
 }

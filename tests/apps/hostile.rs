@@ -71,7 +71,7 @@ pub fn trials() -> Vec<Trial> {
 
 /// Through the client, the host is taken for one with fixtures, as in `run`.
 fn play(sandbox: &Sandbox, mode: Mode, route: Route) -> CaseReport {
-    let plan = Plan { filters: vec![], timeout: Duration::from_secs(60) };
+    let plan = Plan::with_timeout(Duration::from_secs(60));
     // A flood must reach its limit or its end before any deadline passes, however slowly this build reads it.
     let is_flood = matches!(mode, Mode::FloodsFrames | Mode::FloodsOutput);
     let patience = if is_flood { Duration::from_secs(600) } else { Timeouts::NATIVE.patience };

@@ -8,12 +8,16 @@ mod support;
 
 mod check;
 mod checked;
+mod client;
 mod frameworks;
 mod fuzz;
 mod host;
 mod hostile;
 mod orphans;
+mod projects;
 mod tap;
+mod tap_client;
+mod warmth;
 
 use std::process::ExitCode;
 
@@ -21,9 +25,19 @@ use libtest_mimic::Arguments;
 
 fn main() -> ExitCode {
     host::serve_if_asked();
+    client::serve_if_asked();
     let mut arguments = Arguments::from_args();
     // Most of these tests only wait.
     arguments.test_threads.get_or_insert_with(mtp_conformance::internals::default_jobs);
-    let files = [frameworks::trials, hostile::trials, check::trials, tap::trials, orphans::trials, fuzz::trials];
+    let files = [
+        frameworks::trials,
+        hostile::trials,
+        check::trials,
+        warmth::trials,
+        tap::trials,
+        tap_client::trials,
+        orphans::trials,
+        fuzz::trials,
+    ];
     libtest_mimic::run(&arguments, files.iter().flat_map(|trials| trials()).collect()).exit_code()
 }

@@ -62,7 +62,7 @@ fn after_success_or_failure() {
 }
 
 fn after_a_panic() {
-    let (witness, plan) = (Witness::new(), Plan { filters: vec![], timeout: Duration::from_secs(60) });
+    let (witness, plan) = (Witness::new(), Plan::with_timeout(Duration::from_secs(60)));
     let setup = plan.setup(Mode::Ordinary.launch().env(WITNESS, witness.port()));
     let panics = async |case: &Case<'_>| {
         let _host = case.launch().await?;

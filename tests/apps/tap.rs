@@ -163,6 +163,13 @@ fn an_installed_tap_passes_other_commands_through_and_can_be_removed() {
     assert_eq!(fs::read(&app).unwrap(), fs::read(sandbox.path("app")).unwrap());
     assert_eq!(fs::read_dir(sandbox.path("bin")).unwrap().count(), 1);
     assert_has(exits_with(2, &mut sandbox.harness("tap --uninstall 'bin/My $Tests'")), "not tapped");
+
+    // A build writes the executable again, over the tap.
+    exits_with(0, &mut sandbox.harness("tap --install 'bin/My $Tests.dll'"));
+    sandbox.write("bin/My $Tests", "built again");
+    exits_with(0, &mut sandbox.harness("tap --uninstall 'bin/My $Tests.dll'"));
+    assert_eq!(sandbox.read("bin/My $Tests"), "built again");
+    assert_eq!(fs::read_dir(sandbox.path("bin")).unwrap().count(), 1);
 }
 
 fn bad_commands_are_usage_errors() {

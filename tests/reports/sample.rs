@@ -13,8 +13,8 @@ pub const MSTEST: &str = "mstest@4.5.3";
 /// A case with these verdicts, which is a known gap if one of them is a failure.
 pub fn case(target: &str, scenario: &str, verdicts: &[(Clause, Verdict)]) -> CaseReport {
     let ruling = |&(id, verdict): &(Clause, Verdict)| match verdict {
-        Verdict::Pass => Ruling { id, verdict, reason: String::new(), events: vec![] },
-        _ => Ruling { id, verdict, reason: "test code ran on".into(), events: vec![9, 16, 18] },
+        Verdict::Pass => Ruling { id, verdict, reason: String::new(), events: vec![], tests: vec![] },
+        _ => Ruling { id, verdict, reason: "test code ran on".into(), events: vec![9, 16, 18], tests: vec![] },
     };
     let line = |seq, lane, text: &str| Line { seq, host: 1, lane, text: text.into() };
     let fails = verdicts.iter().any(|&(_, verdict)| verdict == Verdict::Fail);

@@ -13,6 +13,11 @@ fn sent_calls(history: &History) -> impl Iterator<Item = (&RecordedCall, Recorde
     history.calls().filter_map(|(_, call, run)| Some((call, run?)))
 }
 
+/// The runs and discoveries of a client that reports no calls, such as one that was tapped.
+fn unreported_runs(history: &History) -> impl Iterator<Item = RecordedRun<'_>> {
+    history.runs().filter(|run| run.is_from_client && run.host.calls.is_empty())
+}
+
 fn calls_after<'a>(host: &'a RecordedHost, call: &RecordedCall) -> impl Iterator<Item = &'a RecordedCall> {
     host.calls[host.calls.partition_point(|other| other.asked <= call.asked)..].iter()
 }
@@ -24,6 +29,7 @@ fn unasked_stop(call: &RecordedCall, run: RecordedRun<'_>) -> Option<Seq> {
 pub(super) fn well_formed(history: &History) -> Finding {
     Finding::for_each(&history.hosts, |host| match &host.invalid_client_frame {
         Some(invalid_frame) => fail(&invalid_frame.problem, [invalid_frame.at]),
+        None if let Some((at, mistake)) = &host.client_mistake => fail(mistake, [*at]),
         None => pass_if(host.frames_received > 0),
     })
 }
@@ -37,7 +43,11 @@ pub(super) fn run_id_known(history: &History) -> Finding {
 }
 
 pub(super) fn duplicate_id_refused(history: &History) -> Finding {
-    Finding::for_each(sent_calls(history), |(first, run)| {
+    let on_the_wire = Finding::for_each(unreported_runs(history), |run| {
+        let repeats = run.alongside().filter(|next| next.sent > run.sent && next.run_id == run.run_id);
+        Finding::for_each(repeats, |next| fail("an active run ID was sent again", [run.sent, next.sent]))
+    });
+    on_the_wire.and(Finding::for_each(sent_calls(history), |(first, run)| {
         let during = calls_after(run.host, first).take_while(|call| run.is_pending_at(call.asked));
         Finding::for_each(during.filter(|call| call.wanted_id == first.wanted_id), |duplicate| {
             if let Some(at) = duplicate.lacks(Feature::RunId) {
@@ -48,7 +58,7 @@ pub(super) fn duplicate_id_refused(history: &History) -> Finding {
                 None => pass_if(duplicate.refused.is_some()),
             }
         })
-    })
+    }))
 }
 
 pub(super) fn stop_awaits_terminal(history: &History) -> Finding {
@@ -218,6 +228,28 @@ pub(super) fn stray_updates_dropped(history: &History) -> Finding {
 }
 
 pub(super) fn reuse_needs_capability(history: &History) -> Finding {
+    reuse_as_reported(history).and(Finding::for_each(unreported_runs(history), reuse_on_the_wire))
+}
+
+fn reuse_on_the_wire(run: RecordedRun<'_>) -> Finding {
+    let (stop, answer) = (run.stop_in_time(), run.answer());
+    let first_after = |at: Seq| run.later_runs().map(|next| next.sent).find(|&sent| sent > at);
+    if let Some(answer) = answer.filter(|answer| answer.says_not_reusable()) {
+        return first_after(answer.at)
+            .map_or(Finding::Pass, |next| fail("a host that was not reusable was sent a run", [answer.at, next]));
+    }
+    let Some(stop) = stop else { return Finding::Nothing };
+    let had_finished_first = |next: Seq| answer.is_some_and(|it| it.at < next && it.error.is_none());
+    match first_after(stop) {
+        Some(next) if !run.host.negotiated.drain && !had_finished_first(next) => fail(
+            "a host that was stopped without drain was sent another request: kill it, and start a new one",
+            [stop, next],
+        ),
+        _ => Finding::Pass,
+    }
+}
+
+fn reuse_as_reported(history: &History) -> Finding {
     Finding::for_each(sent_calls(history), |(call, run)| {
         let Some(finish) = &call.completed else { return Finding::Nothing };
         let was_stopped = finish.status == CallStatus::Stopped;

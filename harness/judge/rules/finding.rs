@@ -2,12 +2,13 @@
 
 use crate::contract::clause::Clause;
 use crate::contract::verdict::Seq;
+use crate::history::Uid;
 
 /// One rule's result. Several combine into the first of the weightiest kind, in the order below.
 #[derive(Debug, PartialEq)]
 pub(super) enum Finding {
-    /// Broken, for this reason, as these events show.
-    Fail(String, Vec<Seq>),
+    /// Broken, for this reason, as these events show, and for these tests.
+    Fail(String, Vec<Seq>, Vec<Uid>),
     /// Exercised and kept.
     Pass,
     /// It could not be checked, for a reason that is no fault of the harness.
@@ -23,7 +24,22 @@ impl Finding {
     }
 
     pub(super) fn and(self, other: Finding) -> Finding {
-        if other.weight() > self.weight() { other } else { self }
+        match (self, other) {
+            (Finding::Fail(reason, events, mut tests), Finding::Fail(same, _, more)) if reason == same => {
+                tests.extend(more);
+                Finding::Fail(reason, events, tests)
+            }
+            (first, second) if second.weight() > first.weight() => second,
+            (first, _) => first,
+        }
+    }
+
+    /// Names the tests that a failure is about.
+    pub(super) fn about(mut self, tests: impl IntoIterator<Item = Uid>) -> Finding {
+        if let Finding::Fail(_, _, named) = &mut self {
+            named.extend(tests);
+        }
+        self
     }
 
     fn weight(&self) -> u8 {
@@ -42,7 +58,7 @@ pub(super) fn fail(reason: impl Into<String>, events: impl IntoIterator<Item = i
     let mut events: Vec<Seq> = events.into_iter().filter_map(Into::into).collect();
     events.sort_unstable();
     events.dedup();
-    Finding::Fail(reason.into(), events)
+    Finding::Fail(reason.into(), events, vec![])
 }
 
 pub(super) fn pass_if(exercised: bool) -> Finding {

@@ -18,7 +18,7 @@ use finding::Finding;
 
 use crate::contract::clause::{Clause, Needs};
 use crate::contract::verdict::{Ruling, Verdict};
-use crate::history::{History, Wait};
+use crate::history::{History, Uid, Wait};
 
 /// Failures after which a scenario cannot be expected to get to what it set out to exercise.
 const BLOCKERS: [Clause; 14] = [
@@ -47,12 +47,15 @@ pub fn rule_on(history: &History) -> Vec<Ruling> {
 
 /// Turns a finding into a verdict. A failure always stands; anything else depends on how far the scenario got.
 fn weigh(history: &History, id: Clause, finding: Finding, blocker: Option<Clause>) -> Ruling {
-    let ruling = |verdict, reason: &str| Ruling { id, verdict, reason: reason.to_owned(), events: vec![] };
+    let ruling =
+        |verdict, reason: &str| Ruling { id, verdict, reason: reason.to_owned(), events: vec![], tests: vec![] };
     let is_named = history.header.exercises.contains(&id);
     let needs_whole_scenario = is_named || history.header.exercises.is_empty();
     let unexplained_halt = history.halted.as_ref().filter(|_| blocker.is_none() && needs_whole_scenario);
     match finding {
-        Finding::Fail(reason, events) => Ruling { id, verdict: Verdict::Fail, reason, events },
+        Finding::Fail(reason, events, tests) => {
+            Ruling { id, verdict: Verdict::Fail, reason, events, tests: names(history, tests) }
+        }
         _ if let Some(lost) = &history.lost => ruling(Verdict::Unknown, lost),
         _ if let Some(why) = &history.inapplicable => ruling(Verdict::NotApplicable, &format!("role missing: {why}")),
         _ if let Some(halt) = unexplained_halt => ruling(Verdict::Unknown, &format!("the scenario {halt}")),
@@ -65,6 +68,14 @@ fn weigh(history: &History, id: Clause, finding: Finding, blocker: Option<Clause
         }
         Finding::Nothing => ruling(Verdict::NotApplicable, "not exercised"),
     }
+}
+
+/// The names of tests, each once. Those of the fixtures are interchangeable, so naming them would not help.
+fn names(history: &History, mut tests: Vec<Uid>) -> Vec<String> {
+    tests.retain(|_| !history.header.markers);
+    tests.sort_unstable();
+    tests.dedup();
+    tests.into_iter().flat_map(|uid| history.names_of(uid)).map(str::to_owned).collect()
 }
 
 fn find(clause: Clause, history: &History) -> Finding {

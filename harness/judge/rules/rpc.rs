@@ -4,7 +4,7 @@ use super::evidence::for_each_run;
 use super::finding::{Finding, blocked, fail, pass_if};
 use crate::contract::clause::Clause;
 use crate::contract::verdict::Seq;
-use crate::history::{History, Intervention, Method, RecordedRun, Wait};
+use crate::history::{History, Intervention, Method, RecordedHost, RecordedRun, Wait};
 use crate::process::Exit;
 use crate::wire::{RequestId, code};
 
@@ -48,9 +48,15 @@ pub(super) fn one_response(history: &History) -> Finding {
         } else if request.overdue == Some(at) {
             fail("a request got no response in time", events)
         } else {
-            fail("the host left without answering", events)
+            let reason = over_memory(request.host).unwrap_or_else(|| "the host left without answering".to_owned());
+            let only_test = request.selection.iter().filter(|tests| tests.len() == 1).flatten();
+            fail(reason, events).about(request.unfinished.keys().chain(only_test).copied())
         }
     }))
+}
+
+fn over_memory(host: &RecordedHost) -> Option<String> {
+    host.over_memory.map(|limit| format!("the host passed the memory limit of {limit} MiB, and was killed"))
 }
 
 /// When the host let a deadline pass, or left, while the response was due.
@@ -143,7 +149,8 @@ pub(super) fn connects(history: &History) -> Finding {
             return fail("the host did not connect in time", [host.launched, Some(at)]);
         }
         Finding::for_each(host.left(), |at| {
-            fail("the host exited before it connected; see its log", [host.launched, Some(at)])
+            let exited = || "the host exited before it connected; see its log".to_owned();
+            fail(over_memory(host).unwrap_or_else(exited), [host.launched, Some(at)])
         })
     })
 }

@@ -1,9 +1,8 @@
 //! Rules for a run's identity, selection and terminal order.
 
-use std::collections::HashSet;
-
 use super::evidence::for_each_run;
 use super::finding::{Finding, fail, pass_if};
+use crate::contract::driver::RequestKind;
 use crate::contract::fixture::Test;
 use crate::history::{History, RecordedResponse, RecordedRun};
 
@@ -41,25 +40,40 @@ pub(super) fn duplicate_id_rejected(history: &History) -> Finding {
 }
 
 pub(super) fn selection_exact(history: &History) -> Finding {
+    let explicit = history.explicit_tests();
     for_each_run(history, history.served_runs(), |(run, answer)| {
         let Some(selection) = &run.selection else { return Finding::Nothing };
         let selected: Vec<Test> = selection.iter().filter_map(|&uid| history.test_of(uid)).collect();
         let is_selected = |test: Test| selected.contains(if test == Test::Child { &Test::Parent } else { &test });
         let ran = run.spans().filter(|span| span.test.is_some_and(|test| !is_selected(test))).map(|span| span.started);
-        let reported = run.outcomes.iter().filter(|outcome| !run.selects(outcome.uid)).map(|outcome| outcome.at);
-        if let Some(extra) = ran.chain(reported).min() {
-            return fail("a test outside the selection was run or reported", [run.sent, extra]);
+        let extra = || run.outcomes[prerequisites_end(run)..].iter().filter(|outcome| !run.selects(outcome.uid));
+        if let Some(first) = ran.chain(extra().map(|outcome| outcome.at)).min() {
+            let failure = fail("a test outside the selection was run or reported", [run.sent, first]);
+            return failure.about(extra().map(|outcome| outcome.uid));
         }
         if is_disturbed(run, answer) {
             return Finding::Pass;
         }
-        let reported: HashSet<_> = run.outcomes.iter().flat_map(|outcome| history.lineage(outcome.uid)).collect();
-        let exists = |uid| history.discovered_at(uid).is_some_and(|at| at < run.sent);
-        match selection.iter().find(|&&uid| exists(uid) && !reported.contains(&uid)) {
-            Some(_) => fail("a selected test was not reported", [run.sent, answer.at]),
-            None => Finding::Pass,
+        let reported = run.reported();
+        let is_due = |uid| history.discovered_at(uid).is_some_and(|at| at < run.sent) && !explicit.contains(&uid);
+        let missing: Vec<_> =
+            selection.iter().copied().filter(|&uid| is_due(uid) && !reported.contains(&uid)).collect();
+        if missing.is_empty() {
+            return Finding::Pass;
         }
+        fail("a selected test was not reported", [run.sent, answer.at]).about(missing)
     })
+}
+
+/// How many of a run's first results may be of tests that a selected one depends on. No fixture test depends on another.
+fn prerequisites_end(run: RecordedRun<'_>) -> usize {
+    if run.history.header.markers || run.kind() != Some(RequestKind::Run) {
+        return 0;
+    }
+    if run.is_interrupted() {
+        return run.outcomes.len();
+    }
+    run.outcomes.iter().rposition(|outcome| run.selects(outcome.uid)).unwrap_or(0)
 }
 
 /// Whether a stop or `exit` may have left tests out. Other clauses judge that.
@@ -88,7 +102,8 @@ pub(super) fn nothing_after_terminal(history: &History) -> Finding {
         let Some(next) = run.later_runs().find(|next| next.sent > answer.at) else { return Finding::Pass };
         let ran_again = |uid| history.test_of(uid).is_some_and(|test| next.bodies_of(test).next().is_some());
         let leaked = |uid| run.selection.is_some() && run.selects(uid) && !next.selects(uid) && !ran_again(uid);
-        match next.outcomes.iter().find(|outcome| outcome.state.is_result() && leaked(outcome.uid)) {
+        let outcomes = &next.outcomes[prerequisites_end(next)..];
+        match outcomes.iter().find(|outcome| outcome.state.is_result() && leaked(outcome.uid)) {
             Some(leak) => fail("a result leaked into the next run", [answer.at, next.sent, leak.at]),
             None => Finding::Pass,
         }

@@ -30,6 +30,8 @@ const CAUSES_UNFOLDED: usize = 3;
 struct HtmlPage<'a> {
     report: &'a RunReport,
     targets: &'a [TargetCases<'a>],
+    /// The cases that have the answers of `check`.
+    checked_apps: Vec<&'a CaseReport>,
     causes: &'a [Cause<'a>],
     groups: Vec<ClauseGroup>,
     /// What the script reads when the page opens, as JSON that cannot end its `script` element.
@@ -79,8 +81,16 @@ pub(super) fn render(report: &RunReport, folder: &Path) -> io::Result<String> {
     });
     let details = cases.iter().map(|(_, case)| details::packed(case, folder)).collect::<io::Result<Vec<_>>>()?;
     let (index, details) = (index.to_string().replace('<', "\\u003c"), details.join("\n"));
-    let page =
-        HtmlPage { report, targets: &targets, causes: &causes, groups: matrix::groups(&targets), index, details };
+    let checked_apps = targets.iter().filter_map(TargetCases::checked_app).collect();
+    let page = HtmlPage {
+        report,
+        targets: &targets,
+        checked_apps,
+        causes: &causes,
+        groups: matrix::groups(&targets),
+        index,
+        details,
+    };
     page.render().map_err(io::Error::other)
 }
 

@@ -58,7 +58,9 @@ fn parse_verdicts(line: &str) -> Option<Vec<Ruling>> {
     let (head, reason) = line.split_once(": ").unwrap_or((line, ""));
     let (word, clauses) = head.split_once(' ')?;
     let verdict = [Verdict::Pass, Verdict::Fail, Verdict::Unknown].into_iter().find(|it| it.to_string() == word)?;
-    let ruling = |id: &str| Some(Ruling { id: id.parse().ok()?, verdict, reason: reason.to_owned(), events: vec![] });
+    let ruling = |id: &str| {
+        Some(Ruling { id: id.parse().ok()?, verdict, reason: reason.to_owned(), events: vec![], tests: vec![] })
+    };
     // A clause that this version does not have is left out, and the text of the snapshot still differs.
     Some(clauses.split(' ').filter_map(ruling).collect())
 }

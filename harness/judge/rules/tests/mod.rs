@@ -30,7 +30,7 @@ fn check(clause: Clause, start: &str, table: &str) {
             (Finding::Incidental, _) => expected == "incidental",
             (Finding::Nothing, _) => expected == "nothing",
             (Finding::Skip(reason), words) => words.is_some_and(|words| reason.contains(words)),
-            (Finding::Fail(reason, events), _) => {
+            (Finding::Fail(reason, events, _), _) => {
                 !["pass", "nothing"].contains(&expected) && reason.contains(expected) && *events == literal.marked
             }
         };

@@ -1,7 +1,8 @@
 //! A small MTP host, and the ways in which it can be odd or hostile.
 
-use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
+mod server;
+
+use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::os::unix::process::CommandExt;
 use std::process::{Stdio, exit};
@@ -9,12 +10,18 @@ use std::time::Duration;
 use std::{env, thread};
 
 use mtp_conformance::process::Launch;
-use mtp_conformance::wire::{Frame, client_port, encode, method};
-use serde_json::{Value, json};
+use mtp_conformance::wire::{Frame, client_port, encode};
+use serde_json::json;
 use strum::{Display, EnumString};
+
+use self::server::Server;
+#[allow(unused_imports, reason = "the benchmark has no use for it")]
+pub use self::server::read_message;
 
 /// The variable with the number of tests.
 pub const TESTS: &str = "TEST_HOST_TESTS";
+/// The variable that says when a flaky test fails: a file that counts its executions, and a `1` or `0` for each.
+pub const FAILS_ON: &str = "TEST_HOST_FAILS_ON";
 /// The variable with the port to which the host, and two children that it then starts, hold a connection.
 pub const WITNESS: &str = "TEST_HOST_WITNESS";
 /// A test name that means something to HTML, XML, Markdown, a terminal and two CI systems.
@@ -29,15 +36,26 @@ pub enum Mode {
     Ordinary,
     /// A run of everything reports two tests, and then goes on until it is stopped.
     Slow,
-    /// The same, and it ignores the stop.
-    Stuck,
-    /// The same, and the stop cuts a frame short, in which the response is then lost.
+    /// The same, but it then cuts a frame short.
     CutsAFrame,
     /// No run reports anything, or ends.
     StuckAtOnce,
     /// Every test depends on the first, which is therefore run with any selection.
     Prerequisite,
     RefusesSelections,
+    DropsFailures,
+    /// A UID selects every test whose UID starts with it.
+    SelectsByPrefix,
+    /// A run that selects the test 37 allocates without end.
+    Allocates,
+    /// It advertises drain, and never says how a run ended.
+    FeignsDrain,
+    /// The test 3 fails on those of its executions, in any process, that [`FAILS_ON`] names.
+    Flaky,
+    /// The test 3 fails if the test 4 has run since it last did, and so never by itself.
+    LeavesState,
+    /// The test 3 never ends when a process runs it again.
+    HangsWhenWarm,
     /// Exits at a string ID, and at non-ASCII text in a request that it does not know.
     LeavesAtProbes,
     /// Every test has [`HOSTILE_NAME`], and every run reports all of them.
@@ -137,7 +155,7 @@ fn serve(mode: Mode) -> io::Result<()> {
         Mode::InvalidUtf8 => socket.write_all(&log(b"\"\xff\xfe\"").bytes())?,
         Mode::DeepNesting => {
             socket.write_all(&log(&[[b'['; 100_000], [b']'; 100_000]].concat()).bytes())?;
-            return Server { mode, socket, batches: HashMap::new() }.serve();
+            return Server::new(mode, socket).serve();
         }
         Mode::HugeLength => socket.write_all(b"Content-Length: 99999999999999999999999\r\n\r\n")?,
         Mode::Truncated => {
@@ -150,7 +168,7 @@ fn serve(mode: Mode) -> io::Result<()> {
             io::copy(&mut &socket, &mut &socket)?;
             exit(7);
         }
-        _ => return Server { mode, socket, batches: HashMap::new() }.serve(),
+        _ => return Server::new(mode, socket).serve(),
     }
     hang()
 }
@@ -179,125 +197,4 @@ fn forge_marker() -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-struct Server {
-    mode: Mode,
-    socket: TcpStream,
-    /// The changes that [`Mode::Replays`] has sent for some tests in a state.
-    batches: HashMap<(Vec<usize>, &'static str), String>,
-}
-
-impl Server {
-    fn serve(mut self) -> io::Result<()> {
-        let mut input = BufReader::new(self.socket.try_clone()?);
-        let mut unanswered = None;
-        loop {
-            let message = read_message(&mut input)?;
-            let (id, params) = (&message["id"], &message["params"]);
-            let is_valid = params["runId"].as_str().is_some_and(|id| id.parse::<uuid::Uuid>().is_ok());
-            let error = |code: i32| json!({ "code": code, "message": "" });
-            match message["method"].as_str().unwrap() {
-                method::INITIALIZE => self.respond(id, "result", json!({ "processId": std::process::id() }))?,
-                method::EXIT if self.mode == Mode::NeverExits => hang(),
-                method::EXIT => return Ok(()),
-                method::DISCOVER | method::RUN if !is_valid => self.respond(id, "error", error(-32602))?,
-                method::RUN if self.mode == Mode::StuckAtOnce => {}
-                method::RUN if self.mode == Mode::RefusesSelections && params["tests"].is_array() => {
-                    self.respond(id, "error", error(-32603))?;
-                }
-                method::RUN
-                    if params["tests"].is_null()
-                        && matches!(self.mode, Mode::Slow | Mode::Stuck | Mode::CutsAFrame) =>
-                {
-                    self.report(&json!({ "runId": params["runId"], "tests": [{ "uid": "0" }, { "uid": "1" }] }), true)?;
-                    unanswered = (self.mode != Mode::Stuck).then(|| message.clone());
-                }
-                name @ (method::DISCOVER | method::RUN) => {
-                    self.report(params, name == method::RUN)?;
-                    self.update(params, Value::Null)?;
-                    if self.mode != Mode::EndsWithoutResponse {
-                        self.respond(id, "result", json!({}))?;
-                    }
-                }
-                method::CANCEL => {
-                    if let Some(run) = unanswered.take() {
-                        if self.mode == Mode::CutsAFrame {
-                            self.socket.write_all(b"Content-Length: 100000\r\n\r\n")?;
-                        }
-                        self.update(&run["params"], Value::Null)?;
-                        self.respond(&run["id"], "error", error(-32800))?;
-                    }
-                }
-                _ if self.mode == Mode::LeavesAtProbes && (id.is_string() || !params.to_string().is_ascii()) => exit(1),
-                _ => self.respond(id, "error", error(-32601))?,
-            }
-        }
-    }
-
-    fn report(&mut self, params: &Value, is_run: bool) -> io::Result<()> {
-        let mode = self.mode;
-        let selection = params["tests"].as_array().filter(|_| mode != Mode::HostileNames);
-        let mut tests: Vec<usize> = match selection {
-            Some(tests) => tests.iter().map(|test| test["uid"].as_str().unwrap().parse().unwrap()).collect(),
-            None => (0..env::var(TESTS).map_or(8, |count| count.parse().unwrap())).collect(),
-        };
-        if mode == Mode::Prerequisite && !tests.contains(&0) {
-            tests.insert(0, 0);
-        }
-        if mode == Mode::Replays {
-            let state = if is_run { "passed" } else { "discovered" };
-            return tests.chunks(1000).try_for_each(|batch| self.replay(&params["runId"], batch, state));
-        }
-        let change = |&test: &usize| {
-            let state = match test {
-                _ if !is_run => "discovered",
-                1 => "failed",
-                2 if selection.is_some() => exit(9),
-                2 => "skipped",
-                _ => "passed",
-            };
-            let name = if mode == Mode::HostileNames { HOSTILE_NAME.to_owned() } else { format!("Tést {test}") };
-            let parent = test.checked_sub(1).filter(|_| mode == Mode::DeepTree).map(|parent| parent.to_string());
-            json!({ "node": { "uid": test.to_string(), "display-name": name, "execution-state": state }, "parent": parent })
-        };
-        tests.chunks(1000).try_for_each(|batch| self.update(params, batch.iter().map(change).collect()))
-    }
-
-    fn replay(&mut self, run_id: &Value, tests: &[usize], state: &'static str) -> io::Result<()> {
-        let change = |test: &usize| {
-            let node = json!({
-                "uid": format!("{test:036}"), "display-name": format!("Row ({test})"), "time.duration-ms": 0.0123,
-                "location.type": "Scale.Rows", "location.method": "Row(System.Int32)", "location.method-arity": 0,
-                "location.file": "/src/Scale/Rows.cs", "location.line-start": 14, "location.line-end": 14,
-                "node-type": "action", "execution-state": state,
-            });
-            json!({ "node": node, "parent": null })
-        };
-        let batch = self.batches.entry((tests.to_vec(), state));
-        let changes = batch.or_insert_with(|| tests.iter().map(change).collect::<Value>().to_string());
-        let params = format!(r#"{{"runId":{run_id},"changes":{changes}}}"#);
-        self.send(&Frame::new(format!(r#"{{"jsonrpc":"2.0","method":"{}","params":{params}}}"#, method::UPDATE)))
-    }
-
-    fn update(&mut self, params: &Value, changes: Value) -> io::Result<()> {
-        self.send(&encode::notification(method::UPDATE, json!({ "runId": params["runId"], "changes": changes })))
-    }
-
-    fn respond(&mut self, id: &Value, member: &str, value: Value) -> io::Result<()> {
-        self.send(&encode::frame(&json!({ "jsonrpc": "2.0", "id": id, member: value })))
-    }
-
-    fn send(&mut self, frame: &Frame) -> io::Result<()> {
-        let size = if self.mode == Mode::WritesBytewise { 1 } else { usize::MAX };
-        frame.bytes().chunks(size).try_for_each(|piece| self.socket.write_all(piece))
-    }
-}
-
-pub fn read_message(input: &mut impl BufRead) -> io::Result<Value> {
-    let mut length = 0;
-    for line in input.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()) {
-        length = line.strip_prefix("Content-Length: ").map_or(length, |number| number.parse().unwrap());
-    }
-    Ok(serde_json::from_reader(input.take(length))?)
 }

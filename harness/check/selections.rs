@@ -1,0 +1,84 @@
+//! Selects every test by its UID in a process that has not discovered it, a few tests at a time.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use super::comparison::FirstRun;
+use super::steps::{Checker, RunEnd};
+use crate::case::{Result, ScenarioHost};
+use crate::history::History;
+use crate::wire::Selected;
+
+/// An app with no more tests than this has each selected alone.
+const GROUPS: usize = 32;
+/// The least time that the groups may take beyond that of their tests. A longer suite allows a quarter of its own.
+const ALLOWED_OVERHEAD: Duration = Duration::from_secs(10);
+
+impl<'a> Checker<'a> {
+    /// Returns the host, unless some selection kills it.
+    pub async fn select_in_groups(self, first: &FirstRun) -> Result<Option<ScenarioHost<'a>>> {
+        self.say("Selecting them by UID on a new host");
+        let mut host = self.case.initialize().await?;
+        let (mut groups, began, mut done) = (dealt(&first.ran), Instant::now(), 0);
+        while let Some(mut group) = groups.pop_front() {
+            // Each run repeats the app's set-up. Where that is slow, the remaining groups become one.
+            let share = first.took.mul_f64(done as f64 / first.ran.len() as f64);
+            let is_behind = began.elapsed() > share + ALLOWED_OVERHEAD.max(first.took / 4);
+            if is_behind {
+                group.extend(groups.drain(..).flatten());
+            }
+            host = self.usable(host).await?;
+            match self.run(&host, Some(&group), self.later_limit()).await? {
+                RunEnd::HostLost => return self.find_fatal_test(group).await.map(|()| None),
+                RunEnd::TimedOut => self.case.note("A selection passed --timeout, and was not checked.".to_owned()),
+                RunEnd::Answered if is_behind || host.read(|host| host.says_not_reusable()) => {}
+                RunEnd::Answered => {
+                    let earlier = self.case.read(selected_before_an_extra_test);
+                    if !earlier.is_empty() {
+                        self.run(&host, Some(&earlier), self.later_limit()).await?;
+                    }
+                }
+            }
+            done += group.len();
+        }
+        self.usable(host).await.map(Some)
+    }
+
+    /// Halves a selection that kills its host, until the history has a fatal run of one test.
+    async fn find_fatal_test(self, mut suspects: Vec<Selected>) -> Result {
+        while suspects.len() > 1 {
+            self.say(&format!("The host was lost. Looking for the cause among {} tests", suspects.len()));
+            let mut fatal = None;
+            for half in suspects.chunks(suspects.len().div_ceil(2)) {
+                let host = self.case.initialize().await?;
+                if self.run(&host, Some(half), self.later_limit()).await? == RunEnd::HostLost {
+                    fatal = Some(half.to_vec());
+                    break;
+                }
+                self.dismiss(host).await?;
+            }
+            suspects = fatal.unwrap_or_default();
+        }
+        Ok(())
+    }
+}
+
+/// Deals the tests out in the order of their names, which parts those whose names are equal or start alike.
+fn dealt(tests: &[Selected]) -> VecDeque<Vec<Selected>> {
+    let mut sorted: Vec<_> = tests.iter().collect();
+    sorted.sort_by_key(|test| (&test.display_name, &test.uid));
+    let group = |number| sorted.iter().skip(number).step_by(GROUPS).map(|&test| test.clone()).collect();
+    (0..GROUPS.min(tests.len())).map(group).collect()
+}
+
+/// If the last run reported a test that it had not selected: the selected tests that had ended before that one. They
+/// cannot depend on it, so a run of them alone shows whether one of their UIDs selects it.
+fn selected_before_an_extra_test(history: &History) -> Vec<Selected> {
+    let Some(run) = history.runs().last() else { return vec![] };
+    let extra = run.outcomes.iter().position(|result| !run.selects(result.uid)).unwrap_or(0);
+    let mut earlier: Vec<_> =
+        run.outcomes[..extra].iter().filter_map(|it| history.discovered_test_of(it.uid)).collect();
+    earlier.sort_unstable();
+    earlier.dedup();
+    earlier.into_iter().filter_map(|uid| history.selection_of(uid)).collect()
+}

@@ -1,0 +1,138 @@
+//! Finds the tests whose result on a warm host differs from that on a fresh one, and tells why.
+//!
+//! Chance can make any test differ once. A test depends on state left behind only if it differs in the same way in every
+//! one of so many further comparisons that a flaky test does so in fewer than 1 of 10,000 checks.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::contract::driver::RequestKind;
+use crate::history::{Comparison, History, RecordedHost, Uid};
+use crate::wire::State;
+
+/// How often the tests that differed are compared by themselves.
+const SUSPECT_ROUNDS: usize = 8;
+/// The same for a test that never ended on the warm host. Each such round costs a whole timeout.
+const HANG_ROUNDS: usize = 2;
+/// How often all the tests are compared again, for a test that differs only among others.
+const WHOLE_ROUNDS: usize = 3;
+
+/// A test's results on one side of a comparison. Folded rows give it several.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Results {
+    passed: u32,
+    failed: u32,
+    skipped: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sides {
+    pub fresh: Results,
+    /// `None` if the harness killed the host first, because the run took too long.
+    pub warm: Option<Results>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    StateLeftBehind,
+    Chance,
+    /// It takes another comparison of this kind to tell.
+    Undecided(Comparison),
+}
+
+pub struct Difference {
+    pub test: Uid,
+    pub sides: Sides,
+    pub cause: Cause,
+}
+
+/// The tests that one host ran on both sides.
+type Compared = BTreeMap<Uid, Sides>;
+
+/// How many tests were first compared, and those of them that differed.
+pub fn differences(history: &History) -> (usize, Vec<Difference>) {
+    let all = |kind| -> Vec<Compared> {
+        history.hosts.iter().filter(|host| host.comparison == Some(kind)).map(|host| compared(history, host)).collect()
+    };
+    let (first, suspects, whole) =
+        (all(Comparison::First).pop().unwrap_or_default(), all(Comparison::Suspects), all(Comparison::Whole));
+    let differing = first.iter().filter(|(_, sides)| sides.differ());
+    let explained = |(&test, &sides)| Difference { test, sides, cause: cause(test, sides, &suspects, &whole) };
+    (first.len(), differing.map(explained).collect())
+}
+
+fn cause(test: Uid, at_first: Sides, suspects: &[Compared], whole: &[Compared]) -> Cause {
+    let rounds = if at_first.warm.is_some() { SUSPECT_ROUNDS } else { HANG_ROUNDS };
+    let by_itself: Vec<_> = suspects.iter().take(rounds).map(|round| round.get(&test)).collect();
+    if by_itself.array_windows().any(|[one, next]| one != next) {
+        Cause::Chance
+    } else if by_itself.len() < rounds {
+        Cause::Undecided(Comparison::Suspects)
+    } else if by_itself[0].is_some_and(Sides::differ) {
+        Cause::StateLeftBehind
+    } else if whole.iter().any(|round| round.get(&test) != Some(&at_first)) {
+        Cause::Chance
+    } else if whole.len() < WHOLE_ROUNDS {
+        Cause::Undecided(Comparison::Whole)
+    } else {
+        Cause::StateLeftBehind
+    }
+}
+
+/// A test that a host leaves out, or dies before, breaks a clause, and says nothing about warmth.
+fn compared(history: &History, host: &RecordedHost) -> Compared {
+    let mut tests = Compared::new();
+    let mut never_ended = vec![];
+    for run in history.requests_to(host).filter(|run| run.kind() == Some(RequestKind::Run)) {
+        let is_warm = host.warm_from.is_some_and(|at| at < run.sent);
+        for result in run.outcomes.iter().filter(|it| it.is_superseded != Some(true) && run.selects(it.uid)) {
+            let Some(test) = history.discovered_test_of(result.uid) else { continue };
+            let sides = tests.entry(test).or_default();
+            if is_warm { sides.warm.get_or_insert_default() } else { &mut sides.fresh }.add(result.state);
+        }
+        if is_warm && run.answer().is_none() && run.is_interrupted() && host.left().is_none() {
+            never_ended.extend(&run.request().selection);
+        }
+    }
+    tests.retain(|test, sides| sides.warm.is_some() || never_ended.iter().any(|selection| selection.contains(test)));
+    tests
+}
+
+impl Sides {
+    fn differ(&self) -> bool {
+        self.warm != Some(self.fresh)
+    }
+}
+
+impl Results {
+    fn add(&mut self, state: State) {
+        match state {
+            State::Passed => self.passed += 1,
+            _ if state.is_failure() => self.failed += 1,
+            _ => self.skipped += 1,
+        }
+    }
+}
+
+impl fmt::Display for Results {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kinds = [(self.passed, "passed"), (self.failed, "failed"), (self.skipped, "skipped")];
+        let kinds: Vec<_> = kinds.into_iter().filter(|&(number, _)| number > 0).collect();
+        match kinds[..] {
+            [] => out.write_str("no result"),
+            [(1, kind)] => out.write_str(kind),
+            _ => {
+                out.write_str(&kinds.iter().map(|(it, kind)| format!("{it} {kind}")).collect::<Vec<_>>().join(" and "))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Sides {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.warm {
+            Some(warm) => write!(out, "{} on a fresh host, {warm} on a warm one", self.fresh),
+            None => write!(out, "{} on a fresh host, no result within --timeout on a warm one", self.fresh),
+        }
+    }
+}
