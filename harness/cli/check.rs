@@ -98,7 +98,8 @@ fn show(report: &RunReport, out: &OutDir) -> Result<CommandResult, SuiteError> {
     nothing_to_check.iter().for_each(|why| print(&format!("\n{}.\n", plain(why))));
     let failed: Vec<_> = checked.iter().filter(|case| case.status == CaseStatus::Failed).collect();
     if let [only] = checked[..] {
-        print(&format!("\n{}", terminal::verdicts(only)));
+        let exercised = only.judgement.clauses.iter().filter(|ruling| ruling.verdict != Verdict::NotApplicable);
+        print(&format!("\n{}", terminal::verdicts(exercised)));
     }
     failed.iter().for_each(|case| print(&format!("\n{}", terminal::failure(case, out.path()))));
     match (failed.len(), not_started.is_empty()) {

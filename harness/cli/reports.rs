@@ -79,7 +79,7 @@ fn show_single(case: &CaseReport, out: &Path) -> CommandResult {
     if !case.judgement.answers.is_empty() {
         print(&format!("{}\n", terminal::answers(case)));
     }
-    print(&terminal::verdicts(case));
+    print(&terminal::verdicts(rulings));
     if matches!(case.status, CaseStatus::Failed | CaseStatus::KnownGap) {
         print(&format!("\n{}", terminal::failure(case, out)));
     }

@@ -11,7 +11,7 @@ use super::failure::failures;
 use super::result::{CaseResult, tally};
 use super::text::list;
 use super::totals::TargetCases;
-use super::{CaseReport, RunReport, plain};
+use super::{RunReport, plain};
 use crate::contract::verdict::{Ruling, Verdict};
 use crate::text::count;
 
@@ -50,9 +50,9 @@ pub(super) fn colour(result: CaseResult) -> Style {
 }
 
 /// One line for each clause, which starts with its verdict and its ID.
-pub fn verdicts(case: &CaseReport) -> String {
+pub fn verdicts<'a>(rulings: impl IntoIterator<Item = &'a Ruling>) -> String {
     let line = |it: &Ruling| format!("{:<15}{:<31}{}", it.verdict.to_string(), it.id.id(), plain(&it.reason));
-    block(case.judgement.clauses.iter().map(line).collect())
+    block(rulings.into_iter().map(line).collect())
 }
 
 /// Each cause of failure once, the findings for each target, the result, and what to do next. It ends with a line end.

@@ -23,8 +23,9 @@ static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         write_if_changed(&folder.join(format!("{name}/Tests.cs")), source(&format!("{name}.cs")));
     });
     let sandbox = Sandbox::new();
-    let printed = exits_with(4, check(&sandbox, &folder).args(["--filter", "no such test"]));
-    names().for_each(|name| assert_has(&printed, &format!("{name} was not checked")));
+    // Even so, the discovery shows that one app has duplicate UIDs.
+    let printed = exits_with(1, check(&sandbox, &folder).args(["--filter", "no such test"]));
+    names().for_each(|name| assert_has(&printed, &format!("Checking {name} (")));
     folder
 });
 
