@@ -1,12 +1,11 @@
 //! Our two clients against the official one. Each gets a new process of the same host, and makes the same runs.
 
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
 use std::time::Instant;
 
 use mtp_conformance::client::{self, Host, Options, Request};
 use mtp_conformance::internals::{ByteLimit, ClientLibrary, Header, Official, RecordedConnection, Recorder, Test};
-use mtp_conformance::process::{Group, Launch};
+use mtp_conformance::process::{self, Exit, Launch};
 use mtp_conformance::wire::{RunId, Selected, Stream};
 
 use crate::host::{self, Mode};
@@ -37,7 +36,7 @@ pub fn warm_run(rig: &Rig, client: Ours) -> Result<Figure> {
         Ours::Dotnet => ("dotnet_warm_run", 10.0),
     };
     // With no control channel, a fixture test does nothing.
-    let host = rig.build("mstest")?.app.env("TMPDIR", rig.path(""));
+    let host = rig.build("mstest")?.app.temporary_files_in(&rig.path(""));
     let tests = Some(vec![block_on(plain_test(&host))?]);
     let rounds = Rounds { warm_up: 200, timed: 101 };
     let (official, ours) = Work { host, tests, results: 1, rounds }.time(rig, client)?;
@@ -97,15 +96,17 @@ impl Work {
         let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
         let script = rig.path("host");
         fs::write(&script, format!("#!/bin/sh\nexec {} \"$@\"\n", shlex::try_join(words.iter().map(|it| &**it))?))?;
-        fs::set_permissions(&script, PermissionsExt::from_mode(0o755))?;
+        #[cfg(unix)]
+        fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
 
         let mut command = client.app(&rig.builder, source, "")?.command();
         command.arg(script).arg(self.rounds.all().to_string()).args(self.tests.iter().flatten().map(|it| &it.uid));
-        let output = Group::new()?.adopt(command.envs(self.host.env.clone())).output()?;
-        if !output.status.success() {
-            return Err(format!("the {client} client failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
+        command.envs(self.host.env.clone());
+        let output = process::run(command)?;
+        if output.exit != Exit::Code(0) {
+            return Err(format!("the {client} client failed:\n{}", output.stderr).into());
         }
-        String::from_utf8(output.stdout)?.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
+        output.stdout.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
     }
 
     /// The Rust client, behind the relay that writes the history.

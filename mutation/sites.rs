@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 use mtp_conformance::internals::{BuildOptions, Builder, Project};
-use mtp_conformance::process::{Group, Launch};
+use mtp_conformance::process::{self, Exit, Launch};
 use serde::Deserialize;
 
 use crate::Result;
@@ -88,11 +88,13 @@ impl Assemblies {
     }
 
     fn run(&self, action: &str, arguments: &[&OsStr]) -> Result<Vec<u8>> {
-        let output = Group::new()?.adopt(self.tool.command().arg(action).arg(&self.folder).args(arguments)).output()?;
-        if !output.status.success() {
-            return Err(format!("the IL tool failed: {}", String::from_utf8_lossy(&output.stderr)).into());
+        let mut command = self.tool.command();
+        command.arg(action).arg(&self.folder).args(arguments);
+        let output = process::run(command)?;
+        if output.exit != Exit::Code(0) {
+            return Err(format!("the IL tool failed: {}", output.stderr).into());
         }
-        Ok(output.stdout)
+        Ok(output.stdout.into_bytes())
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use mtp_conformance::internals::{CaseReport, RunReport};
-use mtp_conformance::process::Group;
+use mtp_conformance::process::{self, Exit};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -95,21 +95,14 @@ impl Suite {
         if let Some(snapshots) = &self.snapshots {
             command.arg("--snapshots").arg(snapshots);
         }
-        let output = Group::new()?.adopt(&mut command).output()?;
-        let passed = match output.status.code() {
+        let output = process::run(command)?;
+        let passed = match output.exit {
             // 4: no selected case applies to the target, as their snapshots say.
-            Some(0) => true,
-            Some(4) if !output.stdout.is_empty() => true,
-            Some(1) => false,
-            _ => {
-                let printed = String::from_utf8_lossy(&output.stderr);
-                return Err(format!("the harness ended with {}:\n{}", output.status, printed.trim()).into());
-            }
+            Exit::Code(0) => true,
+            Exit::Code(4) if !output.stdout.is_empty() => true,
+            Exit::Code(1) => false,
+            exit => return Err(format!("the harness ended with {exit}:\n{}", output.stderr.trim()).into()),
         };
-        Ok(Finished {
-            passed,
-            cases: RunReport::load(out)?.cases,
-            printed: String::from_utf8_lossy(&output.stdout).into(),
-        })
+        Ok(Finished { passed, cases: RunReport::load(out)?.cases, printed: output.stdout })
     }
 }

@@ -158,7 +158,7 @@ async fn attached_files(case: &Case<'_>) -> Result {
     for node in host.whole_nodes().iter().filter(|node| node["execution-state"] == "passed") {
         for path in (0..).map_while(|number| node[format!("attachments.{number}.uri")].as_str()) {
             let content = fs::read_to_string(path).map_or("no file".to_owned(), |text| format!("{text:?}"));
-            case.note(format!("attached {}: {content}", shape(path)));
+            case.note(format!("attached {}: {content}", shape(&path.replace('\\', "/"))));
         }
     }
     Ok(())

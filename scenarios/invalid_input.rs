@@ -287,7 +287,10 @@ pub(super) async fn exit_row(case: &Case<'_>, host: &ScenarioHost<'_>) -> Result
 }
 
 async fn ending(host: &ScenarioHost<'_>, if_it_stays: &str) -> Result<String> {
-    Ok(host.leaves_or_is_killed().await?.map_or(if_it_stays.to_owned(), |exit| format!("the host ends with {exit}")))
+    Ok(host
+        .leaves_or_is_killed()
+        .await?
+        .map_or(if_it_stays.to_owned(), |exit| format!("the host ends with {}", exit.on_any_system())))
 }
 
 /// The first line of the exception that .NET prints when a process dies of it.

@@ -97,7 +97,7 @@ fn reporter(recorder: Recorder) -> Reporter {
 }
 
 /// How many are left of a host and its descendants. A client can wait only for its own child, so for the others
-/// SIGKILL is enough.
+/// a kill is enough.
 fn survivors(pids: &[u32]) -> usize {
     let Some((&host, descendants)) = pids.split_first() else { return 0 };
     let running = descendants.iter().filter(|&&pid| !process::is_killed(pid) && process::is_alive(pid));

@@ -39,7 +39,7 @@ impl Diagnosis {
         // .NET puts its sockets for debuggers in the temporary folder, and a killed process leaves them there.
         match self.debugger {
             Some(_) => launch.env("TESTINGPLATFORM_WAIT_ATTACH_DEBUGGER", "1"),
-            None => launch.env("TMPDIR", scratch),
+            None => launch.temporary_files_in(scratch),
         }
     }
 }

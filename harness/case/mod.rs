@@ -15,6 +15,7 @@ mod wire;
 
 use std::cell::{Cell, OnceCell};
 use std::fs::File;
+use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -128,7 +129,7 @@ impl Case<'_> {
 
     /// What the fixture host prints for `--help`.
     pub async fn help(&self) -> Result<String> {
-        let mut launch = self.setup.app.clone().env("TMPDIR", &self.scratch);
+        let mut launch = self.setup.app.clone().temporary_files_in(&self.scratch);
         launch.args.push("--help".into());
         let process = self.or_lose(Process::spawn_logged(&launch, Some(self.log.clone())))?;
         let exited = tokio::time::timeout(self.setup.timeouts.patience * 6, process.exited()).await;
@@ -139,14 +140,16 @@ impl Case<'_> {
 
     /// What the processes of the case have printed so far.
     pub fn printed(&self) -> Vec<u8> {
-        let mut bytes = vec![0; self.log.metadata().map_or(0, |it| it.len() as usize)];
-        std::os::unix::fs::FileExt::read_exact_at(&*self.log, &mut bytes, 0).map_or(vec![], |()| bytes)
+        // The log is written on this thread, and reading it to its end leaves it where it was.
+        let (mut log, mut bytes) = (&*self.log, vec![]);
+        log.rewind().and_then(|()| log.read_to_end(&mut bytes)).map_or(vec![], |_| bytes)
     }
 
-    /// Tests read the file at any time, so it is replaced and never half written.
+    /// Tests read the file at any time, and Windows cannot replace a file that is open. So it is written over, at a
+    /// fixed length.
     fn write_mutant(&self, mutant: u32) -> std::io::Result<()> {
-        std::fs::write(self.scratch.join("mutant.new"), mutant.to_string())?;
-        std::fs::rename(self.scratch.join("mutant.new"), self.scratch.join("mutant"))
+        let mut file = File::options().write(true).create(true).truncate(false).open(self.scratch.join("mutant"))?;
+        file.write_all(format!("{mutant:010}").as_bytes())
     }
 
     async fn prepare_app(&self, app: &Launch) -> Result<ScenarioHost<'_>> {
@@ -169,7 +172,7 @@ impl Case<'_> {
         }
         let mut client = self.setup.client.clone();
         if let (Client::External { driver, .. }, None) = (&mut client, self.setup.diagnosis.debugger) {
-            driver.env.push(("TMPDIR".to_owned(), self.scratch.clone().into()));
+            *driver = driver.clone().temporary_files_in(&self.scratch);
         }
         let driver =
             self.or_lose(RunningDriver::start(&client, &self.recorder, self.hosts.clone(), self.log.clone()))?;

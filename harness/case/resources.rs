@@ -104,7 +104,10 @@ impl HostResources {
     pub(super) async fn meet(self: Arc<HostResources>, rendezvous: StandInListener) {
         let met = async {
             let listener = Listener::bind().await?;
-            let (pid, client_port) = rendezvous.meet(&self.launch, listener.port()).await?;
+            let (stand_in, pid, client_port) = rendezvous.meet(&self.launch, listener.port()).await?;
+            if stand_in != pid {
+                self.recorder.record(self.id, Origin::Host, Event::Launched(stand_in));
+            }
             self.launched(pid, async move {
                 process::gone(pid).await;
                 Exit::Unseen

@@ -1,8 +1,8 @@
 //! From the path that a user names to the commands that start their test apps.
 
 use std::collections::BTreeSet;
+use std::env::consts::EXE_EXTENSION;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -136,7 +136,10 @@ impl App {
     /// The command that starts it in its own folder, as the official client does.
     pub fn launch(&self) -> Result<Launch, SuiteError> {
         let file = &self.file;
-        let launch = match file.with_extension("") {
+        let launch = match file.with_extension(EXE_EXTENSION) {
+            _ if file.extension().is_some_and(|it| it.eq_ignore_ascii_case("exe")) && !cfg!(windows) => {
+                Launch::new(targets::mono()?, [file])
+            }
             _ if form_of(file) == Some(Form::Executable) => executable(file.clone()),
             apphost if form_of(&apphost) == Some(Form::Executable) => executable(apphost),
             _ if !file.with_extension("runtimeconfig.json").is_file() => {
@@ -160,11 +163,12 @@ fn executable(program: PathBuf) -> Launch {
 }
 
 fn form_of(file: &Path) -> Option<Form> {
-    let mode = fs::metadata(file).ok().filter(fs::Metadata::is_file)?.permissions().mode();
+    fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
     match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("csproj" | "fsproj" | "vbproj") => Some(Form::Project),
         Some("dll") => Some(Form::Assembly),
         Some("sln" | "slnx" | "slnf") => Some(Form::Solution),
-        _ => (mode & 0o111 != 0).then_some(Form::Executable),
+        Some("exe") => Some(Form::Executable),
+        _ => (cfg!(unix) && which::which(file).is_ok()).then_some(Form::Executable),
     }
 }

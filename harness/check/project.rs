@@ -3,19 +3,17 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Stdio};
 use std::time::SystemTime;
 
 use quick_xml::escape::escape;
 
 use super::app::{HOW_TO_ENABLE, dotnet};
-use crate::process::{Group, Launch};
+use crate::process::{self, Finished, Launch};
 use crate::suite::SuiteError;
 use crate::targets;
 
 /// Each project imports this, so that one build also lists the test apps of every target framework.
 const LIST_APPS: &str = "list-apps.targets";
-const LOG: &str = "build.log";
 
 /// A test app that a project builds.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -33,11 +31,9 @@ pub(super) fn build(files: &[PathBuf]) -> Result<Vec<Output>, SuiteError> {
     let name = if let [only] = files { only } else { folder }.display().to_string();
 
     let scratch = tempfile::Builder::new().prefix("mtp-conformance-").tempdir().map_err(failed)?;
-    let status = run(&dotnet()?, files, folder, scratch.path()).map_err(failed)?;
-    if !status.success() {
-        let log = String::from_utf8_lossy_owned(fs::read(scratch.path().join(LOG)).map_err(failed)?);
-        let details = targets::Failure::of(&log, folder, status.into()).details();
-        return Err(targets::TargetError::Build { name, details }.into());
+    let built = run(&dotnet()?, files, folder, scratch.path()).map_err(failed)?;
+    if let Some(failure) = targets::Failure::of(&built, folder) {
+        return Err(targets::TargetError::Build { name, details: failure.details() }.into());
     }
     let mut listed = listed_in(scratch.path()).map_err(failed)?;
     // A test project that was only built as another's reference was not asked for.
@@ -53,17 +49,15 @@ pub(super) fn build(files: &[PathBuf]) -> Result<Vec<Output>, SuiteError> {
     Ok(outputs)
 }
 
-fn run(dotnet: &Launch, files: &[PathBuf], folder: &Path, scratch: &Path) -> io::Result<ExitStatus> {
+fn run(dotnet: &Launch, files: &[PathBuf], folder: &Path, scratch: &Path) -> io::Result<Finished> {
     fs::write(scratch.join("all.proj"), traversal(files))?;
     fs::write(scratch.join(LIST_APPS), include_str!("list-apps.targets"))?;
     // MSBuild compiles a project again if any of its imports is newer than its output.
     File::options().write(true).open(scratch.join(LIST_APPS))?.set_modified(SystemTime::UNIX_EPOCH)?;
-    // A pipe would stay open for as long as any process that the build leaves behind.
-    let log = File::create(scratch.join(LOG))?;
     let mut command = dotnet.command();
     command.args(["build", "--disable-build-servers", "-terminalLogger:off"]).arg(scratch.join("all.proj"));
-    command.current_dir(folder).env("DOTNET_NOLOGO", "1").stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-    Group::new()?.adopt(&mut command).status()
+    command.current_dir(folder).env("DOTNET_NOLOGO", "1");
+    process::run(command)
 }
 
 /// A project that restores and builds the others.

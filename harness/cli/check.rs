@@ -15,9 +15,9 @@ use crate::report::{BUILTIN, CaseReport, CaseStatus, OutDir, RunReport, plain, t
 use crate::suite::decision::{self, Expectation};
 use crate::suite::{SuiteError, TargetAndClient};
 use crate::targets::Provenance;
+use crate::text::shell::quoted;
 
 use super::console::{print, status};
-use super::run::quoted;
 use super::{CommandResult, interrupt};
 
 /// How much of the output of an app that did not connect is shown.

@@ -3,24 +3,19 @@
 use std::sync::mpsc;
 use std::{io, thread};
 
+use crate::process::Signals;
 use crate::suite::SuiteError;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-/// A token that is cancelled by SIGINT, SIGTERM or SIGHUP.
+/// A token that is cancelled when a user or the system asks this process to end.
 pub(super) fn on_signals() -> Result<CancellationToken, SuiteError> {
     let (token, (ready, is_ready)) = (CancellationToken::new(), mpsc::channel());
     let cancels = token.clone();
     thread::spawn(move || {
         super::block_on(async {
-            let (mut int, mut term, mut hup) =
-                (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+            let mut interrupts = Signals::interrupts()?;
             let _ = ready.send(());
-            tokio::select! {
-                _ = int.recv() => {}
-                _ = term.recv() => {}
-                _ = hup.recv() => {}
-            }
+            interrupts.next().await;
             cancels.cancel();
             io::Result::Ok(())
         })

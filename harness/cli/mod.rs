@@ -125,7 +125,7 @@ fn dispatch() -> Result<CommandResult, SuiteError> {
         let Err(error) = stand_in::run(&address, &std::env::args_os().skip(1).collect::<Vec<_>>());
         return Err(SuiteError::Harness(format!("the stand-in could not become the host: {error}")));
     }
-    match Cli::parse().command {
+    match Cli::parse_from(crate::tap::install::own_arguments()).command {
         CliCommand::Run(args) => run::run(*args),
         CliCommand::Check(args) => check::run(&args),
         CliCommand::Tap(args) => tap::run(&args),

@@ -7,7 +7,7 @@ use crate::judge::judge as judge_history;
 use crate::report::{self, CaseReport, CaseStatus, OutDir, RunReport, terminal};
 use crate::suite::decision::{self, Expectation};
 use crate::suite::{self, SuiteError, TargetAndClient};
-use crate::text::suggestion;
+use crate::text::{shell, suggestion};
 
 use super::CommandResult;
 use super::console::print;
@@ -65,7 +65,7 @@ pub(super) fn judged(path: &Path) -> Result<CaseReport, SuiteError> {
     let subject = TargetAndClient { target: header.target, client: header.client, rerun: String::new() };
     let mut case = CaseReport {
         history: Some(path.clone().into_owned()),
-        rerun: format!("mtp-conformance judge {}", super::run::quoted(&path)),
+        rerun: format!("mtp-conformance judge {}", shell::quoted(&path)),
         judgement: judge_history(history),
         ..subject.not_run(&header.scenario)
     };

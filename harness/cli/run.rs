@@ -12,6 +12,7 @@ use crate::suite::decision;
 use crate::suite::snapshots::Snapshots;
 use crate::suite::{self, ClientChoice, Pairing, Selection, Session, SuiteError, TargetAndClient};
 use crate::targets::{self, Builder, NuGetVersion, Overlay, Target};
+use crate::text::shell::quoted;
 use crate::text::suggestion;
 use clap::builder::RangedU64ValueParser;
 use tokio_util::sync::CancellationToken;
@@ -46,7 +47,7 @@ pub(super) struct RunArgs {
     /// Replace the host's assemblies with those of the same name in this folder, such as a local build's
     #[arg(long, value_name = "DIR")]
     overlay: Option<PathBuf>,
-    /// The target framework to build for [default: that of the newest SDK, such as net11.0]
+    /// The target framework to build for, such as net8.0 or net462 [default: that of the newest SDK, such as net11.0]
     #[arg(long, value_name = "TFM")]
     framework: Option<String>,
     /// Where reports, histories and logs go
@@ -213,8 +214,8 @@ impl RunArgs {
     fn accept_command(&self, subject: &TargetAndClient, cases: &[CaseReport]) -> Option<String> {
         let has_changes =
             cases.iter().any(|case| case.target == subject.target && decision::has_changes_to_accept(case));
-        let globs = self.scenario.iter().map(|glob| quoted(glob)).collect::<Vec<_>>().join(",");
-        let scenarios = if globs.is_empty() { globs } else { format!(" --scenario {globs}") };
+        let globs = self.scenario.join(",");
+        let scenarios = if globs.is_empty() { globs } else { format!(" --scenario {}", quoted(&globs)) };
         let bundled = " --snapshots scenarios/snapshots  # in a checkout of mtp-conformance";
         let folder = if self.snapshots.is_none() { bundled } else { "" };
         let can_accept = has_changes && self.seed.is_none() && self.steps.is_none();
@@ -276,10 +277,6 @@ impl RunArgs {
         });
         first_error.map_or(Ok(()), Err)
     }
-}
-
-pub(super) fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.escape_default().to_string(), |quoted| quoted.into_owned())
 }
 
 fn capability(text: &str) -> Result<Capability, String> {

@@ -3,9 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Instant;
 
 use crate::history::{Header, Recorder};
@@ -14,7 +12,7 @@ use crate::relay::Proxy;
 use crate::report::{self, CaseReport, OutDir, RunReport, plain};
 use crate::suite::SuiteError;
 use crate::tap::hook::Destination;
-use crate::tap::{self, script};
+use crate::tap::{self, install};
 
 use super::console::{print, status};
 use super::{CommandResult, block_on, own_path, reports};
@@ -53,13 +51,13 @@ pub(super) fn run(args: &TapArgs) -> Result<CommandResult, SuiteError> {
     let shown = |path: &Path| plain(&path.to_string_lossy());
     if let Some(app) = &args.install {
         ensure_writable(&args.out)?;
-        let app = script::install(app, &own_path()?, &args.out).map_err(|error| refused("tap", app, error))?;
+        let app = install::install(app, &own_path()?, &args.out).map_err(|error| refused("tap", app, error))?;
         print(&format!("{} is tapped, until --uninstall or a build replaces it.\n", shown(&app)));
         print(&format!("Each host that a client starts is recorded in {}.\n", shown(&args.out)));
         return Ok(CommandResult::Passed);
     }
     if let Some(app) = &args.uninstall {
-        let app = script::uninstall(app).map_err(|error| refused("restore", app, error))?;
+        let app = install::uninstall(app).map_err(|error| refused("restore", app, error))?;
         print(&format!("{} is no longer tapped.\n", shown(&app)));
         return Ok(CommandResult::Passed);
     }
@@ -76,7 +74,8 @@ pub(super) fn run(args: &TapArgs) -> Result<CommandResult, SuiteError> {
     match (Proxy::parse(&command), &command[..]) {
         (Some(host), _) => stand_in(host, &destination, args.instead_of),
         (None, [program, arguments @ ..]) if args.pass_through || args.instead_of.is_some() => {
-            Err(refused("start", program.as_ref(), Command::new(program).args(arguments).exec()))
+            let Err(error) = process::hand_over(Launch::new(program, arguments).command(), |_| Ok(()));
+            Err(refused("start", program.as_ref(), error))
         }
         (None, _) => Err(SuiteError::Usage(
             "the command names no client on loopback with --client-port: a client must start `tap -- COMMAND` \
@@ -91,7 +90,7 @@ fn stand_in(host: Launch, destination: &Destination, stands_for: Option<u32>) ->
     let out = OutDir::open(new_folder(&destination.parent, &destination.label)?)?;
     let dll = host.args.iter().map(Path::new).find(|argument| argument.extension().is_some_and(|it| it == "dll"));
     let header = Header {
-        target: script::untapped_name(dll.unwrap_or(&host.program)),
+        target: install::untapped_name(dll.unwrap_or(&host.program)),
         client: "tapped".to_owned(),
         scenario: "tap".to_owned(),
         open_ended: true,

@@ -22,7 +22,9 @@ const LAST_WORDS: Duration = Duration::from_secs(15);
 pub(super) fn run(command: &[OsString], out: &Path) -> Result<CommandResult, SuiteError> {
     let parent = path::absolute(out).map_err(|cause| ReportError::writing(out, cause))?;
     let destination = Destination { parent, label: format!("-{:08x}", fastrand::u32(..)) };
-    let mut client = Launch::new(&command[0], &command[1..]).command();
+    // On Windows, a client may be a script such as `code.cmd`, which a shell finds without its extension.
+    let program = which::which(&command[0]).unwrap_or_else(|_| command[0].clone().into());
+    let mut client = Launch::new(program, &command[1..]).command();
     destination.attach(&mut client, &own_path()?)?;
     let exit = block_on(run_in_foreground(client))?
         .map_err(|error| SuiteError::Usage(format!("cannot start {}: {error}", command[0].display())))?;

@@ -98,7 +98,7 @@ fn fate(host: &RecordedHost) -> String {
         _ if host.invalid_frame.is_some() && host.exit_requested.is_none() => {
             "given up after an invalid frame".to_owned()
         }
-        Some((_, exit)) => format!("{asked}ended with {exit}"),
+        Some((_, exit)) => format!("{asked}ended with {}", exit.on_any_system()),
         None => "killed at the end of the case".to_owned(),
     }
 }

@@ -1,80 +1,32 @@
 //! Starts processes, and makes sure that none of them outlives its owner.
 
-mod unix;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 
-use std::ffi::OsString;
-use std::path::PathBuf;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+mod state;
+
+mod launch;
+
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
-use wildmatch::WildMatch;
 
-#[cfg(feature = "harness")]
-pub(crate) use self::unix::allow_open_files;
-pub use self::unix::{Group, command_line, is_alive, is_killed, run_in_foreground};
+pub use self::launch::{Launch, inherited_variables, is_under_wine};
+pub use self::state::{command_line, is_alive, is_killed};
+pub use self::system::{Group, Signal, Signals, allow_open_files, hand_over};
 
 /// How much of a process's output is kept, for each of its two streams.
 pub const MAX_LOG_BYTES: u64 = 4 << 20;
 /// How long killed processes may take to go.
 const KILL_DEADLINE: Duration = Duration::from_secs(10);
-
-/// All that an isolated process inherits: what .NET needs to start, and the tags by which this crate and
-/// `MtpDrain.Client` find its descendants.
-const ISOLATED_INHERITS: &str = "PATH HOME USER TMPDIR LD_LIBRARY_PATH DOTNET_SYSTEM_GLOBALIZATION_INVARIANT \
-    DOTNET_ICU_VERSION_OVERRIDE MTP_CONFORMANCE_GROUP_* MTPDRAIN_HOST_*";
-
-/// A command line, with what it adds to the environment.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Launch {
-    /// The program.
-    pub program: PathBuf,
-    /// Its arguments.
-    pub args: Vec<OsString>,
-    /// Variables to set.
-    pub env: Vec<(String, OsString)>,
-    /// The working folder, if not the current one.
-    pub folder: Option<PathBuf>,
-    /// Whether it inherits only the few variables that it needs to start, so that no setting of the caller reaches it.
-    #[serde(default)]
-    pub is_isolated: bool,
-}
-
-impl Launch {
-    /// A program and its arguments.
-    pub fn new(program: impl Into<PathBuf>, args: impl IntoIterator<Item = impl Into<OsString>>) -> Launch {
-        Launch { program: program.into(), args: args.into_iter().map(Into::into).collect(), ..Launch::default() }
-    }
-
-    /// Sets a variable.
-    pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Launch {
-        self.env.push((name.to_owned(), value.into()));
-        self
-    }
-
-    /// The same, as a command that can be started.
-    pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
-        if self.is_isolated {
-            command.env_clear().envs(variables_matching(ISOLATED_INHERITS));
-        }
-        command.args(&self.args).envs(self.env.iter().cloned());
-        if let Some(folder) = &self.folder {
-            command.current_dir(folder);
-        }
-        command
-    }
-}
-
-/// This process's variables whose names match one of the globs, which have spaces between them.
-pub(crate) fn variables_matching(globs: &str) -> impl Iterator<Item = (OsString, OsString)> + use<> {
-    let globs: Vec<_> = globs.split_whitespace().map(WildMatch::new_case_insensitive).collect();
-    env::vars_os().filter(move |(name, _)| globs.iter().any(|glob| glob.matches(&name.to_string_lossy())))
-}
 
 /// How a process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,10 +34,67 @@ pub(crate) fn variables_matching(globs: &str) -> impl Iterator<Item = (OsString,
 pub enum Exit {
     /// It exited with this code.
     Code(i32),
-    /// This signal ended it.
+    /// This signal ended it. On Windows there is only [`Exit::KILLED`].
     Signal(i32),
     /// It is gone, and only its parent knows how.
     Unseen,
+}
+
+impl Exit {
+    /// The end of a process that was killed: SIGKILL.
+    pub const KILLED: Exit = Exit::Signal(9);
+
+    /// The same in words that do not depend on the system. On Windows, a crash has a negative exit code.
+    pub fn on_any_system(self) -> String {
+        match self {
+            Exit::KILLED => "a kill".to_owned(),
+            Exit::Signal(_) | Exit::Code(..0) => "a crash".to_owned(),
+            Exit::Code(_) | Exit::Unseen => self.to_string(),
+        }
+    }
+
+    /// Ends this process in the same way. No destructor runs.
+    pub fn imitate(self) -> ! {
+        match self {
+            Exit::Code(code) => std::process::exit(code),
+            Exit::Signal(number) => {
+                system::raise(number);
+                std::process::exit(128 + number)
+            }
+            Exit::Unseen => std::process::exit(1),
+        }
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Exit::Code(code) => write!(out, "exit code {code}"),
+            Exit::Signal(number) if let Some(name) = system::signal_name(number) => out.write_str(name),
+            Exit::Signal(number) => write!(out, "signal {number}"),
+            Exit::Unseen => write!(out, "an exit code that only its parent saw"),
+        }
+    }
+}
+
+/// A new group, and its first member.
+struct Started<F> {
+    group: Group,
+    pid: u32,
+    pipes: Pipes,
+    exited: F,
+}
+
+impl Group {
+    /// Whether any member is using a processor, or waiting for one.
+    pub fn is_busy(&self) -> bool {
+        self.activity.is_busy(&self.members())
+    }
+
+    /// The most bytes that any one member has in memory.
+    pub fn largest_memory(&self) -> u64 {
+        self.members().into_iter().filter_map(state::memory).max().unwrap_or(0)
+    }
 }
 
 /// A running program in a [`Group`] of its own. Clones share it, and the last one to go kills it.
@@ -96,9 +105,9 @@ pub struct Process {
     exit: watch::Receiver<Option<Exit>>,
 }
 
-/// Processes that were still there long after SIGKILL.
+/// Processes that were still there long after they were killed.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("processes {0:?} are still alive after SIGKILL")]
+#[error("processes {0:?} are still alive after they were killed")]
 pub struct Survivors(pub Vec<u32>);
 
 /// The ends of those standard streams of a [`Process`] that were piped.
@@ -107,15 +116,11 @@ pub type Pipes =
 
 impl Process {
     /// Starts `command`, with whatever standard streams it has been given.
-    pub fn spawn(mut command: Command) -> io::Result<(Process, Pipes)> {
-        let group = Arc::new(Group::new()?);
-        group.adopt(&mut command);
-        let mut child = tokio::process::Command::from(command).spawn()?;
-        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let pid = child.id().unwrap_or_default();
+    pub fn spawn(command: Command) -> io::Result<(Process, Pipes)> {
+        let Started { group, pid, pipes, exited } = Group::start(command)?;
         let (sender, exit) = watch::channel(None);
-        tokio::spawn(async move { sender.send_replace(Some(child.wait().await.map_or(Exit::Unseen, Exit::from))) });
-        Ok((Process { pid, group, exit }, pipes))
+        tokio::spawn(async move { sender.send_replace(Some(exited.await)) });
+        Ok((Process { pid, group: Arc::new(group), exit }, pipes))
     }
 
     /// Starts `launch` with no input. Its output is always drained, and the start of it goes to `log`.
@@ -149,6 +154,11 @@ impl Process {
         async move { exit.wait_for(Option::is_some).await.ok().and_then(|exit| *exit).unwrap_or(Exit::Unseen) }
     }
 
+    /// Sends a signal to the process itself, unless it has exited.
+    pub fn signal(&self, signal: Signal) {
+        self.group.signal_member(self.pid, signal);
+    }
+
     /// Kills the process and its descendants, and returns once they are all gone.
     pub async fn kill_tree(&self) -> Result<Exit, Survivors> {
         let mut dying = self.group.kill();
@@ -163,7 +173,59 @@ impl Process {
             }
             exit
         };
-        tokio::time::timeout(KILL_DEADLINE, gone).await.map_err(|_| Survivors(self.group.members().collect()))
+        tokio::time::timeout(KILL_DEADLINE, gone).await.map_err(|_| Survivors(self.group.members()))
+    }
+}
+
+/// How a program ended, and what it printed.
+#[derive(Debug)]
+pub struct Finished {
+    /// How it ended.
+    pub exit: Exit,
+    /// Its standard output.
+    pub stdout: String,
+    /// Its standard error.
+    pub stderr: String,
+}
+
+/// Runs a program with no input, and blocks until it has exited. Whatever it leaves behind is killed. Do not call
+/// this from async code.
+pub fn run(mut command: Command) -> io::Result<Finished> {
+    async fn text_of(stream: Option<impl AsyncRead + Unpin>) -> String {
+        let mut bytes = vec![];
+        if let Some(mut stream) = stream {
+            let _ = stream.read_to_end(&mut bytes).await;
+        }
+        String::from_utf8_lossy_owned(bytes)
+    }
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    block_on(async {
+        let (process, (_, stdout, stderr)) = Process::spawn(command)?;
+        // A pipe stays open for as long as any process that inherited it.
+        let ended = async {
+            let exit = process.exited().await;
+            process.kill_tree().await.map(|_| exit).map_err(io::Error::other)
+        };
+        let (exit, stdout, stderr) = tokio::join!(ended, text_of(stdout), text_of(stderr));
+        Ok(Finished { exit: exit?, stdout, stderr })
+    })
+}
+
+fn block_on<T>(future: impl Future<Output = io::Result<T>>) -> io::Result<T> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(future)
+}
+
+/// Runs a command as a shell would: it shares this process's terminal, and so gets Ctrl-C itself. This process outlasts
+/// it, and passes other signals on.
+pub async fn run_in_foreground(command: Command) -> io::Result<Exit> {
+    let mut signals = Signals::all()?;
+    let mut child = tokio::process::Command::from(command).spawn()?;
+    let pid = child.id().unwrap_or_default();
+    loop {
+        tokio::select! {
+            status = child.wait() => return status.map(Exit::from),
+            signal = signals.next() => system::pass_to_foreground(signal, pid),
+        }
     }
 }
 

@@ -1,32 +1,35 @@
-//! The part of process control that is specific to Unix: process groups, signals and `/proc`.
+//! Process control on Linux and macOS: process groups and signals.
 
 use std::collections::HashSet;
-use std::ffi::{OsStr, OsString};
-use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirEntryExt;
+use std::convert::Infallible;
+use std::future::poll_fn;
+use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::{fmt, fs, io};
+use std::task::Poll;
 
-use nix::sys::signal::{Signal, kill, killpg};
+pub use nix::sys::signal::Signal;
+use nix::sys::signal::{kill, killpg};
 use nix::unistd::{Pid, getpgid};
+use tokio::signal::unix::{self, SignalKind};
 use uuid::Uuid;
 
-use super::{Exit, Process};
+use super::state::{self, Activity, Newcomers, is_alive};
+use super::{Exit, Pipes, Started};
+
+/// What a program needs of the environment in order to start.
+pub(super) const ESSENTIAL_VARIABLES: &str = "PATH HOME USER TMPDIR LD_LIBRARY_PATH";
+pub(super) const TEMP_VARIABLES: &[&str] = &["TMPDIR"];
 
 /// Waits for the end of its input, which comes when the harness goes in any way, and then kills
 /// every process that has the tag `$1` in its environment, and its own process group. One of them may
 /// start another before it dies, so it looks again until it finds none.
 const SUPERVISOR: &str = r#"trap '' HUP INT QUIT TERM USR1 USR2; read -r _; rounds=0
-while files=$(grep -lsz "^$1=" /proc/[0-9]*/environ); [ -n "$files" ] && [ $((rounds += 1)) -le 100 ]; do
-    for file in $files; do pid=${file#/proc/}; kill -KILL "${pid%/environ}"; done
-done
+while pids=$(tagged "$1"); [ -n "$pids" ] && [ $((rounds += 1)) -le 100 ]; do kill -KILL $pids; done
 kill -KILL 0"#;
 
 /// Raises the limit on open files towards `wanted`, as far as the system allows, and returns the limit.
-#[cfg(feature = "harness")]
-pub(crate) fn allow_open_files(wanted: u64) -> u64 {
+pub fn allow_open_files(wanted: u64) -> u64 {
     use nix::sys::resource::{Resource, getrlimit, setrlimit};
     let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) else { return wanted };
     let raised = wanted.min(hard).max(soft);
@@ -39,31 +42,58 @@ impl From<ExitStatus> for Exit {
     }
 }
 
-impl Exit {
-    /// Ends this process in the same way. No destructor runs.
-    pub fn imitate(self) -> ! {
-        match self {
-            Exit::Code(code) => std::process::exit(code),
-            Exit::Signal(number) => {
-                // Becoming another program resets the handlers, so that the signal ends the process.
-                let _ = Command::new("/bin/sh").args(["-c", &format!("ulimit -c 0; kill -{number} $$")]).exec();
-                std::process::exit(128 + number)
-            }
-            Exit::Unseen => std::process::exit(1),
-        }
+pub(super) fn signal_name(number: i32) -> Option<&'static str> {
+    Signal::try_from(number).ok().map(Signal::as_str)
+}
+
+/// Ends this process by a signal, if it can.
+pub(super) fn raise(number: i32) {
+    // Becoming another program resets the handlers, so that the signal ends the process.
+    let _ = Command::new("/bin/sh").args(["-c", &format!("ulimit -c 0; kill -{number} $$")]).exec();
+}
+
+/// Becomes `command`. `starting` is first called with the ID that it will have, which is this process's.
+pub fn hand_over(mut command: Command, starting: impl FnOnce(u32) -> io::Result<()>) -> io::Result<Infallible> {
+    starting(std::process::id())?;
+    Err(command.exec())
+}
+
+/// The signals that this process listens for. They no longer end it.
+#[derive(Debug)]
+pub struct Signals(Vec<(Signal, unix::Signal)>);
+
+impl Signals {
+    /// Those by which a user or the system asks a process to end.
+    pub fn interrupts() -> io::Result<Signals> {
+        Signals::of(&[Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP])
+    }
+
+    /// All that one process may send another.
+    pub fn all() -> io::Result<Signals> {
+        use Signal::*;
+        Signals::of(&[SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2])
+    }
+
+    fn of(signals: &[Signal]) -> io::Result<Signals> {
+        let listen = |&signal| Ok((signal, unix::signal(SignalKind::from_raw(signal as i32))?));
+        signals.iter().map(listen).collect::<io::Result<_>>().map(Signals)
+    }
+
+    /// The next one.
+    pub async fn next(&mut self) -> Signal {
+        poll_fn(|context| {
+            let received =
+                self.0.iter_mut().find_map(|(signal, it)| it.poll_recv(context).is_ready().then_some(*signal));
+            received.map_or(Poll::Pending, Poll::Ready)
+        })
+        .await
     }
 }
 
-impl fmt::Display for Exit {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Exit::Code(code) => write!(out, "exit code {code}"),
-            Exit::Signal(number) => match Signal::try_from(number) {
-                Ok(signal) => write!(out, "{signal}"),
-                Err(_) => write!(out, "signal {number}"),
-            },
-            Exit::Unseen => write!(out, "an exit code that only its parent saw"),
-        }
+/// Passes a signal on to a child that shares this process's terminal, unless the terminal has sent it to both.
+pub(super) fn pass_to_foreground(signal: Signal, pid: u32) {
+    if !matches!(signal, Signal::SIGINT | Signal::SIGQUIT) {
+        let _ = kill(to_pid(pid), signal);
     }
 }
 
@@ -76,21 +106,19 @@ impl fmt::Display for Exit {
 pub struct Group {
     supervisor: Child,
     tag: String,
-    /// The processes that were there first, and so need no look at their environment.
-    older: HashSet<Listed>,
+    newcomers: Newcomers,
+    pub(super) activity: Activity,
 }
-
-/// A process's or a thread's ID, and the inode of its folder in `/proc`, which an ID that is used again does not keep.
-type Listed = (u32, u64);
 
 impl Group {
     /// Starts a supervisor with no members.
     pub fn new() -> io::Result<Group> {
         let tag = format!("MTP_CONFORMANCE_GROUP_{}", Uuid::new_v4().simple());
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", SUPERVISOR, "supervisor", &tag]).process_group(0);
+        let script = format!("tagged() {{ {}; }}; {SUPERVISOR}", state::LIST_TAGGED);
+        command.args(["-c", &script, "supervisor", &tag]).process_group(0);
         let supervisor = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        Ok(Group { supervisor, tag, older: listed("/proc").collect() })
+        Ok(Group { supervisor, tag, newcomers: Newcomers::from_now(), activity: Activity::default() })
     }
 
     /// Makes `command` start as a member.
@@ -98,48 +126,43 @@ impl Group {
         command.process_group(self.id().as_raw()).env(&self.tag, "1")
     }
 
-    /// The live members. Without `/proc` the list is empty.
-    pub(super) fn members(&self) -> impl Iterator<Item = u32> {
-        listed("/proc").filter(|it| !self.older.contains(it) && self.has(it.0)).map(|(pid, _)| pid)
+    /// Starts a group with `command` as its first member.
+    pub(super) fn start(mut command: Command) -> io::Result<Started<impl Future<Output = Exit> + Send>> {
+        let group = Group::new()?;
+        group.adopt(&mut command);
+        let mut child = tokio::process::Command::from(command).spawn()?;
+        let pipes: Pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let pid = child.id().unwrap_or_default();
+        Ok(Started { group, pid, pipes, exited: async move { child.wait().await.map_or(Exit::Unseen, Exit::from) } })
+    }
+
+    /// The live members.
+    pub(super) fn members(&self) -> Vec<u32> {
+        self.newcomers.list().filter(|&pid| self.has(pid)).collect()
     }
 
     pub(super) fn has(&self, pid: u32) -> bool {
-        let tagged = |environment: Vec<u8>| memchr::memmem::find(&environment, self.tag.as_bytes()).is_some();
         match getpgid(Some(to_pid(pid))) {
             Ok(group) if group == self.id() => pid != self.supervisor.id() && is_alive(pid),
-            Ok(group) => group.as_raw() != 0 && environment(pid).is_ok_and(tagged),
+            Ok(group) => group.as_raw() != 0 && state::has_variable(pid, &self.tag),
             Err(_) => false,
         }
     }
 
-    /// Whether any thread of any member is running, or waiting for a processor or the disk.
-    pub fn is_busy(&self) -> bool {
-        self.members().any(|pid| {
-            listed(&format!("/proc/{pid}/task"))
-                .any(|(thread, _)| matches!(state(&format!("/proc/{pid}/task/{thread}/stat")), Some('R' | 'D')))
-        })
-    }
-
-    /// The most bytes that any one member has in memory.
-    pub fn largest_memory(&self) -> u64 {
-        let in_memory = |pid| {
-            let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-            let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?;
-            Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
-        };
-        self.members().filter_map(in_memory).max().unwrap_or(0)
-    }
-
     /// Kills one process, if it is a member.
     pub fn kill_member(&self, pid: u32) {
+        self.signal_member(pid, Signal::SIGKILL);
+    }
+
+    pub(super) fn signal_member(&self, pid: u32, signal: Signal) {
         if self.has(pid) {
-            let _ = kill(to_pid(pid), Signal::SIGKILL);
+            let _ = kill(to_pid(pid), signal);
         }
     }
 
     /// Kills every member, and returns those that were still alive.
     pub(super) fn kill(&self) -> Vec<u32> {
-        let members: Vec<u32> = self.members().collect();
+        let members = self.members();
         // Either call fails only for a process that has gone in the meantime.
         for &pid in &members {
             let _ = kill(to_pid(pid), Signal::SIGKILL);
@@ -160,75 +183,6 @@ impl Drop for Group {
         while self.kill().into_iter().filter(|&pid| killed.insert(pid)).count() > 0 {}
         let _ = self.supervisor.wait();
     }
-}
-
-impl Process {
-    /// Sends a signal to the process itself, unless it has exited.
-    pub fn signal(&self, signal: Signal) {
-        if self.exit.borrow().is_none() {
-            let _ = kill(to_pid(self.pid), signal);
-        }
-    }
-}
-
-/// Runs a command as a shell would: it shares this process's terminal, and so gets Ctrl-C itself. This process outlasts
-/// it, and passes on a request to terminate.
-pub async fn run_in_foreground(command: Command) -> io::Result<Exit> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let _ignored = (signal(SignalKind::interrupt())?, signal(SignalKind::quit())?);
-    let (mut terminate, mut hang_up) = (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
-    let mut child = tokio::process::Command::from(command).spawn()?;
-    let pid = to_pid(child.id().unwrap_or_default());
-    loop {
-        let _ = tokio::select! {
-            status = child.wait() => return status.map(Exit::from),
-            _ = terminate.recv() => kill(pid, Signal::SIGTERM),
-            _ = hang_up.recv() => kill(pid, Signal::SIGHUP),
-        };
-    }
-}
-
-/// Whether a process exists and has not exited. A zombie has exited.
-pub fn is_alive(pid: u32) -> bool {
-    match state(&format!("/proc/{pid}/stat")) {
-        Some(state) => !matches!(state, 'Z' | 'X'),
-        None => kill(to_pid(pid), None).is_ok(),
-    }
-}
-
-/// The program that a process runs, and its arguments.
-pub fn command_line(pid: u32) -> Option<Vec<OsString>> {
-    let (program, words) =
-        (fs::read_link(format!("/proc/{pid}/exe")).ok()?, fs::read(format!("/proc/{pid}/cmdline")).ok()?);
-    let arguments =
-        words.strip_suffix(&[0])?.split(|&byte| byte == 0).skip(1).map(|it| OsStr::from_bytes(it).to_owned());
-    Some([program.into()].into_iter().chain(arguments).collect())
-}
-
-/// Whether a process has been sent SIGKILL. It runs no more code of its own, though it may not have gone yet.
-pub fn is_killed(pid: u32) -> bool {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-    let pending = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("ShdPnd:")?.trim(), 16).ok());
-    pending.is_some_and(|signals| signals & 1 << (Signal::SIGKILL as u32 - 1) != 0)
-}
-
-/// The state letter in a `stat` file. It follows the command's name, which may itself contain a bracket.
-fn state(path: &str) -> Option<char> {
-    // A name has at most 64 bytes, so one read is enough.
-    let mut stat = [0; 128];
-    let length = fs::File::open(path).and_then(|mut file| file.read(&mut stat)).ok()?;
-    stat[..length].get(memchr::memrchr(b')', &stat)? + 2).map(|&letter| char::from(letter))
-}
-
-/// The file gives no size, so `fs::read` would take it in many small reads, each of which is costly.
-fn environment(pid: u32) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(8 << 10);
-    fs::File::open(format!("/proc/{pid}/environ"))?.take(u64::MAX).read_to_end(&mut bytes).map(|_| bytes)
-}
-
-fn listed(folder: &str) -> impl Iterator<Item = Listed> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.ino())))
 }
 
 fn to_pid(pid: u32) -> Pid {

@@ -48,7 +48,9 @@ impl RunningCode {
 
     pub(super) async fn play(mut self, token: &CancellationToken) -> Ending {
         if self.role == Role::SpawnsChild {
-            self.event.child = Command::new("tail").args(["-f", "/dev/null"]).spawn().map_or(0, |child| child.id());
+            let endless =
+                if cfg!(windows) { &["ping", "-n", "86400", "127.0.0.1"][..] } else { &["tail", "-f", "/dev/null"] };
+            self.event.child = Command::new(endless[0]).args(&endless[1..]).spawn().map_or(0, |child| child.id());
         }
         let signal = tokio::spawn(self.on_signal(token));
         self.mark(Phase::Working).await;

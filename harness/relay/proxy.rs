@@ -3,16 +3,11 @@
 use std::ffi::OsString;
 use std::io;
 
-use nix::sys::signal::Signal;
-use tokio::signal::unix::{self, SignalKind};
 use tokio::sync::Mutex;
 
 use crate::client::{self, LaunchError};
-use crate::process::{Exit, Launch, Process};
+use crate::process::{Exit, Launch, Process, Signals};
 use crate::wire::{Listener, Stream, client_is_local, client_port, with_client_port};
-
-const FORWARDED: [Signal; 6] =
-    [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGQUIT, Signal::SIGUSR1, Signal::SIGUSR2];
 
 /// A host that was started on a client's behalf. It shares this process's standard streams, and dies with it.
 #[derive(Debug)]
@@ -20,7 +15,7 @@ pub struct Proxy {
     pub process: Process,
     listener: Listener,
     client_port: u16,
-    signals: Mutex<Vec<(Signal, unix::Signal)>>,
+    signals: Mutex<Signals>,
 }
 
 impl Proxy {
@@ -35,8 +30,7 @@ impl Proxy {
         let (listener, client_port) = (Listener::bind().await?, client_port(&launch.args).unwrap_or_default());
         let launch = Launch { args: with_client_port(&launch.args, listener.port()), ..launch };
         // Listening comes first, so that no signal falls between the host's start and the forwarding.
-        let listen = |signal| Ok((signal, unix::signal(SignalKind::from_raw(signal as i32))?));
-        let signals = Mutex::new(FORWARDED.into_iter().map(listen).collect::<io::Result<_>>()?);
+        let signals = Mutex::new(Signals::all()?);
         let (process, _) =
             Process::spawn(launch.command()).map_err(|error| LaunchError::Spawn(launch.program, error))?;
         Ok(Proxy { process, listener, client_port, signals })
@@ -56,18 +50,18 @@ impl Proxy {
         Stream::connect(self.client_port).await
     }
 
-    /// Passes signals on to the host until it exits. `passing` is called with each, before it is sent.
-    pub async fn forward_signals(&self, passing: impl Fn(Signal) + Clone + Send + 'static) -> io::Result<Exit> {
-        let mut forwarding = tokio::task::JoinSet::new();
-        for (signal, mut received) in self.signals.lock().await.drain(..) {
-            let (process, passing) = (self.process.clone(), passing.clone());
-            forwarding.spawn(async move {
-                while received.recv().await.is_some() {
-                    passing(signal);
-                    process.signal(signal);
+    /// Passes signals on to the host until it exits. `passing` is called before each is sent.
+    pub async fn forward_signals(&self, passing: impl Fn()) -> Exit {
+        let mut signals = self.signals.lock().await;
+        loop {
+            tokio::select! {
+                biased;
+                signal = signals.next() => {
+                    passing();
+                    self.process.signal(signal);
                 }
-            });
+                exit = self.process.exited() => return exit,
+            }
         }
-        Ok(self.process.exited().await)
     }
 }

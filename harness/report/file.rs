@@ -19,7 +19,7 @@ impl RunReport {
         RunReport {
             format: FORMAT,
             harness: HARNESS.to_owned(),
-            os: format!("{OS} {ARCH}"),
+            os: format!("{OS} {ARCH}{}", if crate::process::is_under_wine() { " (Wine)" } else { "" }),
             started: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true),
             ..RunReport::default()
         }

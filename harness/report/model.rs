@@ -66,6 +66,9 @@ pub struct CaseReport {
     pub target: String,
     /// The client's name, such as `builtin`.
     pub client: String,
+    /// Where it ran, as far as that can give it snapshots of its own: `net462` or `net8.0`, and `windows` or `macos`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub platform: Vec<String>,
     /// `NAME/VARIANT`.
     pub scenario: String,
     /// Whether the case passed.

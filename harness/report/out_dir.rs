@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -61,7 +61,13 @@ impl OutDir {
         if path.join(MANIFEST).is_symlink() {
             return Err(ReportError::Foreign(path.join(MANIFEST)));
         }
-        let file = File::options().read(true).append(true).create(true).open(path.join(MANIFEST)).map_err(unusable)?;
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path.join(MANIFEST))
+            .map_err(unusable)?;
         file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => ReportError::Busy(path.to_owned()),
             TryLockError::Error(cause) => unusable(cause),
@@ -108,7 +114,8 @@ impl OutDir {
         let mut manifest = self.manifest();
         if let Some(earlier) = &manifest.earlier {
             let removed = earlier.iter().try_for_each(|stale| self.remove(stale));
-            removed.and_then(|()| manifest.file.set_len(0)).map_err(|cause| ReportError::writing(&self.path, cause))?;
+            let emptied = removed.and_then(|()| manifest.file.set_len(0)).and_then(|()| manifest.file.rewind());
+            emptied.map_err(|cause| ReportError::writing(&self.path, cause))?;
             manifest.earlier = None;
         }
         if !manifest.written.contains(relative) {

@@ -71,7 +71,8 @@ impl Provenance {
     pub(super) fn title(&self) -> String {
         let prototype = self.prototype.then(|| "prototype".to_owned());
         let sdk = self.sdk.as_ref().map(|sdk| format!("SDK {sdk}"));
-        let facts = list([prototype, self.framework.clone(), sdk].into_iter().flatten());
+        let asset = self.assets.loaded.as_ref().map(|asset| format!("MTP's {asset} asset"));
+        let facts = list([prototype, self.framework.clone(), sdk, self.runtime.clone(), asset].into_iter().flatten());
         if facts.is_empty() { self.name.clone() } else { format!("{} ({facts})", self.name) }
     }
 }

@@ -8,7 +8,7 @@ use crate::process::Launch;
 use crate::report::BUILTIN;
 use crate::targets::Provenance;
 use crate::targets::{self, Builder, ClientLibrary, DOTNET, Target};
-use crate::text::suggestion;
+use crate::text::{shell, suggestion};
 
 /// A client, before it is built.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,7 +29,7 @@ impl ClientChoice {
             return Ok(ClientChoice::Library(library?));
         }
         // A path with spaces needs no further quotes.
-        let words = if Path::new(text).is_file() { Some(vec![text.to_owned()]) } else { shlex::split(text) };
+        let words = if Path::new(text).is_file() { Some(vec![text.to_owned()]) } else { shell::words(text) };
         match words.as_deref() {
             Some([program, args @ ..]) if which::which(program).is_ok() => {
                 Ok(ClientChoice::Command(Launch::new(program, args)))

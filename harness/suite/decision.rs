@@ -31,7 +31,7 @@ pub enum Expectation<'a> {
 }
 
 pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Capability]) {
-    let key = Key::of(&case.target, &case.client, &case.scenario);
+    let key = Key::of_case(case);
     let is_unknown = case.judgement.clauses.iter().any(|ruling| ruling.verdict == Verdict::Unknown);
     match expectation {
         // Such a case has failed already, and its difference from a snapshot would bury the cause.
@@ -44,7 +44,7 @@ pub fn decide(case: &mut CaseReport, expectation: Expectation<'_>, require: &[Ca
         Expectation::Nothing => {}
         Expectation::Shipped => forbid(case, ChangeKind::NewFailure, "today's protocol is broken", Clause::binds_today),
         Expectation::KnownGaps(snapshots) => {
-            let keys = [key, Key::of(&case.target, &case.client, PLAIN_RUN)];
+            let keys = [key.for_scenario(PLAIN_RUN), key];
             let known: Vec<_> =
                 keys.iter().filter_map(|key| snapshots.expected(key)).map(|it| it.judgement()).collect();
             let is_new = |clause| !known.iter().flat_map(Judgement::failures).any(|it| it == clause);

@@ -78,9 +78,10 @@ pub fn possible_jobs(wanted: usize) -> Result<usize, SuiteError> {
     tempfile::tempdir().map_err(|cause| {
         let folder = env::temp_dir();
         SuiteError::Harness(format!(
-            "cannot write to the temporary folder {}: {}; create it, or name another in TMPDIR",
+            "cannot write to the temporary folder {}: {}; create it, or name another in {}",
             folder.display(),
-            cause.kind()
+            cause.kind(),
+            if cfg!(windows) { "TMP" } else { "TMPDIR" }
         ))
     })?;
     let limit = process::allow_open_files(OWN_FILES + CASE_FILES * wanted as u64);

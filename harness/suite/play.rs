@@ -48,6 +48,7 @@ impl TargetAndClient {
         CaseReport {
             target: self.target.clone(),
             client: self.client.clone(),
+            platform: vec![],
             scenario: scenario.to_owned(),
             status: CaseStatus::NotRun,
             problems: vec![],

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 
 use super::decision::{self, Expectation};
-use super::snapshots::Snapshots;
+use super::snapshots::{self, Snapshots};
 use super::{ClientChoice, SuiteError, TargetAndClient};
 use crate::case::{Diagnosis, Setup, Timeouts, Walk};
 use crate::contract::clause::Capability;
@@ -132,7 +132,10 @@ impl Session {
     ) -> Result<Option<CaseReport>, SuiteError> {
         let (subject, setup) = &self.subjects[case.pairing];
         let Some(setup) = setup.get().filter(|_| !interrupt.is_cancelled()) else { return Ok(None) };
-        let next = self.with_whole_rerun(subject.play(setup, case.scenario, place, interrupt)?);
+        let mut next = self.with_whole_rerun(subject.play(setup, case.scenario, place, interrupt)?);
+        let framework =
+            locked(&self.provenance).iter().find(|it| it.name == subject.target).and_then(|it| it.framework.clone());
+        snapshots::set_platform(&mut next, framework.as_deref());
         if next.judgement.clauses.is_empty() {
             return Ok(None);
         }

@@ -1,7 +1,7 @@
 //! Records an unmodified client that talks to an unmodified host, by standing in for the host's command.
 
 pub mod hook;
-pub mod script;
+pub mod install;
 
 use std::time::Duration;
 
@@ -21,8 +21,7 @@ const DELIVERY: Duration = Duration::from_secs(10);
 pub async fn record(launch: Launch, recorder: &Recorder, stands_for: Option<u32>) -> Result<Exit, LaunchError> {
     let proxy = Proxy::spawn(launch).await?;
     recorder.record(HOST, Origin::Host, Event::Launched(proxy.process.pid()));
-    let signalled = recorder.clone();
-    let passing = move |_| _ = signalled.record(HOST, Origin::Client, Event::Intervened(Intervention::Kill));
+    let passing = || _ = recorder.record(HOST, Origin::Client, Event::Intervened(Intervention::Kill));
     if let Some(pid) = stands_for {
         let (host, recorder) = (proxy.process.clone(), recorder.clone());
         tokio::spawn(async move {
@@ -32,7 +31,6 @@ pub async fn record(launch: Launch, recorder: &Recorder, stands_for: Option<u32>
         });
     }
     let (exit, link) = tokio::join!(proxy.forward_signals(passing), relay(&proxy, recorder));
-    let exit = exit?;
     recorder.record(HOST, Origin::Host, Event::Exited(exit));
     // A child of the host may keep its connection open.
     let _ = proxy.process.kill_tree().await;

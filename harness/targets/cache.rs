@@ -7,7 +7,6 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 use std::{env, io};
 
@@ -15,12 +14,11 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-use super::Package;
-use super::TargetError;
 use super::error::At;
+use super::{Assets, Package, TargetError};
 
 /// What MSBuild takes for syntax, even in the path of a project.
-const MSBUILD_SPECIAL: &str = r#";%'"*?\"#;
+const MSBUILD_SPECIAL: &str = if cfg!(windows) { ";%'" } else { r#";%'"*?\"# };
 
 #[derive(Clone, Default)]
 pub(super) struct CacheKey(Sha256);
@@ -32,9 +30,9 @@ impl CacheKey {
         self
     }
 
-    /// Adds what changes whenever a file does. A tool can put the modification time back, but not the change time.
+    /// Adds what changes whenever a file does.
     pub fn add_stamp(&mut self, file: &Path) -> &mut CacheKey {
-        let stamp = fs::metadata(file).map(|it| (it.ino(), it.len(), it.modified().ok(), it.ctime(), it.ctime_nsec()));
+        let stamp = fs::metadata(file).map(|it| (it.len(), it.modified().ok(), history_of(&it)));
         self.add(format!("{file:?} {:?}", stamp.ok()))
     }
 
@@ -43,11 +41,23 @@ impl CacheKey {
     }
 }
 
+/// A tool can put a file's modification time back. It cannot do so with the change time, which only Unix shows.
+fn history_of(file: &fs::Metadata) -> impl std::fmt::Debug + use<> {
+    cfg_select! {
+        unix => {{
+            use std::os::unix::fs::MetadataExt;
+            (file.ino(), file.ctime(), file.ctime_nsec())
+        }}
+        _ => file.created().ok(),
+    }
+}
+
 /// What a request led to.
 #[derive(Serialize, Deserialize)]
 pub(super) struct CacheEntry {
     pub build: String,
     pub packages: Vec<Package>,
+    pub assets: Assets,
     /// The files outside its folder that the build read, each with its [`stamp`].
     #[serde(default)]
     pub inputs: BTreeMap<PathBuf, String>,
@@ -81,7 +91,10 @@ impl Work {
 impl Cache {
     pub fn open() -> Result<Cache, TargetError> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let user = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+        let user = || {
+            variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" })
+                .or_else(|| Some(env::home_dir()?.join(".cache")))
+        };
         let root = variable("MTP_CONFORMANCE_CACHE").or_else(|| Some(user()?.join("mtp-conformance")));
         let root = root.ok_or(TargetError::NoCache).and_then(|root| path::absolute(&root).at(&root))?;
         if let Some(special) = root.to_string_lossy().chars().find(|&c| MSBUILD_SPECIAL.contains(c)) {
@@ -91,7 +104,7 @@ impl Cache {
         for folder in ["builds", "requests", "work"] {
             fs::create_dir_all(root.join(folder)).map_err(advise).at(&root)?;
         }
-        root.canonicalize().at(&root).map(Cache)
+        dunce::canonicalize(&root).at(&root).map(Cache)
     }
 
     pub fn build(&self, name: &str) -> PathBuf {

@@ -1,8 +1,7 @@
 //! Runs the SDK in a folder of its own, out of reach of the caller's folder and environment.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::{env, iter};
 
 use include_dir::{Dir, include_dir};
@@ -14,12 +13,12 @@ use super::feed::{self, Feed, Feeds};
 use super::project::{Files, embedded};
 use super::sdk::Sdk;
 use super::{TargetError, inputs};
-use crate::process::{Exit, Group, variables_matching};
+use crate::process::{self, Exit, Finished, inherited_variables};
 
 static ROOT: Dir = include_dir!("$CARGO_MANIFEST_DIR/dotnet-targets/root");
 
 /// MSBuild takes every variable for a property, so a build gets only what it needs to start and to reach a feed.
-const INHERITED: &str = "PATH HOME USER TMPDIR XDG_* LD_LIBRARY_PATH DOTNET_CLI_HOME DOTNET_SYSTEM_* *_PROXY SSL_CERT_* \
+const INHERITED: &str = "XDG_* DOTNET_CLI_HOME DOTNET_SYSTEM_* *_PROXY SSL_CERT_* \
     NUGET_*PLUGIN* NUGET_CREDENTIALPROVIDER* NuGetPackageSourceCredentials_* VSS_NUGET_* ARTIFACTS_CREDENTIALPROVIDER_*";
 const SETTINGS: [(&str, &str); 7] = [
     ("MSBUILDLOGIMPORTS", "1"),
@@ -39,8 +38,13 @@ const MAX_LINES: usize = 20;
 pub(crate) struct Failure(pub Vec<String>);
 
 impl Failure {
-    /// Each error once, without the path of the folder that was built in.
-    pub fn of(log: &str, folder: &Path, exit: Exit) -> Failure {
+    /// If a build failed: each error once, without the path of the folder that was built in.
+    pub fn of(Finished { exit, stdout, stderr }: &Finished, folder: &Path) -> Option<Failure> {
+        if *exit == Exit::Code(0) {
+            return None;
+        }
+        let log = format!("{stderr}\n{stdout}");
+        let log = log.trim();
         let folder = folder.join("").display().to_string();
         let tidy = |line: &str| feed::redact(&line.replace(&folder, "").replace(char::is_control, " "));
         let mut errors = Vec::new();
@@ -54,7 +58,7 @@ impl Failure {
         if errors.is_empty() {
             errors.extend(iter::once(format!("dotnet ended with {exit}")).chain(log.lines().map(tidy)));
         }
-        Failure(errors)
+        Some(Failure(errors))
     }
 
     pub fn is_only_missing(&self) -> bool {
@@ -102,7 +106,8 @@ impl Dotnet<'_> {
             let own = feed::user_config().and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
             variables.extend(unicode_variables().filter(|(name, _)| own.contains(&format!("%{name}%"))));
             // From the root, NuGet finds the user's and the machine's files, and no folder's.
-            ("RestoreRootConfigDirectory", "/".into())
+            let root = self.folder.ancestors().last().unwrap_or(self.folder);
+            ("RestoreRootConfigDirectory", root.display().to_string())
         } else {
             let config = format!("<configuration><packageSources>{sources}</packageSources></configuration>");
             self.write("NuGet.config", config)?;
@@ -131,26 +136,17 @@ impl Dotnet<'_> {
     }
 
     fn run(&self, args: &[&str], variables: Vec<(String, String)>) -> Result<Option<Failure>, TargetError> {
-        let launch = self.sdk.launch();
-        // A pipe would stay open for as long as any process that the build leaves behind.
-        let path = self.folder.join("log.txt");
-        let log = File::create(&path).at(&path)?;
-
+        let mut launch = self.sdk.launch();
+        // The SDK does not start without a home folder and a temporary one.
+        launch = launch.env("HOME", env::home_dir().filter(|home| home.is_dir()).as_deref().unwrap_or(self.folder));
+        if !env::temp_dir().is_dir() {
+            launch = launch.temporary_files_in(self.folder);
+        }
         let mut command = launch.command();
         command.args(args).args(SWITCHES.split_whitespace()).current_dir(self.folder);
-        command.env_clear().envs(variables_matching(INHERITED)).envs(launch.env).envs(SETTINGS).envs(variables);
-        // The SDK does not start without these two folders.
-        command.env("HOME", env::home_dir().filter(|home| home.is_dir()).as_deref().unwrap_or(self.folder));
-        if !env::temp_dir().is_dir() {
-            command.env("TMPDIR", self.folder);
-        }
+        command.env_clear().envs(inherited_variables(INHERITED)).envs(launch.env).envs(SETTINGS).envs(variables);
         command.env("TargetFramework", &self.sdk.framework);
-        command.stdin(Stdio::null()).stdout(log.try_clone().at(&path)?).stderr(log);
-        let status = Group::new().and_then(|group| group.adopt(&mut command).status()).at(&launch.program)?;
-        if status.success() {
-            return Ok(None);
-        }
-        Ok(Some(Failure::of(&String::from_utf8_lossy(&fs::read(&path).at(&path)?), self.folder, status.into())))
+        Ok(Failure::of(&process::run(command).at(&launch.program)?, self.folder))
     }
 }
 

@@ -12,10 +12,17 @@ pub enum TargetError {
     TargetFile { file: PathBuf, problem: String },
     #[error(
         "found no .NET SDK {sdk} or later with {runtime} runtime in DOTNET_ROOT, on PATH or in the checkout\n\
-         Install both into one folder, and put it on PATH or name it in DOTNET_ROOT. \
+         Install both into one folder, from https://dotnet.microsoft.com/download or with the dotnet-install script, and \
+         put that folder on PATH or name it in DOTNET_ROOT. \
          In a checkout, scripts/sdk installs the newest SDK that conda-forge has."
     )]
     NoSdk { sdk: u32, runtime: String },
+    #[error(
+        "a .NET Framework app needs Mono on this system, and there is no `mono` on PATH\n\
+         Install it, with `apt-get install mono-complete` or `brew install mono` for example. \
+         In a checkout, scripts/mono installs it from conda-forge."
+    )]
+    NoMono,
     #[error("there is no version of {package} in {feed}: name a version, or put a feed that has it first")]
     NoVersion { package: String, feed: String },
     #[error("the package {} is corrupt ({problem}): pack or download it again", file.display())]

@@ -6,7 +6,7 @@ use std::{env, fmt, fs, io};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
-use super::{CHECKOUT, NuGetVersion, TargetError};
+use super::{NuGetVersion, TargetError, checkout};
 
 /// The variable that lists feeds, separated by `;`.
 const VARIABLE: &str = "MTP_CONFORMANCE_FEED";
@@ -28,7 +28,7 @@ pub(super) struct Feeds(pub Vec<Feed>);
 impl Feed {
     fn parse(text: &str) -> Result<Feed, TargetError> {
         let Some((scheme, rest)) = text.split_once("://") else {
-            let folder = fs::canonicalize(text).and_then(|folder| fs::read_dir(&folder).map(|_| folder));
+            let folder = dunce::canonicalize(text).and_then(|folder| fs::read_dir(&folder).map(|_| folder));
             let unreadable =
                 |cause| TargetError::Usage(format!("the feed {text:?} is not a folder that can be read: {cause}"));
             return folder.map(Feed::Folder).map_err(unreadable);
@@ -68,7 +68,7 @@ impl Feeds {
     pub fn choose(named: &[String]) -> Result<Feeds, TargetError> {
         let chosen = named_or_in_environment(named);
         if chosen.is_empty() {
-            let beside = Path::new(CHECKOUT).join("../shared/nuget").canonicalize();
+            let beside = checkout().and_then(|checkout| dunce::canonicalize(checkout.join("../shared/nuget")).ok());
             return Ok(Feeds(beside.into_iter().map(Feed::Folder).collect()));
         }
         chosen.iter().map(|feed| Feed::parse(feed)).collect::<Result<_, _>>().map(Feeds)
@@ -112,7 +112,8 @@ pub(super) fn named_or_in_environment(named: &[String]) -> Vec<String> {
 }
 
 pub(super) fn user_config() -> Option<PathBuf> {
-    Some(env::home_dir()?.join(".nuget/NuGet/NuGet.Config"))
+    let folder = if cfg!(windows) { env::var_os("APPDATA")?.into() } else { env::home_dir()?.join(".nuget") };
+    Some(folder.join("NuGet").join("NuGet.Config"))
 }
 
 pub(super) fn version_of(file: &Path, id: &str) -> Option<NuGetVersion> {

@@ -18,6 +18,7 @@ mod portable;
 mod project;
 mod provenance;
 mod restore;
+mod runtime;
 mod sdk;
 mod target;
 mod version;
@@ -38,9 +39,11 @@ pub use self::official::Official;
 pub use self::overlay::Overlay;
 pub use self::portable::portable_library;
 pub use self::project::{BuiltProject, Project};
-pub use self::provenance::{Package, Provenance};
+pub use self::provenance::{Assets, Package, Provenance};
+pub(crate) use self::runtime::mono;
 use self::sdk::Sdk;
 pub(crate) use self::sdk::any_dotnet;
+pub(crate) use self::sdk::is_net_framework;
 pub use self::target::{Target, defaults, dotnet_defaults, matrix, official_defaults};
 pub use self::version::NuGetVersion;
 use crate::process::Launch;
@@ -48,8 +51,15 @@ use crate::process::Launch;
 /// The target that is part of the harness, and needs no SDK.
 const REFERENCE: &str = "reference";
 pub(crate) const PLATFORM: &str = "Microsoft.Testing.Platform";
-/// Where this binary was built. An installed binary may find nothing there.
-const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The checkout that this binary was built from, if it still is there or Cargo runs it from there. On another machine,
+/// anyone may own that folder.
+fn checkout() -> Option<&'static Path> {
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let is_run_by_cargo = std::env::var_os("CARGO_MANIFEST_DIR").is_some_and(|folder| checkout == folder);
+    let is_inside = || std::env::current_exe().is_ok_and(|binary| binary.starts_with(checkout));
+    (is_run_by_cargo || is_inside()).then_some(checkout)
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct BuildOptions {
@@ -118,9 +128,13 @@ impl Builder {
         }
         let family = self.family(&target.family)?;
         let version = self.version(&family, target.version.clone())?;
+        let sdk = Sdk::find(self.options.framework.as_deref())?;
+        if family.drain && is_net_framework(&sdk.framework) {
+            return Err(TargetError::Usage(format!("{target} needs .NET 8 or later, as MtpDrain.MSTest does")));
+        }
         let drain = family.drain.then(|| DrainPackage::pack(self)).transpose()?;
-        let output =
-            self.build_project(&host::project(&family, &version, self.options.mtp.as_ref(), drain.as_ref()))?;
+        let project = host::project(&family, &version, self.options.mtp.as_ref(), drain.as_ref());
+        let output = project::build(&project, &sdk, &Feeds::choose(&self.options.feeds)?)?;
         let launch = |app| {
             family.environment.iter().fold(host::launch(&output, app), |host, (name, value)| host.env(name, value))
         };
@@ -148,8 +162,9 @@ impl Builder {
         Ok(self.sdk()?.launch())
     }
 
+    /// The SDK for all but hosts. Only a host is ever built for .NET Framework.
     fn sdk(&self) -> Result<Sdk, TargetError> {
-        Sdk::find(self.options.framework.as_deref())
+        Sdk::find(self.options.framework.as_deref().filter(|framework| !is_net_framework(framework)))
     }
 
     fn version(&self, family: &Family, named: Option<NuGetVersion>) -> Result<NuGetVersion, TargetError> {

@@ -1,14 +1,14 @@
 //! The official source client: its package, or a copy that someone has compiled.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use data_encoding::BASE64;
 use sha2::{Digest, Sha512};
 
 use super::client_library::Dependency;
 use super::error::At;
-use super::{Builder, CHECKOUT, NuGetVersion, Package, Project, TargetError, target};
+use super::{Builder, NuGetVersion, Package, Project, TargetError, checkout, target};
 
 pub(super) const NAME: &str = "official";
 pub(super) const PACKAGE: &str = "Microsoft.Testing.Platform.ServerMode.Client.Sources";
@@ -54,5 +54,5 @@ impl std::fmt::Display for Official {
 }
 
 fn compiled_copy() -> Option<PathBuf> {
-    Some(Path::new(CHECKOUT).join(format!("../shared/official-client/{COPY}.dll"))).filter(|file| file.is_file())
+    Some(checkout()?.join(format!("../shared/official-client/{COPY}.dll"))).filter(|file| file.is_file())
 }

@@ -15,8 +15,8 @@ use super::Package;
 use super::cache::{Cache, Work};
 use super::error::At;
 use super::host::{APP, EMPTY};
-use super::{Builder, Built, Project, TargetError};
-use crate::process::Group;
+use super::{Builder, Built, PLATFORM, Project, TargetError};
+use crate::process::{self, Exit};
 
 const LOAD_CHECK: &str = "LoadCheck";
 
@@ -76,6 +76,9 @@ impl Overlay {
                 replace(file, Some(&assembly.bytes))?;
                 replace(&file.with_extension("pdb"), assembly.symbols.as_deref())?;
             }
+            if Path::new(name).file_stem() == Some(PLATFORM.as_ref()) {
+                host.provenance.assets.loaded = None;
+            }
             host.provenance.packages.push(Package {
                 id: name.to_string_lossy().into_owned(),
                 version: "overlay".to_owned(),
@@ -84,9 +87,11 @@ impl Overlay {
         }
         self.check_loading(builder, &copy.path().join(APP), replaced.iter().map(|(name, _)| *name))?;
 
-        for argument in host.app.args.iter_mut().chain(&mut host.empty.args) {
-            if let Ok(relative) = Path::new(argument).strip_prefix(&build) {
-                *argument = copy.path().join(relative).into();
+        for launch in [&mut host.app, &mut host.empty] {
+            for word in launch.args.iter_mut().chain([launch.program.as_mut_os_string()]) {
+                if let Ok(relative) = Path::new(word).strip_prefix(&build) {
+                    *word = copy.path().join(relative).into();
+                }
             }
         }
         host.folder = Some(copy.path().to_owned());
@@ -107,11 +112,11 @@ impl Overlay {
         let launch = super::host::launch(&builder.build_project(&project)?, LOAD_CHECK);
         let mut command = launch.command();
         command.arg(app).args(names);
-        let output = Group::new().and_then(|group| group.adopt(&mut command).output()).at(&launch.program)?;
-        if output.status.success() {
+        let checked = process::run(command).at(&launch.program)?;
+        if checked.exit == Exit::Code(0) {
             return Ok(());
         }
-        Err(self.error(String::from_utf8_lossy(&output.stderr).trim()))
+        Err(self.error(checked.stderr.trim()))
     }
 
     fn error(&self, problem: impl std::fmt::Display) -> TargetError {

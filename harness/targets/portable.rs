@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::cache::{Cache, CacheKey};
 use super::error::At;
 use super::{Failure, TargetError, sdk};
+use crate::process;
 
 /// Returns the path of the library's dll, which is in the build cache.
 pub fn portable_library(name: &str, source: &str) -> Result<PathBuf, TargetError> {
@@ -24,9 +25,7 @@ pub fn portable_library(name: &str, source: &str) -> Result<PathBuf, TargetError
     command.arg(sdk.join("Roslyn/bincore/csc.dll")).current_dir(work.path());
     command.args(["-nologo", "-noconfig", "-nostdlib", "-optimize", "-warnaserror", "-target:library", "Source.cs"]);
     command.arg(format!("-out:out/{dll}")).arg(format!("-reference:\"{}\"", sdk.join("ref/netstandard.dll").display()));
-    let output = command.output().at(&dotnet.program)?;
-    if !output.status.success() {
-        let failure = Failure::of(&String::from_utf8_lossy(&output.stdout), work.path(), output.status.into());
+    if let Some(failure) = Failure::of(&process::run(command).at(&dotnet.program)?, work.path()) {
         return Err(TargetError::Build { name: name.to_owned(), details: failure.details() });
     }
     cache.publish(&out, &build).map(|()| library)

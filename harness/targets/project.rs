@@ -8,14 +8,13 @@ use include_dir::Dir;
 use quick_xml::escape::escape;
 use walkdir::{DirEntry, WalkDir};
 
-use super::Provenance;
-use super::TargetError;
 use super::cache::{Cache, CacheEntry, CacheKey, Work, stamp};
 use super::dotnet::{self, Dotnet};
 use super::error::At;
 use super::feed::{self, Feed, Feeds};
 use super::restore::{self, Restored};
 use super::sdk::Sdk;
+use super::{Assets, PLATFORM, Provenance, TargetError};
 use crate::process::Launch;
 
 const SOLUTION: &str = "all.slnx";
@@ -54,18 +53,18 @@ pub struct BuiltProject {
     pub provenance: Provenance,
     /// Contains a folder for each app, named as its `.csproj` is.
     pub folder: PathBuf,
-    dotnet: Launch,
+    sdk: Sdk,
 }
 
 impl BuiltProject {
-    /// Starts `dotnet APP/APP.dll`.
+    /// Starts `APP/APP.dll`, or on .NET Framework `APP/APP.exe`.
     pub fn launch(&self, app: &str) -> Launch {
         self.launch_assembly(app, app)
     }
 
     /// Starts an app whose assembly is not named as its `.csproj` is.
     pub fn launch_assembly(&self, app: &str, assembly: &str) -> Launch {
-        Launch { args: vec![self.folder.join(app).join(format!("{assembly}.dll")).into()], ..self.dotnet.clone() }
+        self.sdk.launch_app(&self.folder.join(app), assembly)
     }
 }
 
@@ -102,9 +101,11 @@ pub(super) fn build(project: &Project, sdk: &Sdk, feeds: &Feeds) -> Result<Built
         prototype: false,
         framework: Some(sdk.framework.clone()),
         sdk: Some(sdk.version.to_string()),
+        runtime: Some(sdk.runtime.to_string()),
+        assets: entry.assets,
         packages: entry.packages,
     };
-    Ok(BuiltProject { provenance, folder: job.cache.build(&entry.build), dotnet: sdk.launch() })
+    Ok(BuiltProject { provenance, folder: job.cache.build(&entry.build), sdk: sdk.clone() })
 }
 
 struct Job<'a> {
@@ -143,7 +144,10 @@ impl Job<'_> {
         let deployed = assemblies(&self.cache.build(&build));
         let is_source = |package: &Path| package.join("contentFiles/cs").is_dir();
         let loaded = restored.iter().filter(|it| is_source(&it.folder) || supplies(&it.folder, &deployed));
-        let entry = CacheEntry { packages: loaded.map(|restored| restored.package.clone()).collect(), build, inputs };
+        let platform = restored.iter().find(|restored| restored.package.id.eq_ignore_ascii_case(PLATFORM));
+        let assets = platform.map_or_default(|platform| assets(&platform.folder, &deployed));
+        let entry =
+            CacheEntry { packages: loaded.map(|restored| restored.package.clone()).collect(), assets, build, inputs };
         if !restored.iter().any(|restored| restored.is_volatile(feeds, &self.cache)) {
             self.cache.remember(&self.request, &entry, work)?;
         }
@@ -178,6 +182,14 @@ fn request(sources: &CacheKey, feeds: &Feeds) -> CacheKey {
 fn supplies(package: &Path, deployed: &[PathBuf]) -> bool {
     let same = |a: &Path, b: &Path| a.file_name() == b.file_name() && fs::read(a).ok() == fs::read(b).ok();
     assemblies(package).iter().any(|own| deployed.iter().any(|file| same(own, file)))
+}
+
+fn assets(package: &Path, deployed: &[PathBuf]) -> Assets {
+    let folders = WalkDir::new(package.join("lib")).min_depth(1).max_depth(1).sort_by_file_name();
+    let folders: Vec<_> = folders.into_iter().flatten().collect();
+    let name = |folder: &DirEntry| folder.file_name().to_string_lossy().into_owned();
+    let loaded = folders.iter().find(|folder| supplies(folder.path(), deployed)).map(name);
+    Assets { loaded, shipped: folders.iter().map(name).collect() }
 }
 
 fn assemblies(folder: &Path) -> Vec<PathBuf> {

@@ -1,10 +1,12 @@
 //! Finds an installation of .NET by its folders, so that a warm run starts no process.
 
 use std::cmp::Reverse;
+use std::env::consts::EXE_EXTENSION;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::{CHECKOUT, NuGetVersion, TargetError};
+use super::runtime::Runtime;
+use super::{NuGetVersion, TargetError, checkout};
 use crate::process::Launch;
 
 /// The oldest SDK that compiles the fixtures. `scripts/sdk` has it too.
@@ -16,10 +18,15 @@ pub(super) struct Sdk {
     pub root: PathBuf,
     pub version: NuGetVersion,
     pub framework: String,
+    pub runtime: Runtime,
 }
 
 impl Sdk {
     pub fn find(framework: Option<&str>) -> Result<Sdk, TargetError> {
+        if let Some(framework) = framework.filter(|framework| is_net_framework(framework)) {
+            let framework = framework.trim().to_ascii_lowercase();
+            return Ok(Sdk { framework, runtime: Runtime::for_net_framework()?, ..Sdk::find(None)? });
+        }
         let wanted = framework.map(major_of).transpose()?;
         roots().find_map(|root| Sdk::at(&root, wanted)).ok_or_else(|| TargetError::NoSdk {
             sdk: wanted.unwrap_or_default().max(OLDEST_SDK),
@@ -31,19 +38,44 @@ impl Sdk {
     fn at(root: &Path, wanted: Option<u32>) -> Option<Sdk> {
         let sdks: Vec<_> = versions(root.join("sdk"), "dotnet.dll").filter(|sdk| sdk.major() >= OLDEST_SDK).collect();
         let newest_sdk = sdks.iter().max()?.major();
-        let runtimes = versions(root.join("shared/Microsoft.NETCore.App"), "System.Runtime.dll").map(|it| it.major());
-        let usable = runtimes.filter(|major| (OLDEST_RUNTIME..=newest_sdk).contains(major));
-        let major = usable.filter(|&major| wanted.is_none_or(|wanted| wanted == major)).max()?;
+        let runtimes = versions(root.join("shared/Microsoft.NETCore.App"), "System.Runtime.dll");
+        let usable = runtimes.filter(|runtime| (OLDEST_RUNTIME..=newest_sdk).contains(&runtime.major()));
+        let runtime = usable.filter(|runtime| wanted.is_none_or(|wanted| wanted == runtime.major())).max()?;
+        let major = runtime.major();
 
         // The SDK of the framework's own version needs no reference packs from a feed.
         let able = sdks.into_iter().filter(|sdk| sdk.major() >= major);
         let version = able.max_by_key(|sdk| (Reverse(sdk.major()), sdk.clone()))?;
-        Some(Sdk { root: root.to_owned(), version, framework: format!("net{major}.0") })
+        Some(Sdk {
+            root: root.to_owned(),
+            version,
+            framework: format!("net{major}.0"),
+            runtime: Runtime::Dotnet(runtime),
+        })
     }
 
     pub fn launch(&self) -> Launch {
         launch(&self.root)
     }
+
+    /// Starts an app that this has built into `folder`.
+    pub fn launch_app(&self, folder: &Path, assembly: &str) -> Launch {
+        let (file, dotnet) = (|extension| folder.join(format!("{assembly}.{extension}")), self.launch());
+        match &self.runtime {
+            Runtime::Dotnet(_) => Launch { args: vec![file("dll").into()], ..dotnet },
+            Runtime::NetFramework => Launch { program: file("exe"), ..dotnet },
+            Runtime::Mono { program, .. } => {
+                Launch { program: program.clone(), args: vec![file("exe").into()], ..dotnet }
+            }
+        }
+    }
+}
+
+/// Whether it names one of the versions of .NET Framework that MSTest runs on.
+pub fn is_net_framework(framework: &str) -> bool {
+    ["net462", "net47", "net471", "net472", "net48", "net481"]
+        .iter()
+        .any(|it| it.eq_ignore_ascii_case(framework.trim()))
 }
 
 /// The first `dotnet` that has a runtime, of whatever version, with no arguments.
@@ -64,12 +96,16 @@ fn roots() -> impl Iterator<Item = PathBuf> {
     let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let folders = env::var_os("DOTNET_ROOT").map(PathBuf::from).into_iter().chain(path);
     folders
-        .chain([Path::new(CHECKOUT).join(".dotnet/lib/dotnet")])
-        .filter_map(|folder| Some(folder.join("dotnet").canonicalize().ok()?.parent()?.to_owned()))
+        .chain(checkout().map(|checkout| checkout.join(".dotnet/lib/dotnet")))
+        .filter_map(|folder| Some(dunce::canonicalize(dotnet_in(&folder)).ok()?.parent()?.to_owned()))
+}
+
+fn dotnet_in(folder: &Path) -> PathBuf {
+    folder.join("dotnet").with_extension(EXE_EXTENSION)
 }
 
 fn launch(root: &Path) -> Launch {
-    Launch { program: root.join("dotnet"), ..Launch::default() }
+    Launch { program: dotnet_in(root), ..Launch::default() }
         .env("DOTNET_ROOT", root)
         .env("DOTNET_CLI_TELEMETRY_OPTOUT", "1")
         .env("TESTINGPLATFORM_TELEMETRY_OPTOUT", "1")
@@ -79,9 +115,8 @@ fn major_of(framework: &str) -> Result<u32, TargetError> {
     let lower = framework.trim().to_ascii_lowercase();
     let major = lower.strip_circumfix("net", ".0").and_then(|number| number.parse().ok());
     major.filter(|&major| major >= OLDEST_RUNTIME).ok_or_else(|| {
-        let why = if lower.starts_with("net4") { " (.NET Framework needs Windows)" } else { "" };
         TargetError::Usage(format!(
-            "cannot run the target framework {framework:?}{why}: name net{OLDEST_RUNTIME}.0 or later, \
+            "cannot run the target framework {framework:?}: name net462, or net{OLDEST_RUNTIME}.0 or later, \
              such as net11.0"
         ))
     })

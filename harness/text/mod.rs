@@ -1,5 +1,7 @@
 //! Helps to word a message.
 
+pub mod shell;
+
 /// A sentence that offers the closest name, if any is close. It starts with its own full stop.
 pub fn suggestion<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     let typed = typed.to_lowercase();

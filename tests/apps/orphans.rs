@@ -1,22 +1,25 @@
 //! However the harness ends, no host and no child of a host is left.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 use std::time::Duration;
 
-use mtp_conformance::internals::{Case, CaseStatus, Header, Plan, case};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use mtp_conformance::internals::{Case, Header, Plan, case};
 use tokio_util::sync::CancellationToken;
 
-use crate::checked::OUT;
 use crate::host::{Mode, WITNESS};
 use crate::support::{Sandbox, exits_with};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    trials![after_success_or_failure, after_a_panic, after_an_interrupt, after_sigkill, a_bystander_is_left_alone]
+    trials![
+        after_success_or_failure,
+        after_a_panic,
+        #[cfg(unix)]
+        after_an_interrupt,
+        after_a_kill,
+        a_bystander_is_left_alone
+    ]
 }
 
 /// Each process of a host's family holds a connection to this for as long as it lives.
@@ -44,13 +47,11 @@ impl Family {
     pub fn assert_gone(self) {
         for (number, mut process) in self.0.into_iter().enumerate() {
             process.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-            assert_eq!(process.read(&mut [0]).ok(), Some(0), "process {number} of the family is alive");
+            // Windows resets the connections of a killed process.
+            let end = process.read(&mut [0]).map_err(|error| error.kind());
+            assert!(matches!(end, Ok(0) | Err(ErrorKind::ConnectionReset)), "process {number} of the family is alive");
         }
     }
-}
-
-pub fn send(signal: Signal, child: &Child) {
-    kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
 }
 
 fn after_success_or_failure() {
@@ -74,40 +75,46 @@ fn after_a_panic() {
     witness.family().assert_gone();
 }
 
-fn signalled(sandbox: &Sandbox, signal: Signal) -> std::process::ExitStatus {
+/// Ends a check in the middle, and returns its exit code.
+fn ended(sandbox: &Sandbox, end: impl FnOnce(&mut Child)) -> Option<i32> {
     let witness = Witness::new();
-    let harness = sandbox.check(Mode::StuckAtOnce, &[]).env(WITNESS, witness.port()).spawn().unwrap();
+    let mut harness = sandbox.check(Mode::StuckAtOnce, &[]).env(WITNESS, witness.port()).spawn().unwrap();
     let family = witness.family();
-    send(signal, &harness);
+    end(&mut harness);
     let status = harness.wait_with_output().unwrap().status;
     family.assert_gone();
-    status
+    status.code()
 }
 
+#[cfg(unix)]
 fn after_an_interrupt() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
+    use mtp_conformance::internals::CaseStatus;
+    use mtp_conformance::process::Signal::*;
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
         let sandbox = Sandbox::new();
-        assert_eq!(signalled(&sandbox, signal).code(), Some(130));
-        assert_eq!((sandbox.report(OUT).interrupted, sandbox.case().status), (true, CaseStatus::NotRun));
+        assert_eq!(ended(&sandbox, |harness| crate::support::send(signal, harness)), Some(130));
+        assert_eq!(
+            (sandbox.report(crate::checked::OUT).interrupted, sandbox.case().status),
+            (true, CaseStatus::NotRun)
+        );
     }
 }
 
-fn after_sigkill() {
+fn after_a_kill() {
     let sandbox = Sandbox::new();
-    assert_eq!(signalled(&sandbox, Signal::SIGKILL).signal(), Some(9));
+    ended(&sandbox, |harness| harness.kill().unwrap());
     exits_with(0, &mut sandbox.check(Mode::Ordinary, &[]));
 }
 
 fn a_bystander_is_left_alone() {
     let (sandbox, witness) = (Sandbox::new(), Witness::new());
-    let other = sandbox.check(Mode::StuckAtOnce, &["--out", "other"]).env(WITNESS, witness.port()).spawn().unwrap();
+    let mut other = sandbox.check(Mode::StuckAtOnce, &["--out", "other"]).env(WITNESS, witness.port()).spawn().unwrap();
     let family = witness.family();
-    signalled(&sandbox, Signal::SIGKILL);
-    signalled(&sandbox, Signal::SIGINT);
+    ended(&sandbox, |harness| harness.kill().unwrap());
+    exits_with(0, &mut sandbox.check(Mode::Ordinary, &[]));
     for mut process in &family.0 {
         process.set_nonblocking(true).unwrap();
-        assert_eq!(process.read(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+        assert_eq!(process.read(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
     }
-    send(Signal::SIGTERM, &other);
-    assert_eq!(other.wait_with_output().unwrap().status.code(), Some(130));
+    other.kill().and_then(|()| other.wait()).unwrap();
 }

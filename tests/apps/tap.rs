@@ -1,9 +1,8 @@
 //! `tap`, with the test as the client.
 
+use std::env::consts::EXE_SUFFIX;
 use std::io::{BufReader, Read, Write};
 use std::net::{Shutdown, TcpStream};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::{fs, thread};
@@ -12,17 +11,17 @@ use mtp_conformance::internals::{ByteLimit, CaseStatus, Header, History, Recorde
 use mtp_conformance::process::Launch;
 use mtp_conformance::wire::proposed::Offer;
 use mtp_conformance::wire::{Frame, RequestId, Stream, encode, method};
-use nix::sys::signal::Signal::{self, *};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::host::{Mode, NOISE, WITNESS, read_message};
-use crate::orphans::{Witness, send};
+use crate::orphans::Witness;
 use crate::support::{Sandbox, assert_has, exits_with};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
         no_byte_changes_and_the_exit_code_is_the_hosts,
         no_byte_changes_past_the_limit_of_a_history,
+        #[cfg(unix)]
         signals_reach_the_host_and_its_death_reaches_the_client,
         hosts_that_run_at_once_each_get_a_history_and_reports,
         a_killed_tap_takes_its_host_along_and_leaves_a_history_to_judge,
@@ -92,7 +91,13 @@ fn no_byte_changes_past_the_limit_of_a_history() {
     assert_has(history.lost.unwrap(), "passed the limit");
 }
 
+#[cfg(unix)]
 fn signals_reach_the_host_and_its_death_reaches_the_client() {
+    use std::os::unix::process::ExitStatusExt;
+
+    use mtp_conformance::process::Signal::{self, *};
+
+    use crate::support::send;
     let sandbox = Sandbox::new();
     let signalled = |trap: &str, signal: Signal| {
         // Unlike `read`, `wait` cannot miss a signal that comes just before it.
@@ -140,36 +145,31 @@ fn a_killed_tap_takes_its_host_along_and_leaves_a_history_to_judge() {
 }
 
 fn an_installed_tap_passes_other_commands_through_and_can_be_removed() {
-    let sandbox = Sandbox::new();
-    let app = sandbox.path("bin/My $Tests");
-    sandbox.write("app", "#!/bin/sh\nprintf '<%s>' \"$@\"; exit 5\n");
-    fs::set_permissions(sandbox.path("app"), fs::Permissions::from_mode(0o755)).unwrap();
+    let (sandbox, original, name) =
+        (Sandbox::new(), Mode::Ordinary.launch().program, format!("bin/My $Tests{EXE_SUFFIX}"));
+    let (app, files) = (sandbox.path(&name), || fs::read_dir(sandbox.path("bin")).unwrap().count());
     fs::create_dir(sandbox.path("bin")).unwrap();
     // Another test's fork could hold a file that this process wrote open, and it could then not be executed.
-    exits_with(0, Command::new("cp").arg(sandbox.path("app")).arg(&app));
+    exits_with(0, Command::new(&original).arg("copy").arg(&app));
     for _ in 0..2 {
         exits_with(0, &mut sandbox.harness("tap --install 'bin/My $Tests.dll'"));
     }
-    assert_eq!(
-        exits_with(5, Command::new(&app).args(["--list-tests", "a b", "--help"])),
-        "<--list-tests><a b><--help>"
-    );
+    assert_eq!(exits_with(5, Command::new(&app).args(["echo", "a b", "--help"])), "<a b><--help>");
     assert_eq!(folders(&sandbox).len(), 0);
-    let client = Witness::new();
-    exits_with(5, Command::new(&app).args(["--server", "--client-port", &client.port()]));
+    exits_with(5, Command::new(&app).args(["echo", "--server", "--client-port", &Witness::new().port()]));
     assert_eq!(folders(&sandbox).len(), 1);
 
-    exits_with(0, &mut sandbox.harness("tap --uninstall 'bin/My $Tests'"));
-    assert_eq!(fs::read(&app).unwrap(), fs::read(sandbox.path("app")).unwrap());
-    assert_eq!(fs::read_dir(sandbox.path("bin")).unwrap().count(), 1);
-    assert_has(exits_with(2, &mut sandbox.harness("tap --uninstall 'bin/My $Tests'")), "not tapped");
+    let uninstall = format!("tap --uninstall '{name}'");
+    exits_with(0, &mut sandbox.harness(&uninstall));
+    assert!(fs::read(&app).unwrap() == fs::read(&original).unwrap());
+    assert_eq!(files(), 1);
+    assert_has(exits_with(2, &mut sandbox.harness(&uninstall)), "not tapped");
 
     // A build writes the executable again, over the tap.
     exits_with(0, &mut sandbox.harness("tap --install 'bin/My $Tests.dll'"));
-    sandbox.write("bin/My $Tests", "built again");
-    exits_with(0, &mut sandbox.harness("tap --uninstall 'bin/My $Tests.dll'"));
-    assert_eq!(sandbox.read("bin/My $Tests"), "built again");
-    assert_eq!(fs::read_dir(sandbox.path("bin")).unwrap().count(), 1);
+    sandbox.write(&name, "built again");
+    exits_with(0, &mut sandbox.harness(&uninstall));
+    assert_eq!((sandbox.read(&name).as_str(), files()), ("built again", 1));
 }
 
 fn bad_commands_are_usage_errors() {

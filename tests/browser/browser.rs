@@ -1,20 +1,18 @@
 //! Headless Chromium, driven through ChromeDriver on loopback.
 
-use std::io::{BufRead, BufReader};
-use std::os::unix::process::CommandExt;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
-use std::{env, thread};
 
 use fantoccini::actions::{InputSource, KeyAction, KeyActions};
 use fantoccini::elements::Element;
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
+use mtp_conformance::process::{Launch, Process};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, BufReader};
 
 /// Only a test that is failing waits this long.
 const DEADLINE: Duration = Duration::from_secs(60);
@@ -28,20 +26,12 @@ pub struct Browser {
 }
 
 struct ChromeDriver {
-    process: Child,
+    _process: Process,
     home: TempDir,
 }
 
-impl Drop for ChromeDriver {
-    fn drop(&mut self) {
-        let _ = killpg(Pid::from_raw(self.process.id().cast_signed()), Signal::SIGKILL);
-        let _ = self.process.wait();
-    }
-}
-
 fn find_program(variable: &str, names: &[&str]) -> PathBuf {
-    let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let on_path = || names.iter().flat_map(|name| folders.iter().map(move |it| it.join(name))).find(|it| it.is_file());
+    let on_path = || names.iter().find_map(|name| which::which(name).ok());
     env::var_os(variable).map(PathBuf::from).or_else(on_path).filter(|path| path.is_file()).unwrap_or_else(|| {
         panic!(
             "these tests need {}: install Chromium and ChromeDriver (on Debian, `apt-get install chromium \
@@ -53,24 +43,21 @@ fn find_program(variable: &str, names: &[&str]) -> PathBuf {
 
 impl ChromeDriver {
     /// Starts one on a free port, and returns that too.
-    fn start() -> (ChromeDriver, u16) {
+    async fn start() -> (ChromeDriver, u16) {
         let home = TempDir::new().unwrap();
-        let mut command = Command::new(find_program("CHROMEDRIVER", &["chromedriver"]));
-        command
-            .arg("--port=0")
-            .env("TMPDIR", home.path())
-            .process_group(0)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        let mut driver = ChromeDriver { process: command.spawn().unwrap(), home };
-        let lines = BufReader::new(driver.process.stdout.take().unwrap()).lines().map_while(Result::ok);
-        let (sender, port) = std::sync::mpsc::channel();
-        thread::spawn(move || {
-            let ports =
-                lines.filter_map(|it| it.split_once("successfully on port ")?.1.trim_end_matches('.').parse().ok());
-            ports.for_each(|port| _ = sender.send(port));
-        });
-        (driver, port.recv_timeout(DEADLINE).expect("ChromeDriver did not say which port it listens on"))
+        let launch = Launch::new(find_program("CHROMEDRIVER", &["chromedriver"]), ["--port=0"]);
+        let mut command = launch.temporary_files_in(home.path()).command();
+        command.stdout(Stdio::piped()).stderr(Stdio::null());
+        let (process, (_, stdout, _)) = Process::spawn(command).unwrap();
+        let mut lines = BufReader::new(stdout.unwrap()).lines();
+        loop {
+            let line = tokio::time::timeout(DEADLINE, lines.next_line()).await.unwrap().unwrap();
+            let line = line.expect("ChromeDriver did not say which port it listens on");
+            if let Some((_, port)) = line.split_once("successfully on port ") {
+                tokio::spawn(mtp_conformance::process::drain(lines.into_inner(), None));
+                return (ChromeDriver { _process: process, home }, port.trim_end_matches('.').parse().unwrap());
+            }
+        }
     }
 }
 
@@ -78,12 +65,14 @@ impl Browser {
     /// Opens a report's page on a screen of this width and height.
     pub async fn open(folder: &Path, (width, height): (u32, u32)) -> Browser {
         let binary = find_program("CHROME", &["chromium", "chromium-browser", "google-chrome"]);
-        let (driver, port) = ChromeDriver::start();
+        let (driver, port) = ChromeDriver::start().await;
         let mut args: Vec<String> = FLAGS.split_whitespace().map(String::from).collect();
         args.push(format!("--user-data-dir={}", driver.home.path().join("profile").display()));
         // Chromium does not start as root with its sandbox on. The folder is ours, so its owner is this user.
-        let is_root = std::os::unix::fs::MetadataExt::uid(&driver.home.path().metadata().unwrap()) == 0;
-        args.extend(is_root.then(|| "--no-sandbox".to_owned()));
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::uid(&driver.home.path().metadata().unwrap()) == 0 {
+            args.push("--no-sandbox".to_owned());
+        }
         let screen = json!({ "deviceMetrics": { "width": width, "height": height, "mobile": false, "touch": false } });
         let options = json!({ "binary": binary, "args": args, "mobileEmulation": screen });
         let mut builder = ClientBuilder::new(HttpConnector::new());

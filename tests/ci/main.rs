@@ -1,4 +1,5 @@
 //! The templates' own steps, read from their files and run on folders that are laid out like testfx's.
+#![cfg(unix)]
 
 mod pipeline;
 #[path = "../support/mod.rs"]

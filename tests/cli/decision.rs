@@ -1,10 +1,9 @@
 //! What makes a run green or red.
 
+#[cfg(unix)]
 use std::io::{BufRead, BufReader};
 
 use mtp_conformance::internals::CaseStatus;
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 
 use crate::support::{Sandbox, assert_has, exits_with};
 
@@ -38,6 +37,7 @@ fn a_capability_that_was_not_exercised_is_not_met() {
     Sandbox::new().expect(arguments, 1, &["no selected case exercised it"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_client_that_never_opts_in_gets_no_credit_for_what_the_harness_negotiates() {
     let sandbox = Sandbox::new();
@@ -51,6 +51,7 @@ fn a_client_that_never_opts_in_gets_no_credit_for_what_the_harness_negotiates() 
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_case_that_differs_between_repeats_is_red() {
     let sandbox = Sandbox::new();
@@ -134,13 +135,14 @@ fn shards_merge_into_the_whole_and_none_may_be_missing() {
     sandbox.expect("compare whole one", 1, &["stop-racing-completion/in-last-test"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn an_interrupt_leaves_a_partial_report_that_is_never_green() {
     let sandbox = Sandbox::new();
     let mut run = sandbox.harness("run --target reference --jobs 1 --out out").spawn().unwrap();
     let mut progress = BufReader::new(run.stderr.take().unwrap()).lines().map(Result::unwrap);
     progress.find(|line| line.starts_with("[1/")).unwrap();
-    kill(Pid::from_raw(run.id().cast_signed()), Signal::SIGINT).unwrap();
+    crate::support::send(mtp_conformance::process::Signal::SIGINT, &run);
     assert_eq!(run.wait_with_output().unwrap().status.code(), Some(130));
 
     let report = sandbox.report("out");

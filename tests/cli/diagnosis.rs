@@ -1,14 +1,13 @@
 //! The options for looking into a failure, and for a version that has no snapshots.
 
+#[cfg(unix)]
 use std::io::{BufRead, BufReader};
-
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 
 use crate::support::{Sandbox, assert_has};
 
 const RUN: &str = "run --target mstest@4.5.3 --scenario protocol/fast-test --out out";
 
+#[cfg(unix)]
 #[test]
 fn a_debugged_host_names_its_process_and_waits() {
     let sandbox = Sandbox::new();
@@ -24,7 +23,7 @@ fn a_debugged_host_names_its_process_and_waits() {
     // A debugger looks for the host in its own temporary folder.
     let mut files = std::fs::read_dir(sandbox.path("")).unwrap();
     assert!(files.any(|file| file.unwrap().file_name().to_string_lossy().starts_with("clr-debug-pipe")));
-    kill(Pid::from_raw(run.id().cast_signed()), Signal::SIGINT).unwrap();
+    crate::support::send(mtp_conformance::process::Signal::SIGINT, &run);
     assert_eq!(run.wait().unwrap().code(), Some(130));
 }
 

@@ -45,3 +45,25 @@ fn no_color_turns_colour_off() {
     assert_has(exits_with(0, run.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1")), "\u{1b}[");
     assert!(!exits_with(0, run.env("NO_COLOR", "1")).contains('\u{1b}'));
 }
+
+#[test]
+fn a_binary_that_has_left_its_checkout_looks_for_nothing_there() {
+    let sandbox = Sandbox::new();
+    let moved = sandbox.path(&format!("moved{}", std::env::consts::EXE_SUFFIX));
+    // A link, since another test's fork could hold a copy open for writing.
+    let built = env!("CARGO_BIN_EXE_mtp-conformance");
+    std::fs::hard_link(built, &moved).or_else(|_| std::fs::copy(built, &moved).map(drop)).unwrap();
+    let run = |framework: &str| {
+        let mut command = std::process::Command::new(&moved);
+        command.args(["run", "--target", "mstest@4.5.3", "--framework", framework]).current_dir(sandbox.path(""));
+        crate::support::exits_with(
+            3,
+            command.env("PATH", "").env_remove("DOTNET_ROOT").env_remove("CARGO_MANIFEST_DIR"),
+        )
+    };
+    crate::support::assert_has(run("net8.0"), "with the .NET 8.0 runtime");
+    if cfg!(unix) {
+        // `scripts/test` has put a Mono into the checkout, unless the machine has its own.
+        crate::support::assert_has(run("net462"), "apt-get install mono-complete");
+    }
+}

@@ -1,6 +1,6 @@
 //! Messages that the client library would never send.
 
-use mtp_conformance::process::Group;
+use mtp_conformance::process::Process;
 use mtp_conformance::wire::{Frame, FrameReader, Listener, RunId, Stream};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -13,21 +13,20 @@ use crate::user::DEADLINE;
 struct RawClient {
     read: FrameReader<Box<dyn AsyncRead + Send + Unpin>>,
     write: Box<dyn AsyncWrite + Send + Unpin>,
-    host: tokio::process::Child,
-    _group: Group,
+    host: Process,
     _results: TempDir,
 }
 
 impl RawClient {
     async fn launch() -> RawClient {
-        let (listener, group) = (Listener::bind().await.unwrap(), Group::new().unwrap());
+        let listener = Listener::bind().await.unwrap();
         let mut command = app("Shop").command();
-        group.adopt(&mut command).args(listener.server_arguments(&[])).stdout(std::process::Stdio::null());
+        command.args(listener.server_arguments(&[])).stdout(std::process::Stdio::null());
         let results = TempDir::new().unwrap();
         command.arg("--results-directory").arg(results.path());
-        let host = tokio::process::Command::from(command).spawn().unwrap();
+        let host = Process::spawn(command).unwrap().0;
         let Stream { read, write } = timeout(DEADLINE, listener.accept()).await.unwrap().unwrap();
-        RawClient { read: FrameReader::new(read), write, host, _group: group, _results: results }
+        RawClient { read: FrameReader::new(read), write, host, _results: results }
     }
 
     async fn send(&mut self, message: Value) {

@@ -1,4 +1,5 @@
 //! The two NuGet packages as users get them, and the sample that consumes both.
+#![cfg(unix)]
 
 mod sample;
 #[path = "../support/mod.rs"]

@@ -1,7 +1,6 @@
 //! Loading a report, and the output folder.
 
 use std::io::{self, Write};
-use std::os::unix::fs::symlink;
 use std::{fs, thread};
 
 use mtp_conformance::internals::{OutDir, ReportError, RunReport};
@@ -89,13 +88,14 @@ fn a_second_run_is_refused_and_removes_nothing() {
     assert!(!dir.path().join("report.json").exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn no_path_leads_out_of_the_folder() {
     let dir = tempdir().unwrap();
     let (folder, outside) = (dir.path().join("out"), dir.path().join("keep"));
     fs::create_dir(&folder).unwrap();
     fs::write(&outside, "theirs").unwrap();
-    symlink(dir.path(), folder.join("link")).unwrap();
+    std::os::unix::fs::symlink(dir.path(), folder.join("link")).unwrap();
     let paths = ["../keep", "link/keep", outside.to_str().unwrap()];
     fs::write(folder.join(".mtp-conformance"), paths.map(|path| format!("{path:?}\n")).concat()).unwrap();
 
@@ -108,7 +108,7 @@ fn no_path_leads_out_of_the_folder() {
 
 #[test]
 fn a_full_disk_is_named_and_is_not_the_users_fault() {
-    let error = ReportError::writing("report.json", io::Error::from_raw_os_error(nix::libc::ENOSPC));
+    let error = ReportError::writing("report.json", io::ErrorKind::StorageFull.into());
     assert!(!error.is_usage());
     assert_has(error, "the disk is full");
 }

@@ -19,6 +19,7 @@ pub fn case(target: &str, scenario: &str, verdicts: &[(Clause, Verdict)]) -> Cas
     let line = |seq, lane, text: &str| Line { seq, host: 1, lane, text: text.into() };
     let fails = verdicts.iter().any(|&(_, verdict)| verdict == Verdict::Fail);
     CaseReport {
+        platform: vec![],
         target: target.into(),
         client: "builtin".into(),
         scenario: scenario.into(),

@@ -11,8 +11,8 @@ use tempfile::TempDir;
 
 /// Lists a file's tests, in a test program that has its own `main`.
 macro_rules! trials {
-    ($($test:ident),* $(,)?) => {
-        vec![$({
+    ($($(#[$condition:meta])* $test:ident),* $(,)?) => {
+        vec![$($(#[$condition])* {
             let name = concat!(module_path!(), "::", stringify!($test));
             libtest_mimic::Trial::test(name.split_once("::").unwrap().1, || { $test(); Ok(()) })
         }),*]
@@ -44,15 +44,18 @@ impl Sandbox {
     pub fn harness(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mtp-conformance"));
         // A killed harness leaves its temporary folder behind.
-        command.env("TMPDIR", self.0.path()).args(shlex::split(arguments).unwrap()).current_dir(&self.0);
+        command
+            .envs(["TMPDIR", "TMP"].map(|name| (name, self.0.path())))
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(&self.0);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 
     /// Has a user's own `dotnet build` restore from the harness's feed, into this folder.
     pub fn restore_from_the_feed(&self, command: &mut Command) {
-        let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/nuget").canonicalize().ok();
-        let named = env::var_os("MTP_CONFORMANCE_FEED").map(|feed| fs::canonicalize(&feed).unwrap_or(feed.into()));
+        let beside = dunce::canonicalize(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/nuget")).ok();
+        let named = env::var_os("MTP_CONFORMANCE_FEED").map(|feed| dunce::canonicalize(&feed).unwrap_or(feed.into()));
         command.envs(named.or(beside).map(|feed| ("RestoreSources", feed)));
         // NuGet keeps its locks in the temporary folder by default, and the sandboxes share the user's NuGet.Config.
         command.env("NUGET_SCRATCH", Path::new(env!("CARGO_TARGET_TMPDIR")).join("nuget-scratch"));
@@ -72,6 +75,11 @@ impl Sandbox {
     pub fn report(&self, folder: &str) -> RunReport {
         RunReport::load(self.path(folder)).unwrap()
     }
+}
+
+#[cfg(unix)]
+pub fn send(signal: mtp_conformance::process::Signal, child: &std::process::Child) {
+    nix::sys::signal::kill(nix::unistd::Pid::from_raw(child.id().cast_signed()), signal).unwrap();
 }
 
 /// Runs a command that must end with this code, and returns all that it printed.

@@ -1,17 +1,17 @@
 //! The stand-in: what an external client starts in place of the test app. It learns the client's port,
 //! tells the harness, and then becomes the real host, pointed at the relay. The host thus stays the
-//! client's own child, to wait for and to kill.
+//! client's own child, to wait for and to kill. On Windows, where no process can become another, the stand-in
+//! stays as the host's parent.
 
 use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpStream};
-use std::os::unix::process::CommandExt;
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
 use uuid::Uuid;
 
-use crate::process::Launch;
+use crate::process::{self, Launch};
 use crate::wire::{Listener, client_port, with_client_port};
 
 /// When this variable is set, the binary is the stand-in. Its value is the listener's port and token.
@@ -33,16 +33,17 @@ impl StandInListener {
         format!("{} {}", self.listener.port(), self.token)
     }
 
-    /// Tells the stand-in what to become. Returns its process ID and the client's port.
-    pub async fn meet(&self, launch: &Launch, relay_port: u16) -> io::Result<(u32, u16)> {
+    /// Tells the stand-in what to become. Returns its process ID, the host's, and the client's port.
+    pub async fn meet(&self, launch: &Launch, relay_port: u16) -> io::Result<(u32, u32, u16)> {
         let mut stream = self.listener.accept().await?;
-        let mut line = String::new();
-        tokio::io::BufReader::new(&mut stream.read).take(256).read_line(&mut line).await?;
+        let mut lines = tokio::io::BufReader::new(&mut stream.read).take(256).lines();
+        let greeting = lines.next_line().await?.unwrap_or_default();
         let greeting =
-            line.strip_prefix(&self.token).ok_or_else(|| io::Error::other("an unknown process connected"))?;
-        let greeting = serde_json::from_str(greeting)?;
+            greeting.strip_prefix(&self.token).ok_or_else(|| io::Error::other("an unknown process connected"))?;
+        let (own_pid, client_port) = serde_json::from_str(greeting)?;
         stream.write.write_all(format!("{}\n", serde_json::to_string(&(launch, relay_port))?).as_bytes()).await?;
-        Ok(greeting)
+        let host_pid = lines.next_line().await?.unwrap_or_default().parse().map_err(io::Error::other)?;
+        Ok((own_pid, host_pid, client_port))
     }
 }
 
@@ -53,7 +54,9 @@ pub fn run(address: &str, arguments: &[OsString]) -> io::Result<Infallible> {
     let mut harness = TcpStream::connect((Ipv4Addr::LOCALHOST, port.parse().map_err(io::Error::other)?))?;
     harness.write_all(format!("{token} [{}, {client_port}]\n", std::process::id()).as_bytes())?;
     let mut reply = String::new();
-    BufReader::new(harness).read_line(&mut reply)?;
+    BufReader::new(&harness).read_line(&mut reply)?;
     let (launch, relay_port): (Launch, u16) = serde_json::from_str(&reply)?;
-    Err(launch.command().args(with_client_port(arguments, relay_port)).env_remove(VARIABLE).exec())
+    let mut host = launch.command();
+    host.args(with_client_port(arguments, relay_port)).env_remove(VARIABLE);
+    process::hand_over(host, |pid| harness.write_all(format!("{pid}\n").as_bytes()))
 }

@@ -1,12 +1,10 @@
 //! Runs that get no answer, and the end of a host.
 
-use nix::sys::signal::Signal;
-
 use super::*;
 use crate::client::{Abort, Refusal, Reuse, Status, Taint, WaitError};
 use crate::process::{Exit, is_alive};
 
-const KILLED: Exit = Exit::Signal(Signal::SIGKILL as i32);
+const KILLED: Exit = Exit::KILLED;
 
 /// Why the run was aborted. It must have left the process gone.
 async fn abort_of(run: &Run, process: &Process) -> Abort {
@@ -60,10 +58,10 @@ async fn a_stop_that_cannot_be_written_aborts() {
 async fn a_dead_host_is_heard_out_and_then_lost_though_its_socket_stays_open() {
     let (host, mut peer) = connect().await;
     let run = start(&host, &mut peer, any_run()).await;
-    peer.process.signal(Signal::SIGTERM);
+    peer.process.group().kill_member(peer.process.pid());
     peer.process.exited().await;
     peer.barrier().await;
-    assert_eq!(abort_of(&run, &peer.process).await, Abort::Transport("it ended with SIGTERM".into()));
+    assert_eq!(abort_of(&run, &peer.process).await, Abort::Transport(format!("it ended with {KILLED}")));
 }
 
 #[tokio::test]
@@ -79,8 +77,11 @@ async fn discarding_or_dropping_a_host_aborts_its_run() {
     assert_eq!(abort_of(&run, &peer.process).await, Abort::Discarded);
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_host_that_hangs_up_is_killed_unless_it_was_exit_requested() {
+    use crate::process::Signal;
+
     let (_host, peer) = connect().await;
     drop(peer.writer);
     assert_eq!(peer.process.exited().await, KILLED);

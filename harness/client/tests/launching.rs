@@ -3,6 +3,7 @@
 use super::*;
 use crate::process::is_alive;
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_program_that_does_not_connect_is_named() {
     for (program, script, deadline, expected) in [

@@ -28,7 +28,13 @@ struct ScriptedHost {
 
 impl ScriptedHost {
     fn new() -> (ScriptedHost, Stream) {
-        let process = Process::spawn_logged(&Launch::new("sleep", [PATIENCE.as_secs().to_string()]), None).unwrap();
+        let seconds = PATIENCE.as_secs().to_string();
+        let waits = if cfg!(windows) {
+            Launch::new("ping", ["-n", &seconds, "127.0.0.1"])
+        } else {
+            Launch::new("sleep", [seconds])
+        };
+        let process = Process::spawn_logged(&waits, None).unwrap();
         let (ours, theirs) = Stream::pair();
         (ScriptedHost { reader: FrameReader::new(ours.read), writer: ours.write, process }, theirs)
     }

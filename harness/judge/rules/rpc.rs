@@ -8,8 +8,6 @@ use crate::history::{History, Intervention, Method, RecordedHost, RecordedRun, W
 use crate::process::Exit;
 use crate::wire::{RequestId, code};
 
-const SIGKILL: Exit = Exit::Signal(9);
-
 pub(super) fn well_formed(history: &History) -> Finding {
     Finding::for_each(&history.hosts, |host| match &host.invalid_frame {
         Some(invalid_frame) if invalid_frame.cut_short => blocked(Clause::FrameByteLength),
@@ -168,7 +166,7 @@ pub(super) fn exits(history: &History) -> Finding {
             Some(at) if host.hung_up.is_some() => fail("the host outlived its connection", [dismissed, at]),
             Some(at) if history.may_be_testing(host, at) => Finding::Skip("test code was still running".to_owned()),
             Some(at) => fail("the host did not exit after `exit`", [dismissed, at]),
-            None => pass_if(host.exited.is_some_and(|(at, exit)| unforced(at) && exit != SIGKILL)),
+            None => pass_if(host.exited.is_some_and(|(at, exit)| unforced(at) && exit != Exit::KILLED)),
         }
     })
 }

@@ -10,6 +10,7 @@ use crate::report::RunReport;
 use crate::report::markdown::{bullets, code, table};
 use crate::report::text::list;
 use crate::report::totals::TargetCases;
+use crate::targets::is_net_framework;
 use crate::targets::name::family;
 
 /// The family that is written straight on MTP, so that its gaps are the platform's.
@@ -92,13 +93,28 @@ pub(super) fn tested(report: &RunReport, versions: &[&TargetCases]) -> Vec<Strin
     let built: Vec<_> =
         report.targets.iter().filter(|it| versions.iter().any(|version| version.target == it.name)).collect();
     let frameworks: BTreeSet<&str> = built.iter().filter_map(|target| target.framework.as_deref()).collect();
-    let mut scope = if frameworks.is_empty() {
-        "The report names no target framework.".to_owned()
-    } else {
-        format!("The release ran on {}. No other target framework was run.", list(frameworks.iter().map(|it| code(it))))
-    };
-    if !frameworks.iter().any(|framework| framework.starts_with("net4")) {
-        scope.push_str(" .NET Framework was not run: MTP has another JSON serializer there, so its frames may differ.");
+    let loaded: BTreeSet<&str> = built.iter().filter_map(|target| target.assets.loaded.as_deref()).collect();
+    let shipped: BTreeSet<&str> = built.iter().flat_map(|target| &target.assets.shipped).map(String::as_str).collect();
+    let names = |names: &BTreeSet<&str>| list(names.iter().map(|name| code(name)));
+    let system = report.os.split(' ').next().unwrap_or_default();
+    let (wine, other_systems) = (report.os.contains("Wine"), ["linux", "macos", "windows"].into_iter());
+    let other_systems = other_systems.filter(|&other| other != system || wine).collect();
+
+    let mut scope = format!("The release ran on {}{}", code(system), if wine { " under Wine" } else { "" });
+    if !frameworks.is_empty() {
+        scope += &format!(", built for {}", names(&frameworks));
+    }
+    if !loaded.is_empty() {
+        scope += &format!(", with MTP's asset {}", names(&loaded));
+    }
+    scope += &format!(". These systems are not covered: {}.", names(&other_systems));
+    match &shipped - &loaded {
+        _ if shipped.is_empty() => scope += " The report does not say which of MTP's assets loaded.",
+        others if others.is_empty() => {}
+        others => scope += &format!(" These assets of MTP are not covered: {}.", names(&others)),
+    }
+    if !frameworks.iter().any(|framework| is_net_framework(framework)) {
+        scope += " .NET Framework was not run: MTP has another JSON serializer there, so its frames may differ.";
     }
     let packages = built.iter().flat_map(|target| &target.packages);
     let packages: BTreeSet<_> = packages.map(|package| [&package.id, &package.version, &package.sha512]).collect();

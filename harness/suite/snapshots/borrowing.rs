@@ -1,9 +1,13 @@
+//! Scopes that have another's snapshots wherever they have none of their own. Each platform is one.
+//!
 //! The `dotnet` client must do what the built-in one does, so it has that client's snapshots. It runs in another
 //! process, though, and there are two things that the harness then cannot show.
 
+use super::platform::{PLUS, without_carriage_returns};
 use super::snapshot::normalised;
 use super::{Scope, Snapshot};
 use crate::contract::driver::AbortCause;
+use crate::contract::messages;
 use crate::history::Intervention;
 use crate::process::Exit;
 use crate::report::BUILTIN;
@@ -15,7 +19,16 @@ const ENDED: &str = "ended with ";
 impl Scope {
     /// The scope whose snapshots apply wherever this one has none of its own.
     pub(super) fn lender(&self) -> Option<Scope> {
-        (self.client == DOTNET).then(|| Scope { client: BUILTIN.to_owned(), ..self.clone() })
+        let client = match self.client.rsplit_once(PLUS) {
+            _ if self.is_through_a_driver() => self.client.replacen(DOTNET, BUILTIN, 1),
+            Some((more_general, _)) => more_general.to_owned(),
+            None => return None,
+        };
+        Some(Scope { client, ..self.clone() })
+    }
+
+    pub(super) fn is_through_a_driver(&self) -> bool {
+        self.client.split(PLUS).next() == Some(DOTNET)
     }
 }
 
@@ -26,12 +39,26 @@ impl Snapshot {
         Snapshot { summary, messages: self.messages.clone() }
     }
 
-    /// This case, with the summary of `lent` if that shows the same behaviour, so that it is not stored twice.
-    pub(super) fn borrowing_from(self, lent: Option<Snapshot>) -> Snapshot {
-        let is_same = |lent: &Snapshot| normalised(&lent.through_a_driver(&self).summary) == normalised(&self.summary);
-        match lent.filter(is_same) {
-            Some(Snapshot { summary, .. }) => Snapshot { summary, ..self },
-            None => self,
+    /// This case, with each part of `lent` that shows the same behaviour, so that it is not stored twice.
+    pub(super) fn borrowing_from(self, scope: &Scope, lent: Option<Snapshot>) -> Snapshot {
+        self.following(scope, lent.clone(), lent.as_ref())
+    }
+
+    /// This case, with each part of `now` in place of its own where it showed the same as `before`.
+    pub(super) fn following(self, scope: &Scope, before: Option<Snapshot>, now: Option<&Snapshot>) -> Snapshot {
+        let Some((mut before, now)) = before.zip(now) else { return self };
+        if scope.is_through_a_driver() && before.summary != self.summary {
+            before = before.through_a_driver(&self);
+        }
+        before.messages.iter_mut().filter(|_| scope.is_of_windows()).for_each(|it| without_carriage_returns(it));
+        let has_same_summary = normalised(&before.summary) == normalised(&self.summary);
+        let has_same_messages = match (&before.messages, &self.messages) {
+            (Some(before), Some(own)) => messages::changes(before, own).is_empty(),
+            _ => false,
+        };
+        Snapshot {
+            summary: if has_same_summary { now.summary.clone() } else { self.summary },
+            messages: if has_same_messages { now.messages.clone() } else { self.messages },
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod borrowing;
 mod files;
+mod platform;
 mod sends;
 mod sharing;
 mod snapshot;
@@ -10,6 +11,8 @@ mod snapshot;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+pub use self::platform::set_platform;
+use self::platform::{PLUS, without_carriage_returns};
 pub use self::snapshot::Snapshot;
 use self::snapshot::normalised;
 use crate::contract::messages::Members;
@@ -25,6 +28,7 @@ const UNVERSIONED: &str = "all";
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Scope {
     family: String,
+    /// The client, and after it any parts of a platform.
     client: String,
     from: Option<NuGetVersion>,
 }
@@ -37,6 +41,12 @@ impl Scope {
     fn of(target: &str, client: &str) -> Scope {
         let from = version(target).map(|it| it.without_suffix());
         Scope { family: family(target).to_owned(), client: family(client).to_owned(), from }
+    }
+
+    fn of_case(case: &CaseReport) -> Scope {
+        let mut scope = Scope::of(&case.target, &case.client);
+        scope.client.extend(case.platform.iter().map(|part| format!("{PLUS}{part}")));
+        scope
     }
 
     fn folder(&self) -> PathBuf {
@@ -57,6 +67,14 @@ pub struct Key {
 impl Key {
     pub fn of(target: &str, client: &str, scenario: &str) -> Key {
         Key { scope: Scope::of(target, client), scenario: scenario.to_owned() }
+    }
+
+    pub fn of_case(case: &CaseReport) -> Key {
+        Key { scope: Scope::of_case(case), scenario: case.scenario.clone() }
+    }
+
+    pub fn for_scenario(&self, scenario: &str) -> Key {
+        Key { scope: self.scope.clone(), scenario: scenario.to_owned() }
     }
 }
 
@@ -82,14 +100,15 @@ impl Snapshots {
     pub fn expected(&self, Key { scope, scenario }: &Key) -> Option<Snapshot> {
         let (_, summary) = self.find(scope, &Entry::Summary(scenario.clone()))?;
         let sends = self.find(scope, &Entry::Sends(scenario.clone()));
-        let messages = sends.and_then(|(_, text)| sends::decode(text, |kind| self.usual(scope, kind)).ok());
+        let mut messages = sends.and_then(|(_, text)| sends::decode(text, |kind| self.usual(scope, kind)).ok());
+        messages.iter_mut().filter(|_| scope.is_of_windows()).for_each(|messages| without_carriage_returns(messages));
         Some(Snapshot { summary: summary.to_owned(), messages })
     }
 
     /// The snapshot to compare `actual` with. One that is borrowed leaves out what that case could not show.
     pub fn expected_of(&self, key: &Key, actual: &Snapshot) -> Option<Snapshot> {
         let expected = self.expected(key)?;
-        Some(if key.scope.lender().is_some() { expected.through_a_driver(actual) } else { expected })
+        Some(if key.scope.is_through_a_driver() { expected.through_a_driver(actual) } else { expected })
     }
 
     pub fn file_of(&self, Key { scope, scenario }: &Key) -> Option<PathBuf> {
@@ -104,7 +123,7 @@ impl Snapshots {
             |case: &&CaseReport| !case.judgement.clauses.is_empty() && case.judgement.unacceptable().is_empty();
         let mut shown = BTreeMap::<Scope, BTreeMap<&str, Snapshot>>::new();
         for case in cases.into_iter().filter(is_sound) {
-            let of_scope = shown.entry(Scope::of(&case.target, &case.client)).or_default();
+            let of_scope = shown.entry(Scope::of_case(case)).or_default();
             of_scope.insert(&case.scenario, Snapshot::of(&case.judgement));
         }
         let scopes: BTreeSet<Scope> =
@@ -114,10 +133,14 @@ impl Snapshots {
             let mut shown = shown.remove(&scope).unwrap_or_default();
             let cases = scenarios::all().iter().filter_map(|scenario| {
                 let key = Key { scope: scope.clone(), scenario: scenario.name.clone() };
-                let case = shown.remove(&*scenario.name).or_else(|| self.expected(&key))?;
                 // A lender sorts before its borrower, and so has been stored.
-                let lent = scope.lender().and_then(|scope| accepted.expected(&Key { scope, ..key }));
-                Some((&*scenario.name, case.borrowing_from(lent)))
+                let lender = scope.lender().map(|scope| Key { scope, ..key.clone() });
+                let lent = lender.as_ref().and_then(|lender| accepted.expected(lender));
+                let case = shown.remove(&*scenario.name).or_else(|| {
+                    let lent_before = lender.and_then(|lender| self.expected(&lender));
+                    Some(self.expected(&key)?.following(&scope, lent_before, lent.as_ref()))
+                })?;
+                Some((&*scenario.name, case.borrowing_from(&scope, lent)))
             });
             accepted.add_scope(&scope, cases.collect(), self);
         }
@@ -154,7 +177,7 @@ impl Snapshots {
     /// The scopes whose entries apply to a scope, the nearest first. A target with no folder has no snapshots.
     fn chain<'a>(&'a self, scope: &Scope) -> impl Iterator<Item = (&'a Scope, &'a BTreeMap<Entry, String>)> {
         let up_to = |scope: Scope| self.entries.range(Scope { from: None, ..scope.clone() }..=scope).rev();
-        let own = [Some(scope.clone()), scope.lender()].into_iter().flatten().flat_map(up_to);
+        let own = std::iter::successors(Some(scope.clone()), Scope::lender).flat_map(up_to);
         let common = self.entries.get_key_value(&COMMON).filter(|_| *scope != COMMON && own.clone().next().is_some());
         own.chain(common)
     }
@@ -181,6 +204,11 @@ impl Snapshots {
         for (kind, variants) in kinds {
             let entry = Entry::Usual(kind.to_owned());
             let was_usual = before.find(scope, &entry).map(|(_, text)| text);
+            // A platform keeps its lender's usual message for as long as any of its cases sends that.
+            let lent = self.find(scope, &entry).filter(|_| scope.is_of_a_platform()).map(|(_, text)| text);
+            if lent.is_some_and(|lent| variants.contains_key(lent)) {
+                continue;
+            }
             let usual = variants.into_iter().max_by_key(|(text, cases)| (*cases, Some(text.as_str()) == was_usual));
             usual.into_iter().for_each(|(text, _)| self.store(scope, entry.clone(), text));
         }

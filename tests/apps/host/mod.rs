@@ -4,12 +4,11 @@ mod server;
 
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
-use std::os::unix::process::CommandExt;
 use std::process::{Stdio, exit};
 use std::time::Duration;
 use std::{env, thread};
 
-use mtp_conformance::process::Launch;
+use mtp_conformance::process::{Launch, inherited_variables};
 use mtp_conformance::wire::{Frame, client_port, encode};
 use serde_json::json;
 use strum::{Display, EnumString};
@@ -97,10 +96,17 @@ impl Mode {
     }
 }
 
-/// Is a host, if this process was started by [`Mode::launch`].
+/// Is a host if this process was started by [`Mode::launch`], and can stand in for two other small programs.
 pub fn serve_if_asked() {
-    if env::args().nth(1).as_deref() == Some("host") {
-        exit(if serve(env::args().nth(2).unwrap().parse().unwrap()).is_ok() { 0 } else { 3 });
+    let arguments: Vec<String> = env::args().skip(2).collect();
+    match env::args().nth(1).as_deref() {
+        Some("host") => exit(if serve(arguments[0].parse().unwrap()).is_ok() { 0 } else { 3 }),
+        Some("copy") => exit(std::fs::copy(env::current_exe().unwrap(), &arguments[0]).map_or(1, |_| 0)),
+        Some("echo") => {
+            arguments.iter().for_each(|argument| print!("<{argument}>"));
+            exit(io::stdout().flush().map_or(1, |()| 5))
+        }
+        _ => {}
     }
 }
 
@@ -181,7 +187,9 @@ fn start_family(mode: Mode, port: &str) -> io::Result<()> {
         return writeln!(io::stdout());
     }
     let (mut stays, mut leaves) = (Mode::Child.launch().command(), Mode::Child.launch().command());
-    for command in [stays.env_clear().env(WITNESS, port), leaves.process_group(0)] {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut leaves, 0);
+    for command in [stays.env_clear().envs(inherited_variables(WITNESS)), &mut leaves] {
         command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?.stdout.unwrap().read_exact(&mut [0])?;
     }
     Ok(())
