@@ -13,7 +13,7 @@ use crate::suite::SuiteError;
 use crate::targets;
 
 pub const HOW_TO_ENABLE: &str = "\
-To enable Microsoft Testing Platform, give the test project <OutputType>Exe</OutputType> and:
+If the project does not use Microsoft Testing Platform yet, give it <OutputType>Exe</OutputType> and:
   MSTest 3.2 or later           <EnableMSTestRunner>true</EnableMSTestRunner>
   NUnit3TestAdapter 5 or later  <EnableNUnitRunner>true</EnableNUnitRunner>
   xunit.v3                      <UseMicrosoftTestingPlatformRunner>true</UseMicrosoftTestingPlatformRunner>

@@ -3,8 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
-use wildmatch::WildMatch;
-
 use super::steps::{Checker, RunEnd};
 use crate::case::{Result, RunPlan, ScenarioHost};
 use crate::contract::driver::RequestKind;
@@ -33,11 +31,16 @@ impl Checker<'_> {
         let (mut end, mut ran) =
             self.fresh_side(&host, Comparison::First, selection.as_deref(), self.plan.timeout).await?;
         if end == RunEnd::TimedOut && !ran.is_empty() {
-            let ended = count(ran.len(), "test");
-            self.case
-                .note(format!("The run took longer than --timeout, so only the {ended} that had ended were checked."));
-            self.say(&format!("That passed --timeout. Running the {ended} that had ended on a new host"));
-            (host, selection, began) = (self.case.initialize().await?, Some(ran), Instant::now());
+            let left = self.unreported(selection.as_deref()).len();
+            if left > 0 {
+                let (left, ended) = (count(left, "test"), count(ran.len(), "test"));
+                self.case.note(format!(
+                    "The first run took longer than --timeout, so the check has {ended}, and leaves out {left}."
+                ));
+                selection = Some(ran);
+            }
+            self.say("That took longer than --timeout. Running the tests that had ended on a new host");
+            (host, began) = (self.case.initialize().await?, Instant::now());
             (end, ran) = self.fresh_side(&host, Comparison::First, selection.as_deref(), self.later_limit()).await?;
             if end == RunEnd::TimedOut {
                 return self.case.missed(0, "a run end, even of the tests that had ended before");
@@ -49,7 +52,10 @@ impl Checker<'_> {
         }
         if end == RunEnd::Answered && !first.ran.is_empty() {
             self.say("Running them again on the warm host");
-            self.warm_side(&host, &first.ran).await?;
+            let timed_out = self.warm_side(&host, &first.ran).await? == RunEnd::TimedOut;
+            if timed_out && self.case.read(|history| warmth::differences(history).1.is_empty()) {
+                return self.case.missed(0, "the response to a second run, though all of its tests had ended");
+            }
         }
         if end == RunEnd::Answered {
             let host = self.usable(host).await?;
@@ -96,19 +102,16 @@ impl Checker<'_> {
         if discovery.read(|discovery| discovery.is_refused()) {
             return self.case.missed(0, "the discovery succeed");
         }
-        let globs: Vec<_> =
-            self.plan.filters.iter().map(|glob| WildMatch::new_case_insensitive(&format!("*{glob}*"))).collect();
-        let matches = |test: &Selected| globs.iter().any(|it| it.matches(&test.display_name) || it.matches(&test.uid));
-        let found = discovery.read(|discovery| discovery.outcomes.len());
-        let selection = self.case.read(|history| {
-            (!globs.is_empty()).then(|| history.discovered().map(|(_, test)| test).filter(matches).collect::<Vec<_>>())
-        });
-        match selection {
+        let all: Vec<_> = self.case.read(|history| history.discovered().map(|(_, test)| test).collect());
+        let found = all.len();
+        let selection: Vec<_> = all.into_iter().filter(|test| self.plan.matches(test)).collect();
+        match selection.len() {
             _ if found == 0 => self.case.inapplicable("the app has no tests"),
-            Some(tests) if tests.is_empty() => self
+            _ if self.plan.filters.is_empty() => Ok(None),
+            0 => self
                 .case
                 .inapplicable(&format!("--filter matches no display name or UID of the {found} that were discovered")),
-            selection => Ok(selection),
+            matching => Ok((matching < found).then_some(selection)),
         }
     }
 
@@ -125,26 +128,31 @@ impl Checker<'_> {
         Ok((end, self.case.read(|history| history.hosts.last().map_or_default(|host| tests_that_ran(history, host)))))
     }
 
-    async fn warm_side(self, host: &ScenarioHost<'_>, tests: &[Selected]) -> Result {
-        if !host.read(RecordedHost::says_not_reusable) {
-            host.begin_warm_side();
-            self.run(host, Some(tests), self.later_limit()).await?;
+    async fn warm_side(self, host: &ScenarioHost<'_>, tests: &[Selected]) -> Result<RunEnd> {
+        if host.read(RecordedHost::says_not_reusable) {
+            return Ok(RunEnd::Answered);
         }
-        Ok(())
+        host.begin_warm_side();
+        self.run(host, Some(tests), self.later_limit()).await
+    }
+
+    /// The tests of a selection, or else of the discovery, that no run has reported.
+    fn unreported(self, selection: Option<&[Selected]>) -> Vec<Selected> {
+        self.case.read(|history| {
+            let runs = history.runs().filter(|run| run.kind() == Some(RequestKind::Run));
+            let reported: HashSet<_> = runs.flat_map(|run| run.reported()).collect();
+            let is_unreported = |test: &Selected| history.uid(&test.uid).is_none_or(|uid| !reported.contains(&uid));
+            match selection {
+                Some(tests) => tests.iter().filter(|test| is_unreported(test)).cloned().collect(),
+                None => history.discovered().map(|(_, test)| test).filter(is_unreported).collect(),
+            }
+        })
     }
 
     /// A framework may leave an explicit test out of a run without a word. It then leaves it out of a discovery that
     /// selects other tests too, and finds it in one that does not. Discoveries show that without running the test.
     async fn look_for_explicit_tests(self, host: &ScenarioHost<'_>, first: &FirstRun) -> Result {
-        let unreported: Vec<_> = self.case.read(|history| {
-            let runs = history.runs().filter(|run| run.kind() == Some(RequestKind::Run));
-            let reported: HashSet<_> = runs.flat_map(|run| run.reported()).collect();
-            let is_unreported = |test: &Selected| history.uid(&test.uid).is_none_or(|uid| !reported.contains(&uid));
-            match &first.selection {
-                Some(tests) => tests.iter().filter(|test| is_unreported(test)).cloned().collect(),
-                None => history.discovered().map(|(_, test)| test).filter(is_unreported).collect(),
-            }
-        });
+        let unreported = self.unreported(first.selection.as_deref());
         let Some(other) = first.ran.first().filter(|_| !unreported.is_empty()) else { return Ok(()) };
         for tests in [[&unreported[..], std::slice::from_ref(other)].concat(), unreported] {
             let discovery = host.start_on_the_wire(RunPlan { tests: Some(tests), ..RunPlan::discovery() })?;

@@ -9,11 +9,14 @@ mod steps;
 
 use std::time::Duration;
 
+use wildmatch::WildMatch;
+
 pub use self::app::{App, AppSource, HOW_TO_ENABLE};
 use self::steps::Checker;
 use crate::case::{Case, Client, Result, Setup, Timeouts, Walk};
 use crate::contract::clause::Clause;
 use crate::process::Launch;
+use crate::wire::Selected;
 
 pub const SCENARIO: &str = "check";
 /// The clauses that a check must exercise in order to pass.
@@ -22,8 +25,8 @@ pub const DEFAULT_MAX_MEMORY_MIB: u64 = 3072;
 
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// Globs for display names and UIDs. With none, every test is run.
-    pub filters: Vec<String>,
+    /// With none, every test is run.
+    pub filters: Vec<WildMatch>,
     /// How long the discovery or the first run may take. Later runs get twice as long.
     pub timeout: Duration,
     pub max_memory_mib: u64,
@@ -35,6 +38,15 @@ impl Plan {
     /// A plan that runs every test, and shows no progress.
     pub fn with_timeout(timeout: Duration) -> Plan {
         Plan { filters: vec![], timeout, max_memory_mib: DEFAULT_MAX_MEMORY_MIB, progress: |_| {} }
+    }
+
+    /// What `--filter TEXT` stands for.
+    pub fn filter(text: &str) -> WildMatch {
+        WildMatch::new_case_insensitive(&format!("*{text}*"))
+    }
+
+    fn matches(&self, test: &Selected) -> bool {
+        self.filters.iter().any(|glob| glob.matches(&test.display_name) || glob.matches(&test.uid))
     }
 
     pub fn setup(&self, app: Launch) -> Setup {

@@ -16,7 +16,7 @@ impl<'a> Checker<'a> {
             let run = host.start_on_the_wire(RunPlan::run(tests[..1].to_vec(), []))?;
             run.send_stop()?;
             if self.finish(&host, run, self.later_limit()).await? == RunEnd::TimedOut {
-                self.case.note("A stopped run passed --timeout.".to_owned());
+                return self.case.missed(0, "the response to a stopped run");
             }
             host = self.usable(host).await?;
         }

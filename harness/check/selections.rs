@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::comparison::FirstRun;
 use super::steps::{Checker, RunEnd};
-use crate::case::{Result, ScenarioHost};
+use crate::case::{Result, RunPlan, ScenarioHost};
 use crate::history::History;
 use crate::wire::Selected;
 
@@ -30,18 +30,26 @@ impl<'a> Checker<'a> {
             host = self.usable(host).await?;
             match self.run(&host, Some(&group), self.later_limit()).await? {
                 RunEnd::HostLost => return self.find_fatal_test(group).await.map(|()| None),
-                RunEnd::TimedOut => self.case.note("A selection passed --timeout, and was not checked.".to_owned()),
-                RunEnd::Answered if is_behind || host.read(|host| host.says_not_reusable()) => {}
-                RunEnd::Answered => {
-                    let earlier = self.case.read(selected_before_an_extra_test);
-                    if !earlier.is_empty() {
-                        self.run(&host, Some(&earlier), self.later_limit()).await?;
-                    }
+                RunEnd::TimedOut => {
+                    return self.case.missed(0, "a selection of tests end that had ended in the first run");
                 }
+                RunEnd::Answered if is_behind || host.read(|host| host.says_not_reusable()) => {}
+                RunEnd::Answered => self.question_extra_test(&host, &group).await?,
             }
             done += group.len();
         }
         self.usable(host).await.map(Some)
+    }
+
+    /// If the last run reported a test that it had not selected, tries to show that no selected test depends on it: a
+    /// discovery lists no prerequisite, and the selected tests that had ended before it need none.
+    async fn question_extra_test(self, host: &ScenarioHost<'_>, group: &[Selected]) -> Result {
+        let Some(earlier) = self.case.read(selected_before_an_extra_test) else { return Ok(()) };
+        let discovery = host.start_on_the_wire(RunPlan { tests: Some(group.to_vec()), ..RunPlan::discovery() })?;
+        if self.finish(host, discovery, self.later_limit()).await? == RunEnd::Answered && !earlier.is_empty() {
+            self.run(host, Some(&earlier), self.later_limit()).await?;
+        }
+        Ok(())
     }
 
     /// Halves a selection that kills its host, until the history has a fatal run of one test.
@@ -71,14 +79,13 @@ fn dealt(tests: &[Selected]) -> VecDeque<Vec<Selected>> {
     (0..GROUPS.min(tests.len())).map(group).collect()
 }
 
-/// If the last run reported a test that it had not selected: the selected tests that had ended before that one. They
-/// cannot depend on it, so a run of them alone shows whether one of their UIDs selects it.
-fn selected_before_an_extra_test(history: &History) -> Vec<Selected> {
-    let Some(run) = history.runs().last() else { return vec![] };
-    let extra = run.outcomes.iter().position(|result| !run.selects(result.uid)).unwrap_or(0);
+/// If the last run reported a test that it had not selected: the selected tests that had ended before that one.
+fn selected_before_an_extra_test(history: &History) -> Option<Vec<Selected>> {
+    let run = history.runs().last()?;
+    let extra = run.outcomes.iter().position(|result| !run.selects(result.uid))?;
     let mut earlier: Vec<_> =
         run.outcomes[..extra].iter().filter_map(|it| history.discovered_test_of(it.uid)).collect();
     earlier.sort_unstable();
     earlier.dedup();
-    earlier.into_iter().filter_map(|uid| history.selection_of(uid)).collect()
+    Some(earlier.into_iter().filter_map(|uid| history.selection_of(uid)).collect())
 }

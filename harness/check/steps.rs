@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use super::Plan;
 use crate::case::{Case, Result, RunPlan, ScenarioHost, ScenarioRun};
+use crate::history::RecordedRun;
+use crate::judge::prerequisites::Prerequisites;
 use crate::text::count;
 use crate::wire::Selected;
 
 /// The most tests in one request under `--filter`. NUnit's adapter drops a selection of over 2,000, and runs all tests.
-const MAX_FILTERED_SELECTION: usize = 100;
+const MAX_FILTERED_SELECTION: usize = 500;
 const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy)]
@@ -44,11 +46,19 @@ impl<'a> Checker<'a> {
         for tests in requests {
             let run = host.start_on_the_wire(RunPlan { tests: tests.map(Vec::from), ..RunPlan::run(vec![], []) })?;
             end = self.finish(host, run, limit).await?;
+            if !self.plan.filters.is_empty() && run.read(|run| self.runs_what_is_excluded(run)) {
+                return self.case.missed(0, "the host keep to --filter, so nothing more was run");
+            }
             if end != RunEnd::Answered {
                 break;
             }
         }
         Ok(end)
+    }
+
+    fn runs_what_is_excluded(self, run: RecordedRun<'_>) -> bool {
+        let extras = Prerequisites::of(run.history).other_extras(run);
+        extras.iter().filter_map(|it| run.history.selection_of(it.uid)).any(|test| !self.plan.matches(&test))
     }
 
     pub async fn finish(self, host: &ScenarioHost<'_>, run: ScenarioRun<'_>, limit: Duration) -> Result<RunEnd> {

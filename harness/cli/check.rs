@@ -135,7 +135,7 @@ impl CheckArgs {
             let mut launch = app.launch()?;
             launch.args.extend(self.arguments.iter().cloned());
             let plan = Plan {
-                filters: self.filter.clone(),
+                filters: self.filter.iter().map(|text| Plan::filter(text)).collect(),
                 timeout: Duration::from_secs(self.timeout),
                 max_memory_mib: self.max_memory,
                 progress: |step| status(&format!("  {step}")),

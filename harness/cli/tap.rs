@@ -21,6 +21,9 @@ pub(super) const HISTORY: &str = "history.jsonl";
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true))]
+#[command(
+    override_usage = "mtp-conformance tap [OPTIONS] <--client -- COMMAND|--install APP|--uninstall APP|-- COMMAND>"
+)]
 pub(super) struct TapArgs {
     /// Put a tap in place of this test app's executable, so that every client goes through it
     #[arg(long, value_name = "APP", group = "what")]

@@ -31,7 +31,7 @@ pub(super) fn of_client(host: &RecordedHost, message: &Message, json: &str) -> O
     }
 }
 
-/// The name of a parameter that is a list, or is named like a selection.
+/// The name of a parameter that has a UID or a list of texts, or is named like a selection.
 fn misplaced_selection(json: &str) -> Option<String> {
     #[derive(Deserialize)]
     struct Envelope<'a> {
@@ -39,8 +39,9 @@ fn misplaced_selection(json: &str) -> Option<String> {
         params: BTreeMap<String, &'a RawValue>,
     }
     let looks_like_one = |(name, value): &(String, &RawValue)| {
-        let is_named_so = ["test", "filter"].iter().any(|word| name.to_lowercase().contains(word));
-        value.get().starts_with('[') || is_named_so && value.get().starts_with(['"', '{'])
+        let is_named_so = ["test", "filter", "select", "uid"].iter().any(|word| name.to_lowercase().contains(word));
+        let is_list_of_texts = serde_json::from_str::<Vec<String>>(value.get()).is_ok_and(|list| !list.is_empty());
+        value.get().contains(r#""uid""#) || is_list_of_texts || is_named_so && value.get().starts_with(['"', '{', '['])
     };
     serde_json::from_str::<Envelope<'_>>(json).ok()?.params.into_iter().find(looks_like_one).map(|(name, _)| name)
 }

@@ -1,10 +1,11 @@
 //! Answers the three questions of `check` in sentences, from its history and the verdicts on that.
 
+use super::prerequisites::Prerequisites;
 use super::warmth::{self, Cause};
 use crate::contract::answer::{Answer, Question, Reason, YesOrNo};
 use crate::contract::clause::{Capability, Clause};
 use crate::contract::verdict::{Ruling, Verdict};
-use crate::history::History;
+use crate::history::{Comparison, History, Uid};
 use crate::text::count;
 
 pub(super) fn about(history: &History, rulings: &[Ruling], negotiated: &[Capability]) -> Vec<Answer> {
@@ -32,8 +33,22 @@ fn protocol(history: &History, rulings: &[Ruling], broken: &[&Ruling]) -> (YesOr
             (YesOrNo::Yes, vec![words.into()])
         }
     };
+    let mut prerequisites = Vec::from_iter(Prerequisites::of(history).all(history));
+    prerequisites.sort();
+    reasons.extend(listed(
+        "These tests ran unselected, each before a selected one. That is no fault if that one depends on them:",
+        prerequisites.into_iter().map(|test| name(history, test).to_owned()),
+    ));
     reasons.extend(history.notes.iter().map(Reason::from));
     (is, reasons)
+}
+
+fn listed(text: &str, items: impl Iterator<Item = String>) -> Option<Reason> {
+    Some(Reason { text: text.to_owned(), items: items.collect() }).filter(|reason| !reason.items.is_empty())
+}
+
+fn name(history: &History, test: Uid) -> &str {
+    history.names_of(test).next().unwrap_or_default()
 }
 
 fn failure(ruling: &Ruling) -> Reason {
@@ -48,8 +63,8 @@ fn advice(clause: Clause) -> &'static str {
     match clause {
         Clause::RunUidsUnique => "A client cannot tell such tests apart. Give each of them a name of its own.",
         Clause::RunSelectionExact | Clause::RunLastState => {
-            "Unless the framework is at fault, a UID may be made from data that changes, such as a random value or \
-             the time. Give such a test a stable name."
+            "This may be a fault of the framework, or of a test whose name is not unique or is made from data that \
+             changes, such as a random value or the time."
         }
         Clause::RpcOneResponse => {
             "A test, or selecting it, may crash the host or exhaust its memory. Read the app's output. If the app \
@@ -65,9 +80,7 @@ fn warm_host(history: &History) -> (YesOrNo, Vec<Reason>) {
     let (compared, differences) = warmth::differences(history);
     let with = |has_cause: fn(Cause) -> bool, text: &str| {
         let tests = differences.iter().filter(|it| has_cause(it.cause));
-        let name = |test| history.names_of(test).next().unwrap_or_default();
-        let items: Vec<_> = tests.map(|it| format!("{}: {}", name(it.test), it.sides)).collect();
-        (!items.is_empty()).then(|| Reason { text: text.to_owned(), items })
+        listed(text, tests.map(|it| format!("{}: {}", name(history, it.test), it.sides)))
     };
     let left_behind = with(
         |cause| cause == Cause::StateLeftBehind,
@@ -81,13 +94,33 @@ fn warm_host(history: &History) -> (YesOrNo, Vec<Reason>) {
         |cause| cause == Cause::Chance,
         "These tests are flaky: they differed once, and did not repeat that when they were tried again:",
     );
+    let outside = with(
+        |cause| cause == Cause::OutsideTheProcess,
+        "These tests then kept their second result on fresh hosts too. They may leave state outside the process, such as a file:",
+    );
+    let when_selected = listed(
+        "These tests had another result when few were selected, on a new host. They may depend on other tests:",
+        warmth::differences_when_selected(history).into_iter().map(|(test, among_all, selected)| {
+            format!("{}: {among_all} among all, {selected} when selected", name(history, test))
+        }),
+    );
+    let was_lost = history.hosts.iter().filter(|host| host.comparison == Some(Comparison::First)).any(|host| {
+        host.left().is_some() && history.requests_to(host).any(|run| run.kind().is_some() && run.answer().is_none())
+    });
     let (is, summary) = match compared - differences.len() {
         _ if left_behind.is_some() => (YesOrNo::No, None),
         _ if undecided.is_some() => (YesOrNo::NotKnown, None),
+        _ if was_lost => (YesOrNo::NotKnown, Some("The host did not survive its first two runs.".into())),
         0 if differences.is_empty() => (YesOrNo::NotKnown, Some("No test got a result in a second run.".into())),
-        same => (YesOrNo::Yes, Some(format!("{} had the same result in a second run.", count(same, "test")).into())),
+        same => {
+            let words = format!(
+                "{} had the same result in a second run. Skipped tests are not run again.",
+                count(same, "test")
+            );
+            (YesOrNo::Yes, Some(words.into()))
+        }
     };
-    (is, [summary, left_behind, undecided, flaky].into_iter().flatten().collect())
+    (is, [summary, left_behind, undecided, flaky, outside, when_selected].into_iter().flatten().collect())
 }
 
 fn reuse(history: &History, broken: &[&Ruling]) -> (YesOrNo, Vec<Reason>) {
@@ -101,10 +134,10 @@ fn reuse(history: &History, broken: &[&Ruling]) -> (YesOrNo, Vec<Reason>) {
         (YesOrNo::NotKnown, vec!["The host did not answer `initialize`.".into()])
     } else if !history.hosts.iter().any(|host| host.negotiated.drain) {
         no(
-            "The host does not advertise drain, so nothing says when a stopped run's tests and cleanups have ended."
+            "The host does not advertise drain, which is the promise to finish a stopped run's tests and cleanups before \
+             it answers. So they may be skipped, or still be running."
                 .into(),
-            "With MSTest 4.5, adding the package MtpDrain.MSTest would make it so. Any other framework must first \
-             implement drain.",
+            "The framework would have to implement drain. If yours is MSTest 4.5, the package MtpDrain.MSTest adds it.",
         )
     } else if !broken_drain.is_empty() {
         let items = broken_drain.iter().map(|ruling| format!("{} ({})", ruling.reason, ruling.id)).collect();

@@ -1,6 +1,7 @@
 //! Turns a history into verdicts, a transcript and the events worth showing.
 
 mod answers;
+pub(crate) mod prerequisites;
 mod rules;
 pub(crate) mod transcript;
 pub(crate) mod warmth;

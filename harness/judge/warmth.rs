@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::contract::driver::RequestKind;
-use crate::history::{Comparison, History, RecordedHost, Uid};
+use crate::history::{Comparison, History, RecordedHost, RecordedResult, RecordedRun, Uid};
 use crate::wire::State;
 
 /// How often the tests that differed are compared by themselves.
@@ -36,6 +36,8 @@ pub struct Sides {
 pub enum Cause {
     StateLeftBehind,
     Chance,
+    /// From the second run on, it had the other result on fresh hosts too.
+    OutsideTheProcess,
     /// It takes another comparison of this kind to tell.
     Undecided(Comparison),
 }
@@ -61,15 +63,43 @@ pub fn differences(history: &History) -> (usize, Vec<Difference>) {
     (first.len(), differing.map(explained).collect())
 }
 
+/// The tests whose result in the first run differs from that when they were selected, on a host that compared nothing.
+pub fn differences_when_selected(history: &History) -> Vec<(Uid, Results, Results)> {
+    let first = history.hosts.iter().rfind(|host| host.comparison == Some(Comparison::First));
+    let (first, mut later) = (first.map_or_default(|host| compared(history, host)), BTreeMap::new());
+    for run in history.runs().filter(|run| run.host.comparison.is_none() && !run.is_interrupted()) {
+        results_of(run).into_iter().for_each(|(test, results)| _ = later.entry(test).or_insert(results));
+    }
+    let both = later.into_iter().filter_map(|(test, selected)| Some((test, first.get(&test)?, selected)));
+    let differing = both.filter(|(_, sides, selected)| !sides.differ() && sides.fresh != *selected);
+    differing.map(|(test, sides, selected)| (test, sides.fresh, selected)).collect()
+}
+
+/// A run's results for each discovered test that it selected.
+fn results_of(run: RecordedRun<'_>) -> BTreeMap<Uid, Results> {
+    let mut tests = BTreeMap::<Uid, Results>::new();
+    let counts = |it: &&RecordedResult| it.state.is_result() && it.is_superseded != Some(true) && run.selects(it.uid);
+    for result in run.outcomes.iter().filter(counts) {
+        if let Some(test) = run.history.discovered_test_of(result.uid) {
+            tests.entry(test).or_default().add(result.state);
+        }
+    }
+    tests
+}
+
 fn cause(test: Uid, at_first: Sides, suspects: &[Compared], whole: &[Compared]) -> Cause {
     let rounds = if at_first.warm.is_some() { SUSPECT_ROUNDS } else { HANG_ROUNDS };
     let by_itself: Vec<_> = suspects.iter().take(rounds).map(|round| round.get(&test)).collect();
+    let has_stayed_changed =
+        |sides: &Option<&Sides>| sides.is_some_and(|it| Some(it.fresh) == at_first.warm && !it.differ());
     if by_itself.array_windows().any(|[one, next]| one != next) {
         Cause::Chance
     } else if by_itself.len() < rounds {
         Cause::Undecided(Comparison::Suspects)
     } else if by_itself[0].is_some_and(Sides::differ) {
         Cause::StateLeftBehind
+    } else if whole.first().is_some_and(|round| [round.get(&test), by_itself[0]].iter().all(has_stayed_changed)) {
+        Cause::OutsideTheProcess
     } else if whole.iter().any(|round| round.get(&test) != Some(&at_first)) {
         Cause::Chance
     } else if whole.len() < WHOLE_ROUNDS {
@@ -85,10 +115,9 @@ fn compared(history: &History, host: &RecordedHost) -> Compared {
     let mut never_ended = vec![];
     for run in history.requests_to(host).filter(|run| run.kind() == Some(RequestKind::Run)) {
         let is_warm = host.warm_from.is_some_and(|at| at < run.sent);
-        for result in run.outcomes.iter().filter(|it| it.is_superseded != Some(true) && run.selects(it.uid)) {
-            let Some(test) = history.discovered_test_of(result.uid) else { continue };
+        for (test, results) in results_of(run) {
             let sides = tests.entry(test).or_default();
-            if is_warm { sides.warm.get_or_insert_default() } else { &mut sides.fresh }.add(result.state);
+            if is_warm { sides.warm = Some(results) } else { sides.fresh = results }
         }
         if is_warm && run.answer().is_none() && run.is_interrupted() && host.left().is_none() {
             never_ended.extend(&run.request().selection);

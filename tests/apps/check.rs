@@ -12,6 +12,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
         a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected,
         a_slow_run_is_no_fault_and_is_never_stopped,
+        a_later_run_that_never_ends_is_not_green,
+        nothing_more_is_run_once_an_excluded_test_has_run,
         a_host_that_drops_its_failures_fails,
         a_uid_that_selects_other_tests_too_fails,
         the_test_whose_selection_exhausts_memory_is_found_among_many,
@@ -45,8 +47,23 @@ fn a_failing_test_is_no_fault_and_a_skipped_one_is_never_selected() {
 
 fn a_slow_run_is_no_fault_and_is_never_stopped() {
     let sandbox = Sandbox::new();
-    assert_has(exits_with(0, &mut sandbox.check(Mode::Slow, &["--timeout", "3"])), "only the 2 tests that had ended");
+    assert_has(exits_with(0, &mut sandbox.check(Mode::Slow, &["--timeout", "3"])), "has 2 tests, and leaves out 6");
     assert!(!sandbox.case().judgement.stop_requested);
+}
+
+fn a_later_run_that_never_ends_is_not_green() {
+    for mode in [Mode::NeverAnswersWhenWarm, Mode::NeedsADiscovery] {
+        assert_has(exits_with(1, &mut Sandbox::new().check(mode, &["--timeout", "3"])), "The check did not finish");
+    }
+}
+
+fn nothing_more_is_run_once_an_excluded_test_has_run() {
+    let sandbox = Sandbox::new();
+    assert_has(
+        exits_with(1, &mut sandbox.check(Mode::HostileNames, &["--filter", "0"])),
+        "A test outside the selection",
+    );
+    assert_eq!(sandbox.history().matches("testing/runTests").count(), 1);
 }
 
 fn a_host_that_drops_its_failures_fails() {
@@ -56,8 +73,10 @@ fn a_host_that_drops_its_failures_fails() {
 }
 
 fn a_uid_that_selects_other_tests_too_fails() {
-    for tests in ["11", "200"] {
-        let printed = exits_with(1, Sandbox::new().check(Mode::SelectsByPrefix, &[]).env(TESTS, tests));
+    for (mode, tests) in
+        [(Mode::SelectsByPrefix, "11"), (Mode::SelectsByPrefix, "200"), (Mode::RunsTheSelectedLast, "8")]
+    {
+        let printed = exits_with(1, Sandbox::new().check(mode, &[]).env(TESTS, tests));
         assert_has(printed, "A test outside the selection");
     }
 }
@@ -87,7 +106,8 @@ fn an_app_in_which_no_test_ends_is_neither_green_nor_blamed() {
 
 fn a_prerequisite_of_a_test_is_no_fault() {
     for tests in ["8", "100"] {
-        exits_with(0, Sandbox::new().check(Mode::Prerequisite, &[]).env(TESTS, tests));
+        let printed = exits_with(0, Sandbox::new().check(Mode::Prerequisite, &[]).env(TESTS, tests));
+        assert_has(printed, "- Tést 0\n");
     }
 }
 

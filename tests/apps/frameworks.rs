@@ -25,7 +25,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 
 fn a_healthy_app_of_each_framework_passes_and_no_explicit_test_runs() {
     for name in ["mstest-healthy", "xunit-healthy", "nunit-healthy", "tunit-healthy"] {
-        for options in [&[][..], &["--filter", "*"]] {
+        for options in [&[][..], &["--filter", "Manual", "--filter", "Depends", "--filter", "Row"]] {
             let sandbox = Sandbox::new();
             let printed = exits_with(0, check(&sandbox, dll(name)).args(options));
             assert_eq!(sandbox.answers(), [Yes, Yes, No], "{printed}");

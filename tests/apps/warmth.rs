@@ -8,6 +8,7 @@ use crate::support::{Sandbox, assert_has, exits_with};
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials![
         a_flaky_test_is_named_and_fails_nothing,
+        a_result_that_stays_changed_is_put_down_to_state_outside_the_process,
         state_that_another_test_leaves_is_found,
         a_hang_on_a_warm_host_is_found
     ]
@@ -16,7 +17,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 fn a_flaky_test_is_named_and_fails_nothing() {
     // The first three executions are the fresh, the warm and the selected one. Each later pair is on a new host.
     let nearly_like_state = format!("010{}", "01".repeat(7));
-    for pattern in ["01", "10", &nearly_like_state] {
+    for pattern in ["01", "1001", &nearly_like_state] {
         let sandbox = Sandbox::new();
         let variable = format!("{} {pattern}", sandbox.path("count").display());
         let printed = exits_with(0, sandbox.check(Mode::Flaky, &[]).env(FAILS_ON, variable));
@@ -24,6 +25,12 @@ fn a_flaky_test_is_named_and_fails_nothing() {
         assert_has(&printed, "- Tést 3: ");
         assert_eq!(sandbox.answers(), [Yes, Yes, No]);
     }
+}
+
+fn a_result_that_stays_changed_is_put_down_to_state_outside_the_process() {
+    let sandbox = Sandbox::new();
+    let variable = format!("{} 0{}", sandbox.path("count").display(), "1".repeat(99));
+    assert_has(exits_with(0, sandbox.check(Mode::Flaky, &[]).env(FAILS_ON, variable)), "They may leave state");
 }
 
 fn state_that_another_test_leaves_is_found() {

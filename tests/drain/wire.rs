@@ -1,6 +1,6 @@
 //! Messages that the client library would never send.
 
-use mtp_conformance::process::Process;
+use mtp_conformance::process::{Exit, Process};
 use mtp_conformance::wire::{Frame, FrameReader, Listener, RunId, Stream};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -89,5 +89,5 @@ async fn a_host_that_is_not_reusable_refuses_requests_and_the_platform_s_errors_
     assert_eq!(client.call("testing/runTests", json!({ "runId": "x" })).await["error"]["code"], -32602);
 
     client.write.write_all(b"Content-Length: -1\r\n\r\n").await.unwrap();
-    assert_eq!(timeout(DEADLINE, client.host.wait()).await.unwrap().unwrap().code(), Some(3));
+    assert_eq!(timeout(DEADLINE, client.host.exited()).await.unwrap(), Exit::Code(3));
 }

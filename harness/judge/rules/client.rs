@@ -239,9 +239,8 @@ fn reuse_on_the_wire(run: RecordedRun<'_>) -> Finding {
             .map_or(Finding::Pass, |next| fail("a host that was not reusable was sent a run", [answer.at, next]));
     }
     let Some(stop) = stop else { return Finding::Nothing };
-    let had_finished_first = |next: Seq| answer.is_some_and(|it| it.at < next && it.error.is_none());
     match first_after(stop) {
-        Some(next) if !run.host.negotiated.drain && !had_finished_first(next) => fail(
+        Some(next) if !run.host.negotiated.drain => fail(
             "a host that was stopped without drain was sent another request: kill it, and start a new one",
             [stop, next],
         ),

@@ -2,9 +2,9 @@
 
 use super::evidence::for_each_run;
 use super::finding::{Finding, fail, pass_if};
-use crate::contract::driver::RequestKind;
 use crate::contract::fixture::Test;
 use crate::history::{History, RecordedResponse, RecordedRun};
+use crate::judge::prerequisites::Prerequisites;
 
 pub(super) fn id_exact(history: &History) -> Finding {
     let foreign = history.hosts.iter().filter_map(|host| host.foreign_update);
@@ -40,16 +40,16 @@ pub(super) fn duplicate_id_rejected(history: &History) -> Finding {
 }
 
 pub(super) fn selection_exact(history: &History) -> Finding {
-    let explicit = history.explicit_tests();
+    let (explicit, prerequisites) = (history.explicit_tests(), Prerequisites::of(history));
     for_each_run(history, history.served_runs(), |(run, answer)| {
         let Some(selection) = &run.selection else { return Finding::Nothing };
         let selected: Vec<Test> = selection.iter().filter_map(|&uid| history.test_of(uid)).collect();
         let is_selected = |test: Test| selected.contains(if test == Test::Child { &Test::Parent } else { &test });
         let ran = run.spans().filter(|span| span.test.is_some_and(|test| !is_selected(test))).map(|span| span.started);
-        let extra = || run.outcomes[prerequisites_end(run)..].iter().filter(|outcome| !run.selects(outcome.uid));
-        if let Some(first) = ran.chain(extra().map(|outcome| outcome.at)).min() {
+        let extra = prerequisites.other_extras(run);
+        if let Some(first) = ran.chain(extra.iter().map(|outcome| outcome.at)).min() {
             let failure = fail("a test outside the selection was run or reported", [run.sent, first]);
-            return failure.about(extra().map(|outcome| outcome.uid));
+            return failure.about(extra.iter().map(|outcome| outcome.uid));
         }
         if is_disturbed(run, answer) {
             return Finding::Pass;
@@ -63,17 +63,6 @@ pub(super) fn selection_exact(history: &History) -> Finding {
         }
         fail("a selected test was not reported", [run.sent, answer.at]).about(missing)
     })
-}
-
-/// How many of a run's first results may be of tests that a selected one depends on. No fixture test depends on another.
-fn prerequisites_end(run: RecordedRun<'_>) -> usize {
-    if run.history.header.markers || run.kind() != Some(RequestKind::Run) {
-        return 0;
-    }
-    if run.is_interrupted() {
-        return run.outcomes.len();
-    }
-    run.outcomes.iter().rposition(|outcome| run.selects(outcome.uid)).unwrap_or(0)
 }
 
 /// Whether a stop or `exit` may have left tests out. Other clauses judge that.
@@ -94,6 +83,7 @@ pub(super) fn end_marker(history: &History) -> Finding {
 }
 
 pub(super) fn nothing_after_terminal(history: &History) -> Finding {
+    let prerequisites = Prerequisites::of(history);
     for_each_run(history, history.served_runs(), |(run, answer)| {
         let mut updates = run.updates.iter().chain(&run.end_markers).chain(&run.attachment_updates);
         if let Some(&late) = updates.find(|&&update| update > answer.at) {
@@ -102,8 +92,11 @@ pub(super) fn nothing_after_terminal(history: &History) -> Finding {
         let Some(next) = run.later_runs().find(|next| next.sent > answer.at) else { return Finding::Pass };
         let ran_again = |uid| history.test_of(uid).is_some_and(|test| next.bodies_of(test).next().is_some());
         let leaked = |uid| run.selection.is_some() && run.selects(uid) && !next.selects(uid) && !ran_again(uid);
-        let outcomes = &next.outcomes[prerequisites_end(next)..];
-        match outcomes.iter().find(|outcome| outcome.state.is_result() && leaked(outcome.uid)) {
+        match prerequisites
+            .other_extras(next)
+            .into_iter()
+            .find(|outcome| outcome.state.is_result() && leaked(outcome.uid))
+        {
             Some(leak) => fail("a result leaked into the next run", [answer.at, next.sent, leak.at]),
             None => Finding::Pass,
         }

@@ -45,6 +45,12 @@ pub enum Mode {
     DropsFailures,
     /// A UID selects every test whose UID starts with it.
     SelectsByPrefix,
+    /// Every run has every test but the explicit one, with those that were selected last.
+    RunsTheSelectedLast,
+    /// Reports the results of its second run, and never answers it.
+    NeverAnswersWhenWarm,
+    /// Never answers a run unless it has discovered.
+    NeedsADiscovery,
     /// A run that selects the test 37 allocates without end.
     Allocates,
     /// It advertises drain, and never says how a run ended.

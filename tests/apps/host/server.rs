@@ -42,13 +42,19 @@ impl Server {
 
     pub fn serve(mut self) -> io::Result<()> {
         let mut input = BufReader::new(self.socket.try_clone()?);
-        let mut unanswered = None;
+        let (mut unanswered, mut requests) = (None, vec![]);
         loop {
             let message = read_message(&mut input)?;
             let (id, params) = (&message["id"], &message["params"]);
             let is_valid = params["runId"].as_str().is_some_and(|id| id.parse::<uuid::Uuid>().is_ok());
             let error = |code: i32| json!({ "code": code, "message": "" });
+            requests.push(message["method"].clone());
+            let count = |name: &str| requests.iter().filter(|method| **method == name).count();
             match message["method"].as_str().unwrap() {
+                method::RUN if self.mode == Mode::NeedsADiscovery && count(method::DISCOVER) == 0 => {}
+                method::RUN if self.mode == Mode::NeverAnswersWhenWarm && count(method::RUN) == 2 => {
+                    self.report(params, true)?
+                }
                 method::INITIALIZE => {
                     let capabilities = json!({ "testing": { "cancellationDrain": self.mode == Mode::FeignsDrain } });
                     self.respond(
@@ -98,6 +104,11 @@ impl Server {
         let mut tests: Vec<usize> = match selection.map(|tests| uids(tests)) {
             Some(uids) if mode == Mode::SelectsByPrefix => {
                 all().filter(|test| *test != 2 && uids.iter().any(|uid| test.to_string().starts_with(uid))).collect()
+            }
+            Some(uids) if mode == Mode::RunsTheSelectedLast => {
+                let mut tests: Vec<usize> = all().filter(|&test| test != 2).collect();
+                tests.sort_by_key(|test| uids.contains(&test.to_string()));
+                tests
             }
             Some(uids) => uids.iter().map(|uid| uid.parse().unwrap()).collect(),
             None => all().collect(),
