@@ -8,11 +8,20 @@ parameters:
   - name: dependsOn
     type: object
     default: []
-  # The Git URL of mtp-conformance, and the full hash of its commit.
+  # The URL of a released binary of mtp-conformance, for the pool's system, and its SHA-256.
+  - name: harnessUrl
+    type: string
+    default: ""
+  - name: harnessSha256
+    type: string
+    default: ""
+  # With no binary: the Git URL of mtp-conformance, to build it from, and the full hash of its commit.
   - name: harnessGit
     type: string
+    default: ""
   - name: harnessRev
     type: string
+    default: ""
   # The folder of snapshots, from the root of the repository.
   - name: snapshots
     type: string
@@ -44,7 +53,7 @@ parameters:
   - name: setupSteps
     type: stepList
     default: []
-  # A Linux pool that has rustup and a C linker.
+  # A pool whose agents have Bash. To build the harness, they also need rustup and a C linker.
   - name: pool
     type: object
     default:
@@ -63,27 +72,43 @@ jobs:
       - checkout: none
       - bash: |
           # A branch or a tag can move, and the cache would not follow it.
-          [[ $HARNESS_REV =~ ^[0-9a-f]{40}$ ]] || { echo "harnessRev must be a full commit hash" >&2; exit 2; }
+          if [[ -n $HARNESS_URL ]]; then
+            [[ $HARNESS_SHA256 =~ ^[0-9a-fA-F]{64}$ ]] || { echo "harnessSha256 must be the binary's SHA-256" >&2; exit 2; }
+          else
+            [[ $HARNESS_REV =~ ^[0-9a-f]{40}$ ]] || { echo "harnessRev must be a full commit hash" >&2; exit 2; }
+          fi
           echo "##vso[task.setvariable variable=artifact;isOutput=true]mtp-conformance-binary-$ATTEMPT"
         name: binary
         displayName: Check the pin
         env:
           ATTEMPT: $(System.JobAttempt)
           HARNESS_REV: ${{ parameters.harnessRev }}
+          HARNESS_SHA256: ${{ parameters.harnessSha256 }}
+          HARNESS_URL: ${{ parameters.harnessUrl }}
       - task: Cache@2
         inputs:
-          key: '"mtp-conformance" | /etc/os-release | "$(Agent.OSArchitecture)" | "${{ parameters.harnessRev }}"'
+          key: '"mtp-conformance" | "$(Agent.OS) $(Agent.OSArchitecture) $(ImageOS)" | "${{ parameters.harnessRev }} ${{ parameters.harnessSha256 }}"'
           path: $(System.DefaultWorkingDirectory)/harness
           cacheHitVar: HARNESS_CACHED
       - bash: |
           set -e
-          rustup toolchain install 1.100 --profile minimal
-          cargo +1.100 install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance
-        displayName: Build the harness
+          if [[ -n $HARNESS_URL ]]; then
+            binary=harness/bin/mtp-conformance
+            if [[ $HARNESS_URL == *.exe ]]; then binary+=.exe; fi
+            curl --fail --silent --show-error --location --create-dirs --output "$binary" "$HARNESS_URL"
+            if type sha256sum >/dev/null 2>&1; then sum=(sha256sum); else sum=(shasum -a 256); fi
+            echo "$HARNESS_SHA256  $binary" | "${sum[@]}" --check
+          else
+            rustup toolchain install 1.100 --profile minimal
+            cargo +1.100 install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance
+          fi
+        displayName: Download or build the harness
         condition: and(succeeded(), ne(variables.HARNESS_CACHED, 'true'))
         env:
           HARNESS_GIT: ${{ parameters.harnessGit }}
           HARNESS_REV: ${{ parameters.harnessRev }}
+          HARNESS_SHA256: ${{ parameters.harnessSha256 }}
+          HARNESS_URL: ${{ parameters.harnessUrl }}
       - publish: $(System.DefaultWorkingDirectory)/harness/bin
         artifact: $(binary.artifact)
 
@@ -118,7 +143,7 @@ jobs:
           itemPattern: ${{ parameters.packagesArtifact }}/**/*.nupkg
           targetPath: $(System.DefaultWorkingDirectory)/.mtp-conformance/packages
       - bash: |
-          chmod +x .mtp-conformance/mtp-conformance
+          chmod +x .mtp-conformance/mtp-conformance*
           .mtp-conformance/mtp-conformance ci run --packages .mtp-conformance/packages --snapshots "$SNAPSHOTS" \
             --require "$REQUIRE" --scenario "$SCENARIOS" --framework "$FRAMEWORK" \
             --shard "$SHARD" --attempt "$ATTEMPT" --out mtp-conformance-shard
@@ -158,7 +183,7 @@ jobs:
           itemPattern: mtp-conformance-shard-*/**
           targetPath: $(System.DefaultWorkingDirectory)/.mtp-conformance/shards
       - bash: |
-          chmod +x .mtp-conformance/mtp-conformance
+          chmod +x .mtp-conformance/mtp-conformance*
           .mtp-conformance/mtp-conformance ci report .mtp-conformance/shards --snapshots "$SNAPSHOTS" \
             --artifact "$ARTIFACT" --out mtp-conformance-report
         displayName: Merge the shards, and decide
@@ -166,10 +191,12 @@ jobs:
           ARTIFACT: mtp-conformance-report-$(System.JobAttempt)
           SNAPSHOTS: ${{ parameters.snapshots }}
       - bash: |
-          page=$PWD/mtp-conformance-report/summary.md
+          page=$FOLDER/mtp-conformance-report/summary.md
           if [[ -f $page ]]; then echo "##vso[task.uploadsummary]$page"; fi
         displayName: Attach the summary
         condition: succeededOrFailed()
+        env:
+          FOLDER: $(System.DefaultWorkingDirectory)
       - task: PublishTestResults@2
         condition: succeededOrFailed()
         inputs:

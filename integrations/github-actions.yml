@@ -13,14 +13,26 @@ on:
         description: The result of the job that publishes it. If that is "skipped", so are these jobs.
         type: string
         default: success
-      harness-git:
-        description: The Git URL of mtp-conformance.
+      harness-url:
+        description: The URL of a released binary of mtp-conformance, for the runner's system.
         type: string
-        required: true
+        default: ""
+      harness-sha256:
+        description: Its SHA-256.
+        type: string
+        default: ""
+      harness-git:
+        description: With no binary, the Git URL of mtp-conformance, to build it from.
+        type: string
+        default: ""
       harness-rev:
         description: The full hash of its commit.
         type: string
-        required: true
+        default: ""
+      runner:
+        description: The runner of the jobs.
+        type: string
+        default: ubuntu-24.04
       snapshots:
         description: The folder of snapshots, from the root of the repository.
         type: string
@@ -60,26 +72,40 @@ defaults:
 jobs:
   install:
     if: ${{ inputs.build-result != 'skipped' }}
-    runs-on: ubuntu-24.04
+    runs-on: ${{ inputs.runner }}
     timeout-minutes: 30
     env:
       HARNESS_GIT: ${{ inputs.harness-git }}
       HARNESS_REV: ${{ inputs.harness-rev }}
+      HARNESS_SHA256: ${{ inputs.harness-sha256 }}
+      HARNESS_URL: ${{ inputs.harness-url }}
     steps:
       - name: Check the pin
         run: |
           # A branch or a tag can move, and the cache would not follow it.
-          [[ $HARNESS_REV =~ ^[0-9a-f]{40}$ ]] || { echo "harness-rev must be a full commit hash" >&2; exit 2; }
+          if [[ -n $HARNESS_URL ]]; then
+            [[ $HARNESS_SHA256 =~ ^[0-9a-fA-F]{64}$ ]] || { echo "harness-sha256 must be the binary's SHA-256" >&2; exit 2; }
+          else
+            [[ $HARNESS_REV =~ ^[0-9a-f]{40}$ ]] || { echo "harness-rev must be a full commit hash" >&2; exit 2; }
+          fi
       - id: cache
         uses: actions/cache@v6
         with:
           path: harness
-          key: mtp-conformance-ubuntu-24.04-${{ inputs.harness-rev }}
-      - name: Build the harness
+          key: mtp-conformance-${{ inputs.runner }}-${{ inputs.harness-rev }}-${{ inputs.harness-sha256 }}
+      - name: Download or build the harness
         if: steps.cache.outputs.cache-hit != 'true'
         run: |
-          rustup toolchain install 1.100 --profile minimal
-          cargo +1.100 install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance
+          if [[ -n $HARNESS_URL ]]; then
+            binary=harness/bin/mtp-conformance
+            if [[ $HARNESS_URL == *.exe ]]; then binary+=.exe; fi
+            curl --fail --silent --show-error --location --create-dirs --output "$binary" "$HARNESS_URL"
+            if type sha256sum >/dev/null 2>&1; then sum=(sha256sum); else sum=(shasum -a 256); fi
+            echo "$HARNESS_SHA256  $binary" | "${sum[@]}" --check
+          else
+            rustup toolchain install 1.100 --profile minimal
+            cargo +1.100 install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance
+          fi
       - uses: actions/upload-artifact@v7
         with:
           name: mtp-conformance-binary
@@ -88,7 +114,7 @@ jobs:
 
   run:
     needs: install
-    runs-on: ubuntu-24.04
+    runs-on: ${{ inputs.runner }}
     timeout-minutes: 30
     strategy:
       fail-fast: false
@@ -120,7 +146,7 @@ jobs:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
           SNAPSHOTS: ${{ inputs.snapshots }}
         run: |
-          chmod +x .mtp-conformance/mtp-conformance
+          chmod +x .mtp-conformance/mtp-conformance*
           .mtp-conformance/mtp-conformance ci run --packages .mtp-conformance/packages --snapshots "$SNAPSHOTS" \
             --require "$REQUIRE" --scenario "$SCENARIOS" --framework "$FRAMEWORK" \
             --shard "$SHARD" --attempt "$ATTEMPT" --out mtp-conformance-shard
@@ -134,7 +160,7 @@ jobs:
     needs: run
     # A skipped job satisfies a required check, so this one is skipped only when the build was.
     if: ${{ !cancelled() && inputs.build-result != 'skipped' }}
-    runs-on: ubuntu-24.04
+    runs-on: ${{ inputs.runner }}
     timeout-minutes: 10
     steps:
       - uses: actions/checkout@v7
@@ -152,7 +178,7 @@ jobs:
         env:
           SNAPSHOTS: ${{ inputs.snapshots }}
         run: |
-          chmod +x .mtp-conformance/mtp-conformance
+          chmod +x .mtp-conformance/mtp-conformance*
           .mtp-conformance/mtp-conformance ci report .mtp-conformance/shards --snapshots "$SNAPSHOTS" \
             --artifact mtp-conformance-report --out mtp-conformance-report
       - name: Write the job summary

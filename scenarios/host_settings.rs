@@ -105,7 +105,7 @@ async fn stray_exceptions(case: &Case<'_>) -> Result {
         let host = started(case, &[], &[(ODDITY_VARIABLE, source)]).await?;
         run_row(case, &host, &format!("a run in which a {source} throws")).await?;
         for warning in host.warnings() {
-            let lines: Vec<&str> = warning.lines().filter(|line| !line.starts_with("   at ")).collect();
+            let lines: Vec<&str> = warning.lines().filter(|line| !line.trim_start().starts_with("at ")).collect();
             case.note(format!("{ROW}its warning → {:?}", lines.join("\n")));
         }
     }

@@ -9,15 +9,30 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate
 /// How long a killed process may take to go.
 const DYING: Duration = Duration::from_secs(2);
 
+/// Processes, as they were at one moment.
+pub(super) struct Processes(Option<System>);
+
 /// The given processes, or else all of them, with the facts that `kind` asks for.
-pub(super) fn look_at(pids: Option<&[u32]>, kind: ProcessRefreshKind) -> System {
-    let (mut system, pids) = (System::new(), pids.map(|pids| Vec::from_iter(pids.iter().copied().map(Pid::from_u32))));
-    system.refresh_processes_specifics(
-        pids.as_deref().map_or(ProcessesToUpdate::All, ProcessesToUpdate::Some),
-        true,
-        kind,
-    );
-    system
+pub(super) fn look_at(pids: Option<&[u32]>, kind: ProcessRefreshKind) -> Processes {
+    let pids = pids.map(|pids| Vec::from_iter(pids.iter().copied().map(Pid::from_u32)));
+    Processes(System::new().ok().map(|mut system| {
+        system.refresh_processes_specifics(
+            pids.as_deref().map_or(ProcessesToUpdate::All, ProcessesToUpdate::Some),
+            true,
+            kind,
+        );
+        system
+    }))
+}
+
+impl Processes {
+    pub(super) fn process(&self, pid: Pid) -> Option<&Process> {
+        self.0.as_ref()?.process(pid)
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Process> {
+        self.0.iter().flat_map(|system| system.processes().values())
+    }
 }
 
 fn read<T>(pid: u32, kind: ProcessRefreshKind, read: impl FnOnce(&Process) -> T) -> Option<T> {
@@ -32,7 +47,7 @@ impl Activity {
     /// Whether they have used a processor since the last call.
     pub(super) fn is_busy(&self, pids: &[u32]) -> bool {
         let system = look_at(Some(pids), ProcessRefreshKind::nothing().with_cpu());
-        let used = system.processes().values().map(Process::accumulated_cpu_time).sum();
+        let used = system.all().map(Process::accumulated_cpu_time).sum();
         self.0.swap(used, Ordering::Relaxed) != used
     }
 }
@@ -87,7 +102,7 @@ mod for_process_groups {
 
         pub fn list(&self) -> impl Iterator<Item = u32> {
             let system = look_at(None, ProcessRefreshKind::nothing());
-            Vec::from_iter(system.processes().keys().map(|pid| pid.as_u32())).into_iter()
+            Vec::from_iter(system.all().map(|it| it.pid().as_u32())).into_iter()
         }
     }
 

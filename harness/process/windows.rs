@@ -6,8 +6,7 @@ use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use process_wrap::JobObjectHandle;
-use process_wrap::tokio::{CommandWrap, JobObject, JobObjectChild, KillOnDrop};
+use process_wrap::tokio::{CommandWrap, JobObject, JobObjectChild, JobObjectHandle, KillOnDrop};
 use sysinfo::{Pid, ProcessRefreshKind};
 use tokio::signal::windows::{self, CtrlBreak, CtrlC, CtrlClose};
 use tokio::sync::Notify;
@@ -146,7 +145,7 @@ impl Group {
         let is_reused = |&(pid, started): &(Pid, u64)| system.process(pid).is_some_and(|it| it.start_time() != started);
         let mut next = 0;
         while let Some(&parent) = seen.get(next) {
-            for child in system.processes().values().filter(|it| it.parent() == Some(parent.0) && !is_reused(&parent)) {
+            for child in system.all().filter(|it| it.parent() == Some(parent.0) && !is_reused(&parent)) {
                 let child = (child.pid(), child.start_time());
                 if child.1 >= parent.1 && !seen.contains(&child) {
                     seen.push(child);

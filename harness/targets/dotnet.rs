@@ -20,9 +20,12 @@ static ROOT: Dir = include_dir!("$CARGO_MANIFEST_DIR/dotnet-targets/root");
 /// MSBuild takes every variable for a property, so a build gets only what it needs to start and to reach a feed.
 const INHERITED: &str = "XDG_* DOTNET_CLI_HOME DOTNET_SYSTEM_* *_PROXY SSL_CERT_* \
     NUGET_*PLUGIN* NUGET_CREDENTIALPROVIDER* NuGetPackageSourceCredentials_* VSS_NUGET_* ARTIFACTS_CREDENTIALPROVIDER_*";
-const SETTINGS: [(&str, &str); 7] = [
+const SETTINGS: [(&str, &str); 9] = [
     ("MSBUILDLOGIMPORTS", "1"),
     ("DOTNET_NOLOGO", "1"),
+    // As for hosts: so short a process never wins back what these cost.
+    ("DOTNET_TieredPGO", "0"),
+    ("DOTNET_EnableWriteXorExecute", "0"),
     ("DOTNET_CLI_UI_LANGUAGE", "en"),
     ("DOTNET_GENERATE_ASPNET_CERTIFICATE", "false"),
     ("DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE", "1"),

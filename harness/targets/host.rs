@@ -13,12 +13,14 @@ pub(super) const APP: &str = "Fixtures";
 pub(super) const EMPTY: &str = "Empty";
 
 /// Settings of the runtime for a host that lives for about a second.
-const RUNTIME_SETTINGS: [(&str, &str); 3] = [
+const RUNTIME_SETTINGS: [(&str, &str); 4] = [
     // Profiling code, and mapping it twice, cost processor time that so short a process never wins back.
     ("DOTNET_TieredPGO", "0"),
     ("DOTNET_EnableWriteXorExecute", "0"),
     // 2 GiB, so that a host which allocates without end fails its case and spares the machine.
     ("DOTNET_GCHeapHardLimit", "0x80000000"),
+    // Mono is slow to add a thread to its pool, and a host that waits for one looks idle.
+    ("MONO_THREADS_PER_CPU", "8"),
 ];
 
 /// Starts one of the two hosts, out of reach of the caller's environment.

@@ -181,6 +181,25 @@ fn an_earlier_attempts_report_never_stands_in_for_one_that_broke_off() {
 }
 
 #[test]
+fn a_released_binary_needs_no_rust_and_must_have_its_checksum() {
+    use sha2::{Digest, Sha256};
+    let checksum = data_encoding::HEXLOWER.encode(&Sha256::digest("a binary"));
+    for (service, artifact) in SERVICES.into_iter().zip(["mtp-conformance-binary-3", "mtp-conformance-binary"]) {
+        let mut pipeline = Pipeline::new(service);
+        pipeline.sandbox.write("mtp-conformance-win-x64.exe", "a binary");
+        let url = format!("file://{}", pipeline.sandbox.path("mtp-conformance-win-x64.exe").display());
+        pipeline.set("harness-url", &url.replace(' ', "%20"));
+        pipeline.set("harness-rev", "");
+        for (given, result) in [("", "failure"), (&*"0".repeat(64), "failure"), (&*checksum, "success")] {
+            pipeline.set("harness-sha256", given);
+            let log = pipeline.install();
+            assert!(pipeline.results["install"] == result && !log.contains("rustup"), "{log}");
+        }
+        assert_eq!(pipeline.sandbox.read(&format!("artifacts/{artifact}/mtp-conformance.exe")), "a binary");
+    }
+}
+
+#[test]
 fn the_manual_lists_every_input() {
     let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/ci.md")).unwrap();
     for input in SERVICES.into_iter().flat_map(|service| service.inputs().into_keys()) {

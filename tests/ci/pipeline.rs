@@ -48,6 +48,12 @@ impl Pipeline {
         pipeline
     }
 
+    /// Runs the first job alone, and returns what it printed.
+    pub fn install(&mut self) -> String {
+        self.attempt += 1;
+        self.job("install", 1)
+    }
+
     pub fn set(&mut self, input: &str, value: &str) {
         self.variables.insert(self.service.input(input), value.to_owned());
     }

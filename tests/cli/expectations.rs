@@ -112,3 +112,31 @@ fn what_targets_share_is_stored_once_and_accepting_one_changes_no_other() {
     let mut seen = std::collections::HashSet::new();
     assert!(texts.filter(|(_, text)| !text.contains("same as ")).all(|file| seen.insert(file)));
 }
+
+#[test]
+fn a_platform_stores_only_what_differs_and_follows_all_other_changes() {
+    use mtp_conformance::internals::CaseReport;
+    let sandbox = Sandbox::new();
+    sandbox.expect(
+        "run --target reference --scenario zero-results/no-tests,zero-results/empty-selection --out out",
+        0,
+        &[],
+    );
+    let plain = |case: &CaseReport| CaseReport { platform: vec![], ..case.clone() };
+    let on_mono = |case: &CaseReport| CaseReport { platform: vec!["net462".to_owned()], ..case.clone() };
+    let noting = |note: &str, mut case: CaseReport| {
+        case.judgement.transcript.push(note.to_owned());
+        case
+    };
+    let cases: Vec<_> = sandbox.report("out").cases.iter().map(plain).collect();
+    let (alike, differs) = (on_mono(&cases[0]), noting("only there", on_mono(&cases[1])));
+
+    let before = Snapshots::default().accepting(&cases);
+    let with_the_platform = before.accepting([&alike, &differs]);
+    assert_eq!(before.edits_towards(&with_the_platform).len(), 1);
+
+    let changed: Vec<_> = cases.iter().map(|case| noting("everywhere", case.clone())).collect();
+    let after = with_the_platform.accepting(&changed);
+    let summary = |case| after.expected(&Key::of_case(case)).unwrap().summary;
+    assert!(summary(&alike).ends_with("everywhere\n") && summary(&differs).ends_with("only there\n"));
+}

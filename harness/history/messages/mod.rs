@@ -88,6 +88,9 @@ impl Collector {
 
     /// Notes a message from a host or from its controller, this long after the case began.
     pub fn sent(&mut self, host: u32, mut message: Value, elapsed_ms: f64) {
+        if comes_from_the_garbage_collector(&message) {
+            return;
+        }
         let is_update = message["method"] == method::UPDATE;
         let changes = message.pointer_mut("/params/changes").filter(|_| is_update).and_then(Value::as_array_mut);
         let changes = changes.map(std::mem::take).unwrap_or_default();
@@ -187,6 +190,12 @@ impl Conversation {
         }
         (kind, members)
     }
+}
+
+/// MTP logs a failed task that nobody awaited once the task is collected. Only the fixtures force that, for their own.
+fn comes_from_the_garbage_collector(message: &Value) -> bool {
+    let text = message["params"]["message"].as_str().unwrap_or_default();
+    text.contains("OnTaskSchedulerUnobservedTaskException") && !text.contains("on purpose")
 }
 
 /// What to call a message. `answered` is the method of the request that it answers.

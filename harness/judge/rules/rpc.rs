@@ -17,10 +17,13 @@ pub(super) fn well_formed(history: &History) -> Finding {
 }
 
 pub(super) fn byte_length(history: &History) -> Finding {
+    // Every discovery of the fixtures has such text, if the host does not escape it.
+    let is_about_lengths = !history.header.markers || history.header.exercises.contains(&Clause::FrameByteLength);
     let written = Finding::for_each(&history.hosts, |host| match &host.invalid_frame {
         Some(invalid_frame) if invalid_frame.cut_short => {
             fail("a frame with non-ASCII text was longer than its length", [invalid_frame.at])
         }
+        _ if host.non_ascii.is_some() && !is_about_lengths => Finding::Incidental,
         _ => pass_if(host.non_ascii.is_some()),
     });
     let requests = history.requests().filter(|request| request.non_ascii);

@@ -21,10 +21,13 @@ impl Snapshots {
         let mut shared = Snapshots { entries, misplaced: self.misplaced.clone() };
         for (entry, texts) in owners {
             let was_common = before.find(&COMMON, entry).map(|(_, text)| text);
-            let copied = texts.iter().filter(|(_, scopes)| scopes.len() > 1);
-            let common = copied.max_by_key(|(text, scopes)| (scopes.len(), Some(text.as_str()) == was_common));
+            // A platform's own texts move no other's.
+            let users = |scopes: &[&Scope]| scopes.iter().filter(|scope| !scope.is_of_a_platform()).count();
+            let copied = texts.iter().filter(|(_, scopes)| users(scopes) > 1);
+            let common = copied.max_by_key(|(text, scopes)| (users(scopes), Some(text.as_str()) == was_common));
             for (&text, scopes) in &texts {
-                let home = if common.is_some_and(|(&common, _)| common == text) { &COMMON } else { scopes[0] };
+                let first = scopes.iter().copied().find(|scope| !scope.is_of_a_platform()).unwrap_or(scopes[0]);
+                let home = if common.is_some_and(|(&common, _)| common == text) { &COMMON } else { first };
                 shared.entries.entry(home.clone()).or_default().insert(entry.clone(), text.clone());
                 let replaces_an_earlier_one = |scope| self.chain(scope).skip(1).any(|(_, it)| it.contains_key(entry));
                 for &scope in

@@ -25,7 +25,7 @@ fn lengths_count_bytes() {
         | > run A żółć => nothing
         | !> run A żółć; !expired progress => got no response
         | > run A; expired progress => nothing"#;
-    check(FrameByteLength, "ready", table);
+    check(FrameByteLength, "names frame.byte-length; ready", table);
 }
 
 #[test]
