@@ -5,10 +5,13 @@ use std::ffi::{OsStr, OsString};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirEntryExt;
+use std::time::Duration;
 use std::{fs, io};
 
 use nix::sys::signal::Signal;
 
+/// How often it is worth asking whether a process is still alive.
+pub(super) const POLL: Duration = Duration::from_millis(10);
 /// A shell command that prints the ID of each process that has the variable `$1`.
 pub(super) const LIST_TAGGED: &str = r#"grep -lsz "^$1=" /proc/[0-9]*/environ | cut -d/ -f3"#;
 

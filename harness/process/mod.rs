@@ -161,18 +161,7 @@ impl Process {
 
     /// Kills the process and its descendants, and returns once they are all gone.
     pub async fn kill_tree(&self) -> Result<Exit, Survivors> {
-        let mut dying = self.group.kill();
-        let gone = async {
-            let exit = self.exited().await;
-            // Only a parent can wait for a process, so the descendants are polled.
-            let mut poll = tokio::time::interval(Duration::from_millis(2));
-            while !dying.is_empty() {
-                poll.tick().await;
-                dying.retain(|&pid| is_alive(pid));
-                dying.extend(self.group.kill());
-            }
-            exit
-        };
+        let gone = async { tokio::join!(self.group.kill_until_gone(), self.exited()).1 };
         tokio::time::timeout(KILL_DEADLINE, gone).await.map_err(|_| Survivors(self.group.members()))
     }
 }
@@ -231,7 +220,8 @@ pub async fn run_in_foreground(command: Command) -> io::Result<Exit> {
 
 /// Resolves when a process has exited. Only its parent can wait for it, so this polls.
 pub async fn gone(pid: u32) {
-    let mut poll = tokio::time::interval(Duration::from_millis(10));
+    let mut poll = tokio::time::interval(state::POLL);
+    poll.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     while is_alive(pid) {
         poll.tick().await;
     }

@@ -1,11 +1,15 @@
 //! The state of processes on Windows and macOS, from `sysinfo`.
 
 use std::ffi::OsString;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
+/// How often it is worth asking whether a process is still alive.
+pub(super) const POLL: Duration = Duration::from_millis(100);
+/// The longest that one look at all processes is used.
+const MAX_AGE: Duration = Duration::from_millis(400);
 /// How long a killed process may take to go.
 const DYING: Duration = Duration::from_secs(2);
 
@@ -39,16 +43,41 @@ fn read<T>(pid: u32, kind: ProcessRefreshKind, read: impl FnOnce(&Process) -> T)
     look_at(Some(&[pid]), kind).process(Pid::from_u32(pid)).map(read)
 }
 
-/// The processor time that some processes had used when they were last looked at.
+/// A recent look at all processes, with their processor time and memory. Listing processes is costly, and every wait of
+/// every case asks, so they share one look until it is ten times as old as it took.
+pub(super) fn recent() -> Arc<Processes> {
+    static LAST: Mutex<Option<(Instant, Arc<Processes>)>> = Mutex::new(None);
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, processes)) = last.as_ref().filter(|(good_until, _)| Instant::now() < *good_until) {
+        return processes.clone();
+    }
+    let began = Instant::now();
+    let processes = Arc::new(look_at(None, ProcessRefreshKind::nothing().with_cpu().with_memory()));
+    *last = Some((Instant::now() + (began.elapsed() * 10).min(MAX_AGE), processes.clone()));
+    processes
+}
+
+/// What the last look at some processes showed.
 #[derive(Debug, Default)]
-pub(super) struct Activity(AtomicU64);
+pub(super) struct Activity(Mutex<LastLook>);
+
+#[derive(Debug, Default)]
+struct LastLook {
+    look: Weak<Processes>,
+    used_ms: u64,
+    was_busy: bool,
+}
 
 impl Activity {
-    /// Whether they have used a processor since the last call.
+    /// Whether they have used a processor between the last two looks.
     pub(super) fn is_busy(&self, pids: &[u32]) -> bool {
-        let system = look_at(Some(pids), ProcessRefreshKind::nothing().with_cpu());
-        let used = system.all().map(Process::accumulated_cpu_time).sum();
-        self.0.swap(used, Ordering::Relaxed) != used
+        let (look, mut last) = (recent(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        if !last.look.ptr_eq(&Arc::downgrade(&look)) {
+            let processes = pids.iter().filter_map(|&pid| look.process(Pid::from_u32(pid)));
+            let used_ms = processes.map(Process::accumulated_cpu_time).sum();
+            *last = LastLook { look: Arc::downgrade(&look), used_ms, was_busy: used_ms != last.used_ms };
+        }
+        last.was_busy
     }
 }
 
@@ -64,14 +93,14 @@ pub fn is_killed(pid: u32) -> bool {
         if began.elapsed() > DYING {
             return false;
         }
-        std::thread::sleep(Duration::from_millis(5));
+        std::thread::sleep(POLL);
     }
     true
 }
 
 /// How many bytes a process has in memory.
 pub(super) fn memory(pid: u32) -> Option<u64> {
-    read(pid, ProcessRefreshKind::nothing().with_memory(), Process::memory)
+    recent().process(Pid::from_u32(pid)).map(Process::memory)
 }
 
 /// The program that a process runs, and its arguments.

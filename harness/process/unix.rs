@@ -7,6 +7,7 @@ use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::task::Poll;
+use std::time::Duration;
 
 pub use nix::sys::signal::Signal;
 use nix::sys::signal::{kill, killpg};
@@ -160,8 +161,18 @@ impl Group {
         }
     }
 
+    /// Kills every member, and returns once they are all gone. Only a parent can wait for a process, so this polls.
+    pub(super) async fn kill_until_gone(&self) {
+        let (mut dying, mut poll) = (self.kill(), tokio::time::interval(Duration::from_millis(2)));
+        while !dying.is_empty() {
+            poll.tick().await;
+            dying.retain(|&pid| is_alive(pid));
+            dying.extend(self.kill());
+        }
+    }
+
     /// Kills every member, and returns those that were still alive.
-    pub(super) fn kill(&self) -> Vec<u32> {
+    fn kill(&self) -> Vec<u32> {
         let members = self.members();
         // Either call fails only for a process that has gone in the meantime.
         for &pid in &members {

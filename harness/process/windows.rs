@@ -5,13 +5,14 @@ use std::io;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
-use process_wrap::tokio::{CommandWrap, JobObject, JobObjectChild, JobObjectHandle, KillOnDrop};
+use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, JobObjectChild, JobObjectHandle, KillOnDrop};
 use sysinfo::{Pid, ProcessRefreshKind};
 use tokio::signal::windows::{self, CtrlBreak, CtrlC, CtrlClose};
 use tokio::sync::Notify;
 
-use super::state::{Activity, look_at};
+use super::state::{Activity, Processes, look_at, recent};
 use super::{Exit, Pipes, Process, Started};
 
 /// What a program needs of the environment in order to start.
@@ -89,14 +90,17 @@ pub struct Group {
     /// Each process that has been seen in it, with its start time. Windows lists a process under its parent's ID even
     /// after that parent has gone.
     seen: Mutex<Vec<(Pid, u64)>>,
-    kills: Arc<Kills>,
+    shared: Arc<Shared>,
     pub(super) activity: Activity,
 }
 
+/// What a group shares with the task that waits for its first member.
 #[derive(Debug, Default)]
-struct Kills {
+struct Shared {
     has_killed: AtomicBool,
     kill_the_first: Notify,
+    /// Once the first member has exited: what says whether the whole job has.
+    after_the_first: Mutex<Option<Box<dyn ChildWrapper>>>,
 }
 
 impl Group {
@@ -107,15 +111,15 @@ impl Group {
         let in_job = (&*child as &dyn std::any::Any).downcast_ref::<JobObjectChild>();
         let job = in_job.ok_or_else(|| io::Error::other("the process is in no job"))?.job_handle().clone();
         let pipes: Pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
-        let (pid, kills) = (child.id().unwrap_or_default(), Arc::<Kills>::default());
+        let (pid, shared) = (child.id().unwrap_or_default(), Arc::<Shared>::default());
         let seen = Mutex::new(vec![(Pid::from_u32(pid), 0)]);
-        let group = Group { job, first: pid, seen, kills: kills.clone(), activity: Activity::default() };
+        let group = Group { job, first: pid, seen, shared: shared.clone(), activity: Activity::default() };
         let exited = async move {
             // The wrapper itself would wait for the whole job.
             let first = child.inner_mut();
             let status = tokio::select! {
                 status = first.wait() => Some(status),
-                () = kills.kill_the_first.notified() => None,
+                () = shared.kill_the_first.notified() => None,
             };
             let status = match status {
                 Some(status) => status,
@@ -124,8 +128,9 @@ impl Group {
                     first.wait().await
                 }
             };
+            *shared.after_the_first.lock().unwrap_or_else(PoisonError::into_inner) = Some(child);
             match status.map_or(Exit::Unseen, Exit::from) {
-                Exit::Code(code) if code == KILLED.cast_signed() && kills.has_killed.load(Ordering::Relaxed) => {
+                Exit::Code(code) if code == KILLED.cast_signed() && shared.has_killed.load(Ordering::Relaxed) => {
                     Exit::KILLED
                 }
                 exit => exit,
@@ -134,9 +139,13 @@ impl Group {
         Ok(Started { group, pid, pipes, exited })
     }
 
-    /// The live members that can be found through their parents. The job has any others too.
+    /// The members that were alive a moment ago.
     pub(super) fn members(&self) -> Vec<u32> {
-        let system = look_at(None, ProcessRefreshKind::nothing());
+        self.members_among(&recent())
+    }
+
+    /// Finds members through their parents. The job has any others too.
+    fn members_among(&self, system: &Processes) -> Vec<u32> {
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         if let (Some(first), 0) = (system.process(seen[0].0), seen[0].1) {
             seen[0].1 = first.start_time();
@@ -158,14 +167,14 @@ impl Group {
     }
 
     pub(super) fn has(&self, pid: u32) -> bool {
-        self.members().contains(&pid)
+        self.members_among(&look_at(None, ProcessRefreshKind::nothing())).contains(&pid)
     }
 
     /// Kills one process, if it is a member.
     pub fn kill_member(&self, pid: u32) {
         if pid == self.first {
-            self.kills.has_killed.store(true, Ordering::Relaxed);
-            self.kills.kill_the_first.notify_one();
+            self.shared.has_killed.store(true, Ordering::Relaxed);
+            self.shared.kill_the_first.notify_one();
         } else if self.has(pid) {
             look_at(Some(&[pid]), ProcessRefreshKind::nothing())
                 .process(Pid::from_u32(pid))
@@ -176,12 +185,18 @@ impl Group {
     /// The member has had the console's event itself.
     pub(super) fn signal_member(&self, _pid: u32, _: Signal) {}
 
-    /// Kills every member, and returns those that were still alive.
-    pub(super) fn kill(&self) -> Vec<u32> {
-        let members = self.members();
-        self.kills.has_killed.store(true, Ordering::Relaxed);
+    /// Kills every member, and returns once they are all gone.
+    pub(super) async fn kill_until_gone(&self) {
+        self.shared.has_killed.store(true, Ordering::Relaxed);
         let _ = self.job.terminate(KILLED);
-        members
+        let is_empty = || {
+            let mut job = self.shared.after_the_first.lock().unwrap_or_else(PoisonError::into_inner);
+            job.as_mut().is_some_and(|job| !matches!(job.try_wait(), Ok(None)))
+        };
+        let mut poll = tokio::time::interval(Duration::from_millis(2));
+        while !is_empty() {
+            poll.tick().await;
+        }
     }
 }
 
