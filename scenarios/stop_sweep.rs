@@ -85,6 +85,8 @@ async fn start<'a>(case: &Case<'_>, host: &'a ScenarioHost<'_>, pause: Option<&P
 
 /// Stops the run once it is paused and all else in the host has come to rest. Says whether it got that far.
 async fn stop_at(run: ScenarioRun<'_>, code: CodeKind) -> Result<bool> {
+    run.paused_or_answered(code).await?;
+    // Some code runs after the response.
     if !run.may_pause(code, 1).await? {
         return Ok(false);
     }

@@ -36,6 +36,12 @@ impl ScenarioRun<'_> {
         Ok(self.read(has_paused))
     }
 
+    /// Waits until code of one kind is paused or the request is answered, one of which must happen.
+    pub async fn paused_or_answered(self, code: CodeKind) -> Result {
+        let has_paused = |run: history::RecordedRun<'_>| run.spans_of(code).any(|span| is_paused(&span));
+        self.reach("a pause or a response", |run| has_paused(run) || run.answer().is_some()).await
+    }
+
     /// Waits a short while until `count` pieces of code of one kind are paused at once, and says whether they are.
     pub async fn may_pause(self, code: CodeKind, count: usize) -> Result<bool> {
         self.until(Wait::Signal, |run| run.spans_of(code).filter(is_paused).count() >= count).await
