@@ -8,8 +8,8 @@ use libtest_mimic::Arguments;
 use mtp_conformance::internals::{BuildOptions, Builder, matrix};
 use mtp_conformance::process::Group;
 
-use crate::building::{PROBE, finish};
-use crate::feeds::{Package, serve};
+use crate::building::{self, PROBE, finish};
+use crate::feeds::{self, Package, serve};
 use crate::overlays::*;
 use crate::support::{Sandbox, assert_has};
 use crate::surroundings::*;
@@ -46,7 +46,7 @@ pub fn main() -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-fn builder(feeds: &[&str]) -> Builder {
+pub fn builder(feeds: &[&str]) -> Builder {
     Builder::new(BuildOptions { feeds: feeds.iter().map(|&feed| feed.to_owned()).collect(), ..BuildOptions::default() })
 }
 

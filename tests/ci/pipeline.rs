@@ -8,8 +8,8 @@ use std::{env, fs};
 
 use wildmatch::WildMatch;
 
+use super::template::{CiService, StepAction, Variables};
 use crate::support::Sandbox;
-use crate::template::{CiService, StepAction, Variables};
 
 pub const SHARDS: u32 = 2;
 

@@ -9,7 +9,7 @@ use mtp_conformance::internals::{BuildOptions, Builder, ClientLibrary, Official,
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::pipeline::files_in;
+use super::pipeline::files_in;
 use crate::support::Sandbox;
 
 pub const PREVIEW_SDK: &str = "11.0.100-rc.1.26402.102";

@@ -4,8 +4,8 @@
 use mtp_conformance::client::Status::{Completed, Stopped};
 use mtp_conformance::wire::State::{Cancelled, Failed, Passed};
 
-use crate::project::app;
-use crate::user::{DEADLINE, User, assert_not_reusable, assert_reusable, finish};
+use super::project::app;
+use super::user::{DEADLINE, User, assert_not_reusable, assert_reusable, finish};
 
 #[tokio::test]
 async fn a_stopped_body_that_outlives_the_response_leaves_the_host_not_reusable() {

@@ -5,8 +5,8 @@ use mtp_conformance::process::Exit;
 use mtp_conformance::wire::State::{Cancelled, Passed};
 use mtp_conformance::wire::proposed::{Finality, Negotiated, Offer};
 
-use crate::project::app;
-use crate::user::{DEADLINE, User, assert_reusable, finish, states};
+use super::project::app;
+use super::user::{DEADLINE, User, assert_reusable, finish, states};
 
 /// That they build at all shows that the package causes no warning: see `projects/Strict.props`.
 #[tokio::test]

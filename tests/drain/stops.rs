@@ -5,8 +5,8 @@ use mtp_conformance::process::Exit;
 use mtp_conformance::wire::State::{Cancelled, Failed, Passed};
 use serde_json::json;
 
-use crate::project::app;
-use crate::user::{DEADLINE, User, assert_not_reusable, assert_reusable, finish, states};
+use super::project::app;
+use super::user::{DEADLINE, User, assert_not_reusable, assert_reusable, finish, states};
 
 #[tokio::test]
 async fn one_host_tells_stops_from_failures() {

@@ -8,8 +8,8 @@ use tempfile::TempDir;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use crate::project::{app, without_and_with_the_package};
-use crate::user::{DEADLINE, User, finish, states};
+use super::project::{app, without_and_with_the_package};
+use super::user::{DEADLINE, User, finish, states};
 
 #[tokio::test]
 async fn a_client_that_does_not_opt_in_sees_the_host_as_it_is() {

@@ -7,8 +7,8 @@ use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::time::timeout;
 
-use crate::project::app;
-use crate::user::DEADLINE;
+use super::project::app;
+use super::user::DEADLINE;
 
 struct RawClient {
     read: FrameReader<Box<dyn AsyncRead + Send + Unpin>>,

@@ -8,7 +8,7 @@ use mtp_conformance::internals::{
 };
 use serde_json::{Value, json};
 
-use crate::sample::{MSTEST, before_and_after, case, decided, draining, report, saved, sending, uncoloured, with};
+use super::sample::{MSTEST, before_and_after, case, decided, draining, report, saved, sending, uncoloured, with};
 use crate::support::assert_has;
 
 #[track_caller]

@@ -4,7 +4,7 @@ use mtp_conformance::internals::Clause::{DrainQuiescent, FinalityExplicit};
 use mtp_conformance::internals::Verdict::{self, Fail, NotApplicable, Pass, Unknown};
 use mtp_conformance::internals::{CaseChange, CaseReport, CaseStatus, RunReport, compare};
 
-use crate::sample::{MSTEST, case, draining, not_run, report, uncoloured, with};
+use super::sample::{MSTEST, case, draining, not_run, report, uncoloured, with};
 use crate::support::assert_has;
 
 fn judged(verdict: Verdict) -> CaseReport {

@@ -6,7 +6,7 @@ use std::{fs, thread};
 use mtp_conformance::internals::{OutDir, ReportError, RunReport};
 use tempfile::tempdir;
 
-use crate::sample::{mixed, saved};
+use super::sample::{mixed, saved};
 use crate::support::assert_has;
 
 #[test]

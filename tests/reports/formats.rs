@@ -7,7 +7,7 @@ use mtp_conformance::internals::{
 };
 use quick_xml::events::Event;
 
-use crate::sample::{MSTEST, case, mixed, report, saved, uncoloured, with};
+use super::sample::{MSTEST, case, mixed, report, saved, uncoloured, with};
 use crate::support::assert_has;
 
 const FILES: [&str; 4] = ["junit.xml", "results.trx", "summary.md", "index.html"];

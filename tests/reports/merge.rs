@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use mtp_conformance::internals::{Capability, OutDir, RunReport, Shard, merge};
 use tempfile::tempdir;
 
-use crate::sample::{MSTEST, case, report};
+use super::sample::{MSTEST, case, report};
 use crate::support::assert_has;
 
 /// Saves a shard of two, with one case, its history and its log.

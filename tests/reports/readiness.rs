@@ -6,7 +6,7 @@ use mtp_conformance::internals::Clause::{
 use mtp_conformance::internals::Verdict::{self, Fail, Pass, Unknown};
 use mtp_conformance::internals::{CaseReport, OutDir, Package, RunReport, readiness};
 
-use crate::sample::{MSTEST, case, draining, not_run, report, with};
+use super::sample::{MSTEST, case, draining, not_run, report, with};
 use crate::support::{Sandbox, assert_has};
 
 /// The whole suite, for most of these tests.

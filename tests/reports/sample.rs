@@ -104,6 +104,8 @@ pub fn report(cases: impl Into<Vec<CaseReport>>) -> RunReport {
         prototype: name.starts_with("mstest-drain"),
         framework: Some("net11.0".into()),
         sdk: Some("11.0.100".into()),
+        runtime: Some(".NET 11.0.0".into()),
+        assets: Default::default(),
         packages: vec![Package { id: "MSTest.TestAdapter".into(), version: "4.5.3".into(), sha512: "aGFzaA==".into() }],
         name,
     };

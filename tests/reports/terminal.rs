@@ -6,7 +6,7 @@ use mtp_conformance::internals::Clause::{
 use mtp_conformance::internals::Verdict::{Fail, Pass, Unknown};
 use mtp_conformance::internals::{CaseReport, failure, plain, summary};
 
-use crate::sample::{MSTEST, case, decided, draining, mixed, not_run, report, saved, uncoloured, with};
+use super::sample::{MSTEST, case, decided, draining, mixed, not_run, report, saved, uncoloured, with};
 use crate::support::assert_has;
 
 #[test]

@@ -1,16 +1,13 @@
 //! The two NuGet packages as users get them, and the sample that consumes both.
-#![cfg(unix)]
 
 mod sample;
-#[path = "../support/mod.rs"]
-mod support;
 
 use std::fs::File;
 use std::io::read_to_string;
 
 use zip::ZipArchive;
 
-use crate::sample::Sample;
+use self::sample::Sample;
 use crate::support::assert_has;
 
 /// One test, since packing and building are nearly all of its cost.

@@ -6,7 +6,5 @@ mod folder;
 mod formats;
 mod merge;
 mod readiness;
-mod sample;
-#[path = "../support/mod.rs"]
-mod support;
+pub mod sample;
 mod terminal;

@@ -8,5 +8,3 @@ mod command;
 mod dotnet;
 #[cfg(target_os = "linux")]
 mod lifecycle;
-#[path = "../support/mod.rs"]
-mod support;

@@ -1,17 +1,14 @@
 //! The templates' own steps, read from their files and run on folders that are laid out like testfx's.
-#![cfg(unix)]
 
 mod pipeline;
-#[path = "../support/mod.rs"]
-mod support;
 mod template;
 mod testfx;
 
 use std::fs;
 use std::process::Command;
 
+use crate::support::{Sandbox, assert_has, exits_with};
 use pipeline::{Pipeline, files_in};
-use support::{Sandbox, assert_has, exits_with};
 use template::CiService;
 
 const SERVICES: [CiService; 2] = [CiService::Azure, CiService::GitHub];

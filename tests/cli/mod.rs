@@ -9,6 +9,4 @@ mod faults;
 mod next_steps;
 mod released;
 mod rewritten;
-#[path = "../support/mod.rs"]
-mod support;
 mod usage;

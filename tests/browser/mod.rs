@@ -1,11 +1,6 @@
 //! The HTML report, used in a real browser.
 
-mod browser;
-#[path = "../reports/sample.rs"]
-#[allow(dead_code, unused_imports, reason = "the tests of the other formats use the rest")]
-mod sample;
-#[path = "../support/mod.rs"]
-mod support;
+mod chromium;
 
 use std::io::Write;
 
@@ -13,8 +8,8 @@ use fantoccini::key::Key;
 use mtp_conformance::internals::{CaseReport, OutDir, RunReport};
 use tempfile::TempDir;
 
-use crate::browser::Browser;
-use crate::sample::{before_and_after, report};
+use self::chromium::Browser;
+use crate::reports::sample::{before_and_after, report};
 use crate::support::{Sandbox, assert_has};
 
 const DESKTOP: (u32, u32) = (1280, 800);
