@@ -22,5 +22,5 @@ pub fn campaign() -> Result<Figure> {
 
     let [reuse, restart, to_the_end] = [reuse, restart, to_the_end].map(|campaign| campaign.figure("seconds"));
     let detail = format!("run to the end {to_the_end:.0} s, restart {restart:.0} s, reuse {reuse:.0} s");
-    Ok(Figure { key: "campaign", value: restart.min(to_the_end) / reuse, goal: Goal::AtLeast(3.0), detail })
+    Ok(Figure { key: "campaign".to_owned(), value: restart.min(to_the_end) / reuse, goal: Goal::AtLeast(3.0), detail })
 }

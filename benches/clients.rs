@@ -32,7 +32,7 @@ struct Work {
 
 pub fn warm_run(rig: &Rig, client: Ours) -> Result<Figure> {
     let (key, least) = match client {
-        Ours::Rust => ("warm_run", 8.0),
+        Ours::Rust => ("warm_run", 20.0),
         Ours::Dotnet => ("dotnet_warm_run", 10.0),
     };
     // With no control channel, a fixture test does nothing.
@@ -41,20 +41,22 @@ pub fn warm_run(rig: &Rig, client: Ours) -> Result<Figure> {
     let rounds = Rounds { warm_up: 200, timed: 101 };
     let (official, ours) = Work { host, tests, results: 1, rounds }.time(rig, client)?;
     let detail = format!("official {:.2} ms, ours {:.2} ms", official * 1e3, ours * 1e3);
-    Ok(Figure { key, value: official / ours, goal: Goal::AtLeast(least), detail })
+    Ok(Figure { key: key.to_owned(), value: official / ours, goal: Goal::AtLeast(least), detail })
 }
 
 pub fn ingest(rig: &Rig, client: Ours) -> Result<Figure> {
-    let key = match client {
-        Ours::Rust => "ingest",
-        Ours::Dotnet => "dotnet_ingest",
+    let (key, least) = match client {
+        Ours::Rust => ("ingest", 5.0),
+        Ours::Dotnet => ("dotnet_ingest", 2.0),
     };
-    let (host, rounds) =
-        (Mode::Replays.launch().env(host::TESTS, REPLAYED.to_string()), Rounds { warm_up: 5, timed: 9 });
-    let (official, ours) = Work { host, tests: None, results: REPLAYED, rounds }.time(rig, client)?;
+    let (official, ours) = Work::replay(REPLAYED, Rounds { warm_up: 5, timed: 9 }).time(rig, client)?;
     let rate = |seconds| REPLAYED as f64 / seconds / 1e6;
     let detail = format!("ours {:.2}, official {:.2} million results/s", rate(ours), rate(official));
-    Ok(Figure { key, value: official / ours, goal: Goal::AtLeast(2.0), detail })
+    Ok(Figure { key: key.to_owned(), value: official / ours, goal: Goal::AtLeast(least), detail })
+}
+
+pub fn seconds_to_ingest(rig: &Rig, client: Ours, results: usize) -> Result<f64> {
+    Work::replay(results, Rounds { warm_up: 2, timed: 3 }).time_ours(rig, client)
 }
 
 async fn plain_test(host: &Launch) -> Result<Selected> {
@@ -66,20 +68,27 @@ async fn plain_test(host: &Launch) -> Result<Selected> {
 }
 
 /// Tokio's default runtime, so that each client has the whole machine.
-fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
+pub fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::runtime::Runtime::new()?.block_on(future)
 }
 
 impl Work {
+    fn replay(results: usize, rounds: Rounds) -> Work {
+        Work { host: Mode::Replays.launch().env(host::TESTS, results.to_string()), tests: None, results, rounds }
+    }
+
     /// The seconds that a run takes the official client, and ours.
     fn time(&self, rig: &Rig, client: Ours) -> Result<(f64, f64)> {
         let official =
             self.in_csharp(rig, ClientLibrary::Official(Official::default()), include_str!("Official.cs"))?;
-        let ours = match client {
+        Ok((self.median(official)?, self.time_ours(rig, client)?))
+    }
+
+    fn time_ours(&self, rig: &Rig, client: Ours) -> Result<f64> {
+        self.median(match client {
             Ours::Rust => block_on(self.in_rust(rig))?,
             Ours::Dotnet => self.in_csharp(rig, ClientLibrary::Dotnet, include_str!("Dotnet.cs"))?,
-        };
-        Ok((self.median(official)?, self.median(ours)?))
+        })
     }
 
     fn median(&self, runs: Vec<(usize, f64)>) -> Result<f64> {

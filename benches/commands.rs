@@ -2,33 +2,40 @@
 
 use std::fs;
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use mtp_conformance::internals::{OutDir, Project, RunReport};
 use mtp_conformance::process::Launch;
 
-use crate::host::{self, Mode};
 use crate::rig::{MSTEST, Result, Rig, Rounds, SUITE};
 use crate::usage::Usage;
 use crate::{Figure, Goal};
 
-const CHECK: &[&str] = &["check", "--out", "check"];
+pub const CHECK: &[&str] = &["check", "--out", "check"];
 /// The first round also builds whatever is missing.
 const ROUNDS: Rounds = Rounds { warm_up: 1, timed: 3 };
-/// Ten times the tests may cost ten times as much, and a fifth more for noise and cache misses.
-const LINEAR: Goal = Goal::AtMost(12.0);
+
+pub static MSTEST_PROJECT: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        r#"<Project Sdk="Microsoft.NET.Sdk">
+             <PropertyGroup><EnableMSTestRunner>true</EnableMSTestRunner></PropertyGroup>
+             <ItemGroup><PackageReference Include="MSTest.TestAdapter;MSTest.TestFramework" Version="[{MSTEST}]" /></ItemGroup>
+           </Project>"#
+    )
+});
 
 pub fn suite_floor(rig: &Rig) -> Result<Figure> {
     let (Usage { seconds, children_cpu_seconds, .. }, cores) = (rig.suite()?, std::thread::available_parallelism()?);
-    let (value, goal) = (seconds / (children_cpu_seconds / cores.get() as f64), Goal::AtMost(1.25));
+    let (value, goal) = (seconds / (children_cpu_seconds / cores.get() as f64), Goal::AtMost(1.15));
     let detail = format!("wall {seconds:.1} s, hosts {children_cpu_seconds:.1} s of CPU, {cores} cores");
-    Ok(Figure { key: "suite_floor", value, goal, detail })
+    Ok(Figure { key: "suite_floor".to_owned(), value, goal, detail })
 }
 
 pub fn harness_cpu(rig: &Rig) -> Result<Figure> {
     let Usage { own_cpu_seconds: own, children_cpu_seconds: hosts, .. } = rig.suite()?;
     let detail = format!("harness {own:.2} s, hosts {hosts:.1} s of CPU");
-    Ok(Figure { key: "harness_cpu", value: own / hosts, goal: Goal::AtMost(0.05), detail })
+    Ok(Figure { key: "harness_cpu".to_owned(), value: own / hosts, goal: Goal::AtMost(0.05), detail })
 }
 
 pub fn everyday(rig: &Rig) -> Result<Vec<Figure>> {
@@ -39,11 +46,11 @@ pub fn everyday(rig: &Rig) -> Result<Vec<Figure>> {
     let history = format!("{SUITE}/mstest@{MSTEST}/repeated-runs/many-runs.jsonl");
     let (report, out) = (RunReport::load(rig.path(SUITE))?, OutDir::open(rig.path("reports"))?);
 
-    let timed = |key, what: &str, act: &mut dyn FnMut() -> Result<()>| {
+    let timed = |key: &str, what: &str, act: &mut dyn FnMut() -> Result<()>| {
         let seconds =
             (0..ROUNDS.all()).map(|_| Instant::now()).map(|began| act().map(|()| began.elapsed().as_secs_f64()));
         let value = ROUNDS.median(seconds.collect::<Result<_>>()?)?;
-        Ok(Figure { key, value, goal: Goal::None, detail: format!("seconds for {what}") })
+        Ok(Figure { key: key.to_owned(), value, goal: Goal::None, detail: format!("seconds for {what}") })
     };
     let run = |key, what, mut command: Command| timed(key, what, &mut || Usage::of(&mut command).map(drop));
     [
@@ -62,25 +69,16 @@ pub fn scale(rig: &Rig) -> Result<Vec<Figure>> {
     let real = checked(rig, check_rows(rig, 100_000)?, 100_000)?;
     let page_kib = fs::metadata(rig.path("check/index.html"))?.len() as f64 / 1024.0;
 
-    let replayed = |tests: usize| {
-        let (host, mut command) = (Mode::Replays.launch(), rig.harness(CHECK));
-        command.arg(host.program).arg("--").args(host.args).env(host::TESTS, tests.to_string());
-        checked(rig, command, tests)
-    };
-    let (small, large) = (replayed(100_000)?, replayed(1_000_000)?);
-    let growth = |key, unit, of: fn(Usage) -> f64| Figure {
-        key,
-        value: of(large) / of(small),
-        goal: LINEAR,
-        detail: format!("{:.1} {unit} for a million replayed tests, {:.1} for 100,000", of(large), of(small)),
-    };
     let times =
         format!("MiB for 100,000 real tests; {:.1} s, harness {:.1} s of CPU", real.seconds, real.own_cpu_seconds);
     Ok(vec![
-        Figure { key: "scale_memory", value: real.peak_mib, goal: Goal::AtMost(256.0), detail: times },
-        Figure { key: "scale_page", value: page_kib, goal: Goal::None, detail: "KiB in their page".to_owned() },
-        growth("time_growth", "s of CPU", |usage| usage.own_cpu_seconds),
-        growth("memory_growth", "MiB", |usage| usage.peak_mib),
+        Figure { key: "scale_memory".to_owned(), value: real.peak_mib, goal: Goal::AtMost(256.0), detail: times },
+        Figure {
+            key: "scale_page".to_owned(),
+            value: page_kib,
+            goal: Goal::None,
+            detail: "KiB in their page".to_owned(),
+        },
     ])
 }
 
@@ -93,7 +91,7 @@ pub fn check_cost(rig: &Rig) -> Result<Figure> {
     let check = checked(rig, check_of(rig, app), 100)?.seconds;
     let plain = plain.join().map_err(|_| "the plain run panicked")??.seconds;
     let detail = format!("check {check:.0} s, one plain run {plain:.0} s");
-    Ok(Figure { key: "check_cost", value: check / plain, goal: Goal::AtMost(4.0), detail })
+    Ok(Figure { key: "check_cost".to_owned(), value: check / plain, goal: Goal::AtMost(4.0), detail })
 }
 
 /// `check` on a real MSTest app with this many tests.
@@ -108,20 +106,13 @@ fn check_of(rig: &Rig, app: Launch) -> Command {
 }
 
 fn mstest_app(rig: &Rig, source: &str) -> Result<Launch> {
-    let packages = ["MSTest.TestAdapter", "MSTest.TestFramework"];
-    let packages = packages.map(|id| format!(r#"<PackageReference Include="{id}" Version="[{MSTEST}]" />"#)).concat();
-    let project = format!(
-        r#"<Project Sdk="Microsoft.NET.Sdk">
-             <PropertyGroup><EnableMSTestRunner>true</EnableMSTestRunner></PropertyGroup>
-             <ItemGroup>{packages}</ItemGroup>
-           </Project>"#
-    );
-    let project = Project::new("tests").file("Tests/Tests.csproj", project).file("Tests/Tests.cs", source);
+    let project =
+        Project::new("tests").file("Tests/Tests.csproj", MSTEST_PROJECT.as_str()).file("Tests/Tests.cs", source);
     Ok(rig.builder.build_project(&project)?.launch("Tests"))
 }
 
 /// Runs a `check`, which must see a result for every test.
-fn checked(rig: &Rig, mut check: Command, tests: usize) -> Result<Usage> {
+pub fn checked(rig: &Rig, mut check: Command, tests: usize) -> Result<Usage> {
     let (usage, report) = (Usage::of(&mut check)?, RunReport::load(rig.path("check"))?);
     let mut transcript = report.cases.iter().flat_map(|case| &case.judgement.transcript);
     let saw_all = transcript.any(|line| line.trim() == format!("{tests} results"));

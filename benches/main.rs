@@ -3,6 +3,8 @@
 mod campaign;
 mod clients;
 mod commands;
+mod first_release;
+mod growth;
 #[path = "../tests/apps/host/mod.rs"]
 #[allow(dead_code, reason = "only its replay is used here")]
 mod host;
@@ -27,7 +29,7 @@ use crate::rig::{Result, Rig};
 #[command(bin_name = "scripts/bench")]
 struct Args {
     /// What to measure
-    #[arg(default_values = ["warm_run", "ingest", "dotnet_warm_run", "dotnet_ingest", "stop_to_next", "campaign", "check_cost", "suite_floor", "harness_cpu"])]
+    #[arg(default_values = ["warm_run", "ingest", "dotnet_warm_run", "dotnet_ingest", "stop_to_next", "campaign", "check_cost", "suite_floor", "harness_cpu", "time_growth"])]
     measures: Vec<Measure>,
     /// Print one JSON object, with a number for each key
     #[arg(long)]
@@ -58,15 +60,25 @@ enum Measure {
     SuiteFloor,
     /// The harness's CPU time over the hosts'
     HarnessCpu,
+    /// `check` on a million replayed tests over 100,000: its time, and its memory
+    TimeGrowth,
+    /// From a fresh clone to the verdict on one case: the first release's time over ours
+    ColdStart,
+    /// From an edit of a rule to the verdict on one case: the first release's time over ours
+    EditTest,
+    /// The CPU time of the cases that both have: the first release's over ours
+    CaseCpu,
     /// The seconds that everyday commands take
     Commands,
-    /// `check` on 100,000 real tests, and its growth from 100,000 to a million replayed ones
+    /// `check` on 100,000 real tests
     Scale,
+    /// The other commands and both client libraries, on an input and on ten times that
+    Growth,
 }
 
 /// One line of the table.
 struct Figure {
-    key: &'static str,
+    key: String,
     value: f64,
     goal: Goal,
     /// What the value was worked out from.
@@ -89,7 +101,7 @@ impl fmt::Display for Figure {
             Goal::AtMost(most) => (format!("≤ {most}"), verdict(*value <= most)),
             Goal::None => Default::default(),
         };
-        write!(out, "{key:<16}{value:>8.3}  {goal:<8}{verdict:<8}{detail}")
+        write!(out, "{key:<18}{value:>8.3}  {goal:<8}{verdict:<8}{detail}")
     }
 }
 
@@ -108,7 +120,7 @@ fn main() -> ExitCode {
 fn run(args: &Args) -> Result<()> {
     let (rig, mut object) = (Rig::new()?, serde_json::Map::new());
     if !args.json {
-        println!("{:<16}{:>8}  {:<16}from", "key", "figure", "target");
+        println!("{:<18}{:>8}  {:<16}from", "key", "figure", "target");
     }
     for measure in &args.measures {
         let figures = match measure {
@@ -121,6 +133,11 @@ fn run(args: &Args) -> Result<()> {
             Measure::CheckCost => vec![commands::check_cost(&rig)?],
             Measure::SuiteFloor => vec![commands::suite_floor(&rig)?],
             Measure::HarnessCpu => vec![commands::harness_cpu(&rig)?],
+            Measure::TimeGrowth => growth::time_growth(&rig)?,
+            Measure::ColdStart => vec![rig.clones()?.cold_start()],
+            Measure::EditTest => vec![rig.clones()?.edit_test()?],
+            Measure::CaseCpu => vec![rig.clones()?.case_cpu()?],
+            Measure::Growth => growth::of_the_rest(&rig)?,
             Measure::Commands => commands::everyday(&rig)?,
             Measure::Scale => commands::scale(&rig)?,
         };
@@ -128,7 +145,7 @@ fn run(args: &Args) -> Result<()> {
             if !args.json {
                 println!("{figure}");
             }
-            object.insert(figure.key.to_owned(), figure.value.into());
+            object.insert(figure.key, figure.value.into());
         }
     }
     if args.json {

@@ -1,4 +1,4 @@
-//! What the measures share: builds, a scratch folder, and one run of the suite.
+//! What the measures share: builds, a scratch folder, one run of the suite, and two fresh clones.
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -7,6 +7,7 @@ use std::process::Command;
 use mtp_conformance::internals::{BuildOptions, Builder, Built};
 use tempfile::TempDir;
 
+use crate::first_release::Clones;
 use crate::usage::Usage;
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -21,13 +22,19 @@ pub struct Rig {
     pub builder: Builder,
     scratch: TempDir,
     suite: OnceCell<Usage>,
+    clones: OnceCell<Clones>,
 }
 
 impl Rig {
     pub fn new() -> Result<Rig> {
         let builder = Builder::new(BuildOptions { harness: HARNESS.into(), ..BuildOptions::default() });
         // Histories must go to a real disk, which the system's temporary folder may not be.
-        Ok(Rig { builder, scratch: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?, suite: OnceCell::new() })
+        Ok(Rig {
+            builder,
+            scratch: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?,
+            suite: OnceCell::new(),
+            clones: OnceCell::new(),
+        })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -43,6 +50,14 @@ impl Rig {
         let mut command = Command::new(HARNESS);
         command.args(arguments).current_dir(&self.scratch);
         command
+    }
+
+    pub fn clones(&self) -> Result<&Clones> {
+        if let Some(clones) = self.clones.get() {
+            return Ok(clones);
+        }
+        let clones = Clones::new(self)?;
+        Ok(self.clones.get_or_init(|| clones))
     }
 
     /// What the whole suite takes on a host that is already built.

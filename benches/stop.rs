@@ -40,7 +40,7 @@ pub fn stop_to_next(rig: &Rig) -> Result<Figure> {
 
     let (restart, reuse) = (RESTARTS.median(restarts)?, REUSES.median(reuses)?);
     let detail = format!("restart {:.0} ms, reuse {:.1} ms", restart * 1e3, reuse * 1e3);
-    Ok(Figure { key: "stop_to_next", value: restart / reuse, goal: Goal::AtLeast(60.0), detail })
+    Ok(Figure { key: "stop_to_next".to_owned(), value: restart / reuse, goal: Goal::AtLeast(60.0), detail })
 }
 
 async fn drain_and_reuse(host: &ScenarioHost<'_>) -> case::Result<f64> {

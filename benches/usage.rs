@@ -13,7 +13,7 @@ use crate::rig::Result;
 const TICKS_PER_SECOND: f64 = 100.0;
 const POLL: Duration = Duration::from_millis(2);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Usage {
     pub seconds: f64,
     pub own_cpu_seconds: f64,

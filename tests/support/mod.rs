@@ -19,6 +19,13 @@ macro_rules! trials {
     };
 }
 
+/// The feed that the harness uses in this checkout, unless that is the user's own.
+pub fn feed() -> Option<PathBuf> {
+    let beside = dunce::canonicalize(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/nuget")).ok();
+    let named = env::var_os("MTP_CONFORMANCE_FEED").map(|feed| dunce::canonicalize(&feed).unwrap_or(feed.into()));
+    named.or(beside)
+}
+
 /// A temporary folder, whose name needs quoting.
 pub struct Sandbox(TempDir);
 
@@ -54,9 +61,7 @@ impl Sandbox {
 
     /// Has a user's own `dotnet build` restore from the harness's feed, into this folder.
     pub fn restore_from_the_feed(&self, command: &mut Command) {
-        let beside = dunce::canonicalize(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/nuget")).ok();
-        let named = env::var_os("MTP_CONFORMANCE_FEED").map(|feed| dunce::canonicalize(&feed).unwrap_or(feed.into()));
-        command.envs(named.or(beside).map(|feed| ("RestoreSources", feed)));
+        command.envs(feed().map(|feed| ("RestoreSources", feed)));
         // NuGet keeps its locks in the temporary folder by default, and the sandboxes share the user's NuGet.Config.
         command.env("NUGET_SCRATCH", Path::new(env!("CARGO_TARGET_TMPDIR")).join("nuget-scratch"));
         command.env("NUGET_PACKAGES", self.path("packages")).env("NuGetAudit", "false");
