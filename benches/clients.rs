@@ -36,7 +36,9 @@ pub fn warm_run(rig: &Rig, client: Ours) -> Result<Figure> {
         Ours::Dotnet => ("dotnet_warm_run", 10.0),
     };
     // With no control channel, a fixture test does nothing.
-    let host = rig.build("mstest")?.app.temporary_files_in(&rig.path(""));
+    let mut host = rig.build("mstest")?.app.temporary_files_in(&rig.path(""));
+    // A tool's host has the runtime's default settings, and not those for a short case.
+    host.env.retain(|(name, _)| name == "DOTNET_ROOT" || !name.starts_with("DOTNET_"));
     let tests = Some(vec![block_on(plain_test(&host))?]);
     let rounds = Rounds { warm_up: 200, timed: 101 };
     let (official, ours) = Work { host, tests, results: 1, rounds }.time(rig, client)?;

@@ -2,5 +2,5 @@
 & "$PSScriptRoot/set-up.ps1"
 if ($LASTEXITCODE) { exit $LASTEXITCODE }
 # PowerShell has made a list of each argument that had commas.
-cargo run --release --manifest-path "$PSScriptRoot/../Cargo.toml" '--' run @($args | ForEach-Object { $_ -join ',' })
+cargo run --manifest-path "$PSScriptRoot/../Cargo.toml" '--' run @($args | ForEach-Object { $_ -join ',' })
 exit $LASTEXITCODE

@@ -1,9 +1,9 @@
 //! The file format of a history: a header line, then one event a line. `docs/histories.md` describes it.
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use strum::Display;
 
+use super::JsonBody;
 use crate::contract::clause::Clause;
 use crate::contract::driver::{Command, DriverReport, HostId};
 use crate::contract::fixture::{FixtureEvent, Role};
@@ -76,7 +76,7 @@ pub enum Event<'a> {
     Frame {
         to: Side,
         #[serde(borrow)]
-        json: &'a RawValue,
+        json: JsonBody<'a>,
     },
     /// The host's next frame does not have the usual headers. These are its own, with `N` for its length.
     Headers(String),

@@ -258,7 +258,8 @@ mod tests {
             (Origin::Host, Side::Client, json!({ "method": method::UPDATE, "params": params }))
         });
         for (seq, (origin, to, body)) in (1..).zip([(Origin::Client, Side::Host, request)].into_iter().chain(updates)) {
-            let json = &serde_json::value::to_raw_value(&body).unwrap();
+            let text = body.to_string();
+            let json = crate::history::JsonBody::new(&text).unwrap();
             let record = Record { seq, us: 0, host: 1, origin, event: Event::Frame { to, json } };
             history.push(&record, parse(&record.event, false).as_ref());
         }

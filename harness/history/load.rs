@@ -5,12 +5,11 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use super::describe;
 use super::event::{Event, FORMAT, Intervention, Origin, Record, Side};
 use super::facts::{History, RecordedHost};
 use super::index::Parsed;
+use super::{JsonBody, describe};
 use crate::contract::fixture::CodeKind;
 use crate::contract::schema;
 use crate::wire::{MAX_BODY_BYTES, Message};
@@ -106,7 +105,7 @@ impl History {
 
     fn collect_message(&mut self, &Record { host, us, origin, ref event, .. }: &Record<'_>) {
         // A body that nests too deeply to be read has failed the schema.
-        let value = |json: &RawValue| serde_json::from_str(json.get()).unwrap_or_default();
+        let value = |json: &JsonBody<'_>| serde_json::from_str(json.get()).unwrap_or_default();
         match (origin, event) {
             (_, &Event::Launched(process_id)) => self.messages.launched(host, process_id),
             (_, Event::Frame { to: Side::Host, json }) => self.messages.received(host, &value(json)),

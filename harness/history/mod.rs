@@ -1,5 +1,7 @@
 //! The record of one case: how it is written, and the compact index that it is read into.
 
+mod body;
+pub use body::JsonBody;
 mod describe;
 mod event;
 mod facts;

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use tokio::sync::watch;
 
+use super::body::KeepBodies;
 use super::event::{Event, FORMAT, Header, Origin, Record};
 use super::facts::History;
 use super::load::parse;
@@ -94,7 +95,7 @@ impl Recorder {
 
 /// Each line is flushed, so that a history survives the death of the harness.
 fn write_line(file: &mut impl Write, line: &impl serde::Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *file, line)?;
+    line.serialize(&mut serde_json::Serializer::with_formatter(&mut *file, KeepBodies))?;
     file.write_all(b"\n")?;
     file.flush()
 }

@@ -1,11 +1,9 @@
 //! Turns what passes through the relay into events of a history.
 
-use serde_json::value::RawValue;
-
 use super::Traffic;
 use crate::contract::driver::HostId;
 use crate::contract::verdict::Seq;
-use crate::history::{Event, Origin, Recorder, Side};
+use crate::history::{Event, JsonBody, Origin, Recorder, Side};
 
 const KEPT_BYTES: usize = 4 << 10;
 
@@ -30,7 +28,7 @@ impl Recorder {
             Ok(text) => text,
             Err(error) => return invalid("a frame's body is not UTF-8".to_owned(), body, error.error_len().is_none()),
         };
-        match serde_json::from_str::<&RawValue>(text) {
+        match JsonBody::new(text) {
             Ok(json) if memchr::memchr(b'\n', body).is_none() => self.record(host, origin, Event::Frame { to, json }),
             // In valid JSON a line break can only be white space.
             Ok(_) => self.traffic(host, origin, to, &Traffic::Frame(&crate::wire::Frame::new(text.replace('\n', " ")))),

@@ -13,10 +13,14 @@ pub(super) const APP: &str = "Fixtures";
 pub(super) const EMPTY: &str = "Empty";
 
 /// Settings of the runtime for a host that lives for about a second.
-const RUNTIME_SETTINGS: [(&str, &str); 4] = [
-    // Profiling code, and mapping it twice, cost processor time that so short a process never wins back.
+const RUNTIME_SETTINGS: [(&str, &str); 7] = [
+    // These cost processor time that so short a process never wins back: profiling code, mapping it twice, optimising it
+    // within its first 10 s (the value is in hexadecimal), a thread for the collector, and threads that spin.
     ("DOTNET_TieredPGO", "0"),
     ("DOTNET_EnableWriteXorExecute", "0"),
+    ("DOTNET_TC_CallCountingDelayMs", "2710"),
+    ("DOTNET_gcConcurrent", "0"),
+    ("DOTNET_ThreadPool_UnfairSemaphoreSpinLimit", "0"),
     // 2 GiB, so that a host which allocates without end fails its case and spares the machine.
     ("DOTNET_GCHeapHardLimit", "0x80000000"),
     // Mono is slow to add a thread to its pool, and a host that waits for one looks idle.
