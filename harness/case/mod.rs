@@ -18,6 +18,7 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 pub use self::client::Client;
 use self::client::{CaseHosts, RunningDriver};
@@ -196,7 +197,8 @@ impl Case<'_> {
         wait: Wait,
         done: impl Fn(&History) -> bool,
     ) -> Result<bool> {
-        let is_busy = || self.processes().iter().any(|process| process.group().is_busy());
+        let began = Instant::now();
+        let is_busy = || self.processes().iter().any(|process| process.group().is_busy(began));
         let happened = timeouts.until(wait, &self.recorder, is_busy, |it| it.lost.is_some() || done(it)).await;
         if self.read(|history| history.lost.is_some()) {
             return Err(ScenarioEnded(()));

@@ -1,7 +1,6 @@
 //! The record of one case: how it is written, and the compact index that it is read into.
 
 mod body;
-pub use body::JsonBody;
 mod describe;
 mod event;
 mod facts;
@@ -14,6 +13,7 @@ mod mistakes;
 mod recorder;
 mod view;
 
+pub use body::JsonBody;
 pub use event::{Classification, Comparison, Event, Header, Intervention, Origin, Side, Step, Wait};
 pub use facts::{
     CallOutcome, CodeSpan, History, Method, RecordedCall, RecordedHost, RecordedResponse, RecordedResult, Uid,

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirEntryExt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use nix::sys::signal::Signal;
@@ -37,7 +37,7 @@ pub(super) struct Activity {}
 
 impl Activity {
     /// Whether any of their threads is running, or waiting for a processor or the disk.
-    pub(super) fn is_busy(&self, pids: &[u32]) -> bool {
+    pub(super) fn is_busy(&self, pids: &[u32], _since: Instant) -> bool {
         pids.iter().any(|pid| {
             listed(&format!("/proc/{pid}/task"))
                 .any(|(thread, _)| matches!(state(&format!("/proc/{pid}/task/{thread}/stat")), Some('R' | 'D')))

@@ -86,9 +86,9 @@ struct Started<F> {
 }
 
 impl Group {
-    /// Whether any member is using a processor, or waiting for one.
-    pub fn is_busy(&self) -> bool {
-        self.activity.is_busy(&self.members())
+    /// Whether any member is using a processor, or waiting for one. Only what is seen after `since` can show that none is.
+    pub fn is_busy(&self, since: std::time::Instant) -> bool {
+        self.activity.is_busy(&self.members(), since)
     }
 
     /// The most bytes that any one member has in memory.

@@ -1,7 +1,7 @@
 //! The state of processes on Windows and macOS, from `sysinfo`.
 
 use std::ffi::OsString;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
@@ -14,28 +14,33 @@ const MAX_AGE: Duration = Duration::from_millis(400);
 const DYING: Duration = Duration::from_secs(2);
 
 /// Processes, as they were at one moment.
-pub(super) struct Processes(Option<System>);
+pub(super) struct Processes {
+    system: Option<System>,
+    at: Instant,
+}
 
 /// The given processes, or else all of them, with the facts that `kind` asks for.
 pub(super) fn look_at(pids: Option<&[u32]>, kind: ProcessRefreshKind) -> Processes {
     let pids = pids.map(|pids| Vec::from_iter(pids.iter().copied().map(Pid::from_u32)));
-    Processes(System::new().ok().map(|mut system| {
+    let at = Instant::now();
+    let system = System::new().ok().map(|mut system| {
         system.refresh_processes_specifics(
             pids.as_deref().map_or(ProcessesToUpdate::All, ProcessesToUpdate::Some),
             true,
             kind,
         );
         system
-    }))
+    });
+    Processes { system, at }
 }
 
 impl Processes {
     pub(super) fn process(&self, pid: Pid) -> Option<&Process> {
-        self.0.as_ref()?.process(pid)
+        self.system.as_ref()?.process(pid)
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &Process> {
-        self.0.iter().flat_map(|system| system.processes().values())
+        self.system.iter().flat_map(|system| system.processes().values())
     }
 }
 
@@ -51,9 +56,8 @@ pub(super) fn recent() -> Arc<Processes> {
     if let Some((_, processes)) = last.as_ref().filter(|(good_until, _)| Instant::now() < *good_until) {
         return processes.clone();
     }
-    let began = Instant::now();
     let processes = Arc::new(look_at(None, ProcessRefreshKind::nothing().with_cpu().with_memory()));
-    *last = Some((Instant::now() + (began.elapsed() * 10).min(MAX_AGE), processes.clone()));
+    *last = Some((Instant::now() + (processes.at.elapsed() * 10).min(MAX_AGE), processes.clone()));
     processes
 }
 
@@ -63,21 +67,22 @@ pub(super) struct Activity(Mutex<LastLook>);
 
 #[derive(Debug, Default)]
 struct LastLook {
-    look: Weak<Processes>,
-    used_ms: u64,
+    at: Option<Instant>,
+    progress: u64,
     was_busy: bool,
 }
 
 impl Activity {
-    /// Whether they have used a processor between the last two looks.
-    pub(super) fn is_busy(&self, pids: &[u32]) -> bool {
+    /// Whether they have made progress between the last two looks, or have not been looked at since some moment.
+    pub(super) fn is_busy(&self, pids: &[u32], since: Instant) -> bool {
+        // Wine gives the caller's processor time for every process. A host that works also grows.
+        let measure = if super::is_under_wine() { Process::memory } else { Process::accumulated_cpu_time };
         let (look, mut last) = (recent(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        if !last.look.ptr_eq(&Arc::downgrade(&look)) {
-            let processes = pids.iter().filter_map(|&pid| look.process(Pid::from_u32(pid)));
-            let used_ms = processes.map(Process::accumulated_cpu_time).sum();
-            *last = LastLook { look: Arc::downgrade(&look), used_ms, was_busy: used_ms != last.used_ms };
+        if last.at != Some(look.at) {
+            let progress = pids.iter().filter_map(|&pid| look.process(Pid::from_u32(pid))).map(measure).sum();
+            *last = LastLook { at: Some(look.at), progress, was_busy: progress != last.progress };
         }
-        last.was_busy
+        last.was_busy || look.at < since
     }
 }
 

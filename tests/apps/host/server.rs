@@ -113,7 +113,7 @@ impl Server {
             Some(uids) => uids.iter().map(|uid| uid.parse().unwrap()).collect(),
             None => all().collect(),
         };
-        if mode == Mode::Prerequisite && !tests.contains(&0) {
+        if mode == Mode::Prerequisite && is_run && !tests.contains(&0) {
             tests.insert(0, 0);
         }
         if mode == Mode::Replays {
