@@ -177,8 +177,7 @@ pub struct Finished {
     pub stderr: String,
 }
 
-/// Runs a program with no input, and blocks until it has exited. Whatever it leaves behind is killed. Do not call
-/// this from async code.
+/// Runs a program with no input, and blocks until it has exited. Whatever it leaves behind is killed.
 pub fn run(mut command: Command) -> io::Result<Finished> {
     async fn text_of(stream: Option<impl AsyncRead + Unpin>) -> String {
         let mut bytes = vec![];
@@ -200,8 +199,11 @@ pub fn run(mut command: Command) -> io::Result<Finished> {
     })
 }
 
-fn block_on<T>(future: impl Future<Output = io::Result<T>>) -> io::Result<T> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(future)
+/// It has a thread of its own, since the caller's may have a runtime already.
+fn block_on<T: Send>(future: impl Future<Output = io::Result<T>> + Send) -> io::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let joined = std::thread::scope(|scope| scope.spawn(move || runtime.block_on(future)).join());
+    joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Runs a command as a shell would: it shares this process's terminal, and so gets Ctrl-C itself. This process outlasts

@@ -41,7 +41,7 @@ pub(super) fn signal_name(number: i32) -> Option<&'static str> {
 pub(super) fn raise(_signal: i32) {}
 
 /// Runs `command` in this process's place: each ends when the other does. `starting` is called with its ID.
-pub fn hand_over(command: Command, starting: impl FnOnce(u32) -> io::Result<()>) -> io::Result<Infallible> {
+pub fn hand_over(command: Command, starting: impl FnOnce(u32) -> io::Result<()> + Send) -> io::Result<Infallible> {
     super::block_on(async {
         let (process, _) = Process::spawn(command)?;
         starting(process.pid())?;

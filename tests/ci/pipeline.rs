@@ -104,10 +104,8 @@ impl Pipeline {
 
         let (mut log, mut passed) = (String::new(), true);
         for index in 0.. {
-            let Some(step) = self.service.step(name, index, &self.variables) else { break };
-            if passed || step.runs_after_a_failure {
-                passed &= self.perform(step.action, &folder, &mut log);
-            }
+            let Some(action) = self.service.step(name, index, &self.variables, passed) else { break };
+            passed &= self.perform(action, &folder, &mut log);
         }
         self.results.insert(name.to_owned(), if passed { "success" } else { "failure" });
         log

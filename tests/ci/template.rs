@@ -41,11 +41,6 @@ pub enum StepAction {
     Nothing,
 }
 
-pub struct TemplateStep {
-    pub action: StepAction,
-    pub runs_after_a_failure: bool,
-}
-
 /// The values of a template's inputs and of its service's variables, by the name that the template uses.
 pub type Variables = BTreeMap<String, String>;
 
@@ -112,9 +107,23 @@ impl CiService {
     }
 
     /// A job's step, unless it has no more. A step may use what an earlier one has set, so each is read when due.
-    pub fn step(self, job: &str, index: usize, variables: &Variables) -> Option<TemplateStep> {
+    pub fn step(self, job: &str, index: usize, variables: &Variables, has_passed: bool) -> Option<StepAction> {
         let job = self.job(job);
         let step = job["steps"].get(index)?;
+        let runs_after_a_failure = match step.get("condition").or(step.get("if")).map(text).as_deref() {
+            Some("succeededOrFailed()" | "${{ !cancelled() }}") => true,
+            None
+            | Some(
+                "and(succeeded(), ne(variables.HARNESS_CACHED, 'true'))"
+                | "and(succeeded(), ne(variables.sdkToInstall, ''))"
+                | "steps.cache.outputs.cache-hit != 'true'"
+                | "inputs.dotnet-version != ''",
+            ) => false,
+            Some(unknown) => panic!("unknown condition of a step: {unknown}"),
+        };
+        if !has_passed && !runs_after_a_failure {
+            return Some(StepAction::Nothing);
+        }
         let mut variables = variables.clone();
         variables.extend(filled_map(&job["variables"], &variables));
         let value = |value: &Value| filled(&text(value), &variables);
@@ -160,18 +169,7 @@ impl CiService {
                     .collect(),
             },
         };
-        let runs_after_a_failure = match step.get("condition").or(step.get("if")).map(text).as_deref() {
-            Some("succeededOrFailed()" | "${{ !cancelled() }}") => true,
-            None
-            | Some(
-                "and(succeeded(), ne(variables.HARNESS_CACHED, 'true'))"
-                | "and(succeeded(), ne(variables.sdkToInstall, ''))"
-                | "steps.cache.outputs.cache-hit != 'true'"
-                | "inputs.dotnet-version != ''",
-            ) => false,
-            Some(unknown) => panic!("unknown condition of a step: {unknown}"),
-        };
-        Some(TemplateStep { action, runs_after_a_failure })
+        Some(action)
     }
 }
 

@@ -37,8 +37,9 @@ fn section<'a>(page: &'a str, title: &str) -> &'a str {
 }
 
 #[test]
-fn it_is_the_same_on_any_machine_and_in_any_order() {
-    let mut other = RunReport { os: "other".into(), started: "then".into(), duration_ms: 7, ..full() };
+fn it_is_the_same_on_any_machine_of_a_system_and_in_any_order() {
+    let mut other =
+        RunReport { os: format!("{} other", std::env::consts::OS), started: "then".into(), duration_ms: 7, ..full() };
     other.targets.iter_mut().for_each(|target| target.sdk = Some("11.0.999".into()));
     other.cases.reverse();
     other.targets.reverse();
