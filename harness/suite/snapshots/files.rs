@@ -118,7 +118,7 @@ impl Snapshots {
 
 pub(super) fn path_of(scope: &Scope, entry: &Entry) -> PathBuf {
     let name = if let Entry::Summary(scenario) = entry { scenario.replace('/', "__") } else { MESSAGES.to_owned() };
-    scope.folder().join(name + EXTENSION)
+    format!("{}/{name}{EXTENSION}", scope.folder().display()).into()
 }
 
 /// A file's scope, and its name without the extension.

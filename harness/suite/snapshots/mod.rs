@@ -49,12 +49,13 @@ impl Scope {
         scope
     }
 
+    /// Files name it, so it has the same separator on every system.
     fn folder(&self) -> PathBuf {
         if *self == COMMON {
             return "common".into();
         }
         let from = self.from.as_ref().map_or_else(|| UNVERSIONED.to_owned(), NuGetVersion::to_string);
-        [&self.family, &self.client, &from].iter().collect()
+        format!("{}/{}/{from}", self.family, self.client).into()
     }
 }
 
