@@ -37,8 +37,8 @@ pub fn warm_run(rig: &Rig, client: Ours) -> Result<Figure> {
     };
     // With no control channel, a fixture test does nothing.
     let mut host = rig.build("mstest")?.app.temporary_files_in(&rig.path(""));
-    // A tool's host has the runtime's default settings, and not those for a short case.
-    host.env.retain(|(name, _)| name == "DOTNET_ROOT" || !name.starts_with("DOTNET_"));
+    // A host that stays warm gains by optimising its code, which that of a short case puts off.
+    host.env.retain(|(name, _)| name != "DOTNET_TC_CallCountingDelayMs");
     let tests = Some(vec![block_on(plain_test(&host))?]);
     let rounds = Rounds { warm_up: 200, timed: 101 };
     let (official, ours) = Work { host, tests, results: 1, rounds }.time(rig, client)?;

@@ -97,7 +97,7 @@ jobs:
             if [[ $HARNESS_URL == *.exe ]]; then binary+=.exe; fi
             curl --fail --silent --show-error --location --create-dirs --output "$binary" "$HARNESS_URL"
             if type sha256sum >/dev/null 2>&1; then sum=(sha256sum); else sum=(shasum -a 256); fi
-            echo "$HARNESS_SHA256  $binary" | "${sum[@]}" --check
+            echo "$HARNESS_SHA256  $binary" | "${sum[@]}" --check -
           else
             rustup toolchain install 1.100 --profile minimal
             cargo +1.100 install --git "$HARNESS_GIT" --rev "$HARNESS_REV" --locked --root harness mtp-conformance

@@ -293,13 +293,12 @@ async fn ending(host: &ScenarioHost<'_>, if_it_stays: &str) -> Result<String> {
         .map_or(if_it_stays.to_owned(), |exit| format!("the host ends with {}", exit.on_any_system())))
 }
 
-/// The first line of the exception that .NET prints when a process dies of it. Each runtime words its own exceptions
-/// differently, so of those it is only the type.
+/// The first line of the exception that .NET prints when a process dies of it.
 fn cause_of_crash(printed: &[u8]) -> Option<String> {
     let printed = String::from_utf8_lossy(printed);
     let line = printed.split_once("Unhandled exception. ")?.1.lines().next()?;
-    let steady = if line.starts_with("System.") { line.split(':').next()? } else { line };
-    Some(format!("printing {steady:?}"))
+    // Only some runtimes name the key in this message of theirs.
+    Some(format!("printing {:?}", line.replace("The given key 'error' was", "The given key was")))
 }
 
 /// A response in one line. The further lines of an error's message are a stack trace.

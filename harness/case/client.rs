@@ -100,6 +100,8 @@ fn reporter(recorder: Recorder) -> Reporter {
 /// a kill is enough.
 fn survivors(pids: &[u32]) -> usize {
     let Some((&host, descendants)) = pids.split_first() else { return 0 };
+    // The host comes first, since asking about the others may take a while.
+    let is_host_alive = process::is_alive(host);
     let running = descendants.iter().filter(|&&pid| !process::is_killed(pid) && process::is_alive(pid));
-    usize::from(process::is_alive(host)) + running.count()
+    usize::from(is_host_alive) + running.count()
 }

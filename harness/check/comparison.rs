@@ -1,6 +1,6 @@
 //! Runs tests twice on one host, to compare a warm host with a fresh one.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::steps::{Checker, RunEnd};
@@ -140,7 +140,7 @@ impl Checker<'_> {
     fn unreported(self, selection: Option<&[Selected]>) -> Vec<Selected> {
         self.case.read(|history| {
             let runs = history.runs().filter(|run| run.kind() == Some(RequestKind::Run));
-            let reported: HashSet<_> = runs.flat_map(|run| run.reported()).collect();
+            let reported: BTreeSet<_> = runs.flat_map(|run| run.reported()).collect();
             let is_unreported = |test: &Selected| history.uid(&test.uid).is_none_or(|uid| !reported.contains(&uid));
             match selection {
                 Some(tests) => tests.iter().filter(|test| is_unreported(test)).cloned().collect(),

@@ -1,6 +1,6 @@
 //! The index of a history: plain facts, each with the position of the event that shows it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::event::{Comparison, Header, Intervention, Step, Wait};
@@ -11,7 +11,8 @@ use crate::process::Exit;
 use crate::wire::proposed::{Completion, Negotiated, Offer};
 use crate::wire::{RequestId, RunId, State};
 
-/// A test's UID, as its position in [`History::nodes`].
+/// A test's UID, as its position in [`History::nodes`]. Tests mostly come in this order, so a large B-tree of them stays in
+/// the processor's cache, where a hash table would not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Uid(pub(super) u32);
 
@@ -32,10 +33,12 @@ pub struct History {
     pub messages: super::messages::Collector,
     pub(super) nodes: Vec<NodeFacts>,
     pub(super) uids: HashMap<Arc<str>, Uid>,
+    /// The number after that of the last known UID that was named.
+    pub(super) next_uid: u32,
     /// The further names under which discoveries reported a UID.
     pub(super) other_names: HashMap<Uid, BTreeSet<String>>,
     /// The tests that a discovery gave the trait `Explicit`.
-    pub(super) marked_explicit: HashSet<Uid>,
+    pub(super) marked_explicit: BTreeSet<Uid>,
 }
 
 /// What is known about a UID, from the first node that had it.

@@ -107,7 +107,10 @@ impl History {
     }
 
     pub(super) fn intern(&mut self, uid: &str) -> Uid {
-        if let Some(&known) = self.uids.get(uid) {
+        // Tests mostly come in the order in which they first came. Trying that first spares a large table's cache misses.
+        let next = self.nodes.get(self.next_uid as usize).filter(|node| &*node.uid == uid).map(|_| Uid(self.next_uid));
+        if let Some(known) = next.or_else(|| self.uids.get(uid).copied()) {
+            self.next_uid = known.0 + 1;
             return known;
         }
         let (uid, new) = (std::sync::Arc::<str>::from(uid), Uid(self.nodes.len() as u32));

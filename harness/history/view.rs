@@ -1,6 +1,6 @@
 //! Questions that rules and scenarios ask of the index.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::ops::Deref;
 
 use super::event::Wait;
@@ -80,8 +80,8 @@ impl History {
 
     /// The tests that a framework runs only if no other kind is selected with them. Such a test has the trait
     /// `Explicit`, or else one discovery that selects it finds it, and another finds only others.
-    pub fn explicit_tests(&self) -> HashSet<Uid> {
-        let (mut found_when_selected, mut left_out) = (HashSet::new(), HashSet::new());
+    pub fn explicit_tests(&self) -> BTreeSet<Uid> {
+        let (mut found_when_selected, mut left_out) = (BTreeSet::new(), BTreeSet::new());
         for (discovery, _) in self.served_runs().filter(|(run, _)| run.kind() == Some(RequestKind::Discovery)) {
             let Some(selection) = discovery.selection.as_ref().filter(|_| !discovery.outcomes.is_empty()) else {
                 continue;
@@ -276,8 +276,8 @@ impl<'a> RecordedRun<'a> {
     }
 
     /// The UIDs that it reported, and their ancestors.
-    pub fn reported(self) -> HashSet<Uid> {
-        let mut reported = HashSet::with_capacity(self.outcomes.len());
+    pub fn reported(self) -> BTreeSet<Uid> {
+        let mut reported = BTreeSet::new();
         for outcome in &self.outcomes {
             self.history.lineage(outcome.uid).take_while(|&uid| reported.insert(uid)).for_each(drop);
         }

@@ -1,13 +1,13 @@
 //! Tells a test that ran because a selected one depends on it from a test that a selection took in by mistake.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::contract::driver::RequestKind;
 use crate::history::{History, RecordedResult, RecordedRun, Uid};
 
 pub struct Prerequisites {
     /// The place of each test among the results of the first run.
-    first_order: HashMap<Uid, usize>,
+    first_order: BTreeMap<Uid, usize>,
 }
 
 impl Prerequisites {
@@ -38,8 +38,8 @@ impl Prerequisites {
     }
 
     /// The tests that ran unselected and were taken for prerequisites.
-    pub fn all(&self, history: &History) -> HashSet<Uid> {
-        let mut all = HashSet::new();
+    pub fn all(&self, history: &History) -> BTreeSet<Uid> {
+        let mut all = BTreeSet::new();
         for run in history.runs().filter(|run| run.selection.is_some() && self.other_extras(*run).is_empty()) {
             all.extend(run.outcomes.iter().map(|result| result.uid).filter(|&uid| !run.selects(uid)));
         }

@@ -135,6 +135,14 @@ fn a_platform_stores_only_what_differs_and_follows_all_other_changes() {
     let with_the_platform = before.accepting([&alike, &differs]);
     assert_eq!(before.edits_towards(&with_the_platform).len(), 1);
 
+    // An asset on a system has what differs for either.
+    let on = |platform: &[&str], case| CaseReport { platform: platform.iter().map(|&it| it.into()).collect(), ..case };
+    let with_both = with_the_platform.accepting([&on(&["macos"], noting("only on macOS", cases[0].clone()))]);
+    for (case, note) in cases.iter().zip(["only on macOS\n", "only there\n"]) {
+        let key = Key::of_case(&on(&["net462", "macos"], case.clone()));
+        assert!(with_both.expected(&key).unwrap().summary.ends_with(note));
+    }
+
     let changed: Vec<_> = cases.iter().map(|case| noting("everywhere", case.clone())).collect();
     let after = with_the_platform.accepting(&changed);
     let summary = |case| after.expected(&Key::of_case(case)).unwrap().summary;

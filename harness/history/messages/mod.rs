@@ -195,7 +195,9 @@ impl Conversation {
 /// MTP logs a failed task that nobody awaited once the task is collected. Only the fixtures force that, for their own.
 fn comes_from_the_garbage_collector(message: &Value) -> bool {
     let text = message["params"]["message"].as_str().unwrap_or_default();
-    text.contains("OnTaskSchedulerUnobservedTaskException") && !text.contains("on purpose")
+    message["method"] == "client/log"
+        && text.contains("OnTaskSchedulerUnobservedTaskException")
+        && !text.contains("on purpose")
 }
 
 /// What to call a message. `answered` is the method of the request that it answers.

@@ -1,6 +1,6 @@
 //! Rules for the tests and results that every host reports.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::drain::executions;
 use super::evidence::for_each_run;
@@ -12,7 +12,7 @@ use crate::history::{CodeSpan, History, RecordedResult, RecordedRun, Uid};
 pub(super) fn uids_unique(history: &History) -> Finding {
     let discoveries = history.served_runs().filter(|(run, _)| run.kind() == Some(RequestKind::Discovery));
     Finding::for_each(discoveries, |(discovery, _)| {
-        let mut seen = HashMap::new();
+        let mut seen = BTreeMap::new();
         Finding::for_each(&discovery.outcomes, |test| match seen.insert(test.uid, test.at) {
             Some(first) => fail("a discovery reported two tests with one UID", [first, test.at]).about([test.uid]),
             None => Finding::Pass,
@@ -41,7 +41,7 @@ pub(super) fn last_state(history: &History) -> Finding {
             return fail("a discovered test got no result in a run of all tests", [run.sent, answer.at])
                 .about(unreported);
         }
-        let mut verdicts: HashMap<Uid, &RecordedResult> = HashMap::new();
+        let mut verdicts: BTreeMap<Uid, &RecordedResult> = BTreeMap::new();
         for result in run.outcomes.iter().filter(|result| result.has_test_name) {
             match verdicts.get(&result.uid) {
                 Some(earlier) if !result.state.is_outcome() => {

@@ -27,6 +27,16 @@ impl Scope {
         Some(Scope { client, ..self.clone() })
     }
 
+    /// This scope and all that it borrows from, the nearest first. An asset on a system borrows from each of the two.
+    pub(super) fn with_lenders(&self) -> Vec<Scope> {
+        let mut scopes = Vec::from_iter(std::iter::successors(Some(self.clone()), Scope::lender));
+        if let [_client, _asset, system] = self.client.split(PLUS).collect::<Vec<_>>()[..] {
+            let last = scopes.len() - 1;
+            scopes.insert(last, Scope { client: format!("{}{PLUS}{system}", scopes[last].client), ..self.clone() });
+        }
+        scopes
+    }
+
     pub(super) fn is_through_a_driver(&self) -> bool {
         self.client.split(PLUS).next() == Some(DOTNET)
     }

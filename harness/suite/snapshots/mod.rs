@@ -178,7 +178,7 @@ impl Snapshots {
     /// The scopes whose entries apply to a scope, the nearest first. A target with no folder has no snapshots.
     fn chain<'a>(&'a self, scope: &Scope) -> impl Iterator<Item = (&'a Scope, &'a BTreeMap<Entry, String>)> {
         let up_to = |scope: Scope| self.entries.range(Scope { from: None, ..scope.clone() }..=scope).rev();
-        let mut own: Vec<_> = std::iter::successors(Some(scope.clone()), Scope::lender).flat_map(up_to).collect();
+        let mut own: Vec<_> = scope.with_lenders().into_iter().flat_map(up_to).collect();
         own.sort_by_key(|(scope, _)| std::cmp::Reverse(&scope.from));
         let common = self.entries.get_key_value(&COMMON).filter(|_| *scope != COMMON && !own.is_empty());
         own.into_iter().chain(common)

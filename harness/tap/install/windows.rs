@@ -12,6 +12,10 @@ pub(super) fn write_tap(
     arguments: &[OsString],
 ) -> io::Result<()> {
     let [settings, config] = companions(app, real);
+    // A tap that is running cannot be replaced, and must then keep its settings.
+    if is_tap(app)? {
+        fs::File::options().append(true).open(app)?;
+    }
     fs::write(settings, serde_json::to_vec(&(fs::copy(harness, draft)?, arguments))?)?;
     // .NET Framework looks for an app's settings under the name of its executable.
     let own_config = app.with_added_extension("config");
