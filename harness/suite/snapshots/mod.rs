@@ -98,11 +98,17 @@ pub struct Snapshots {
 }
 
 impl Snapshots {
-    pub fn expected(&self, Key { scope, scenario }: &Key) -> Option<Snapshot> {
+    pub fn expected(&self, key: &Key) -> Option<Snapshot> {
+        let mut snapshot = self.stored(key)?;
+        snapshot.messages.iter_mut().filter(|_| key.scope.is_of_windows()).for_each(|it| without_carriage_returns(it));
+        Some(snapshot)
+    }
+
+    /// A case's snapshot, exactly as the files have it.
+    fn stored(&self, Key { scope, scenario }: &Key) -> Option<Snapshot> {
         let (_, summary) = self.find(scope, &Entry::Summary(scenario.clone()))?;
         let sends = self.find(scope, &Entry::Sends(scenario.clone()));
-        let mut messages = sends.and_then(|(_, text)| sends::decode(text, |kind| self.usual(scope, kind)).ok());
-        messages.iter_mut().filter(|_| scope.is_of_windows()).for_each(|messages| without_carriage_returns(messages));
+        let messages = sends.and_then(|(_, text)| sends::decode(text, |kind| self.usual(scope, kind)).ok());
         Some(Snapshot { summary: summary.to_owned(), messages })
     }
 
@@ -136,7 +142,7 @@ impl Snapshots {
                 let key = Key { scope: scope.clone(), scenario: scenario.name.clone() };
                 // A lender sorts before its borrower, and so has been stored.
                 let lender = scope.lender().map(|scope| Key { scope, ..key.clone() });
-                let lent = lender.as_ref().and_then(|lender| accepted.expected(lender));
+                let lent = lender.as_ref().and_then(|lender| accepted.stored(lender));
                 let case = shown.remove(&*scenario.name).or_else(|| {
                     let lent_before = lender.and_then(|lender| self.expected(&lender));
                     Some(self.expected(&key)?.following(&scope, lent_before, lent.as_ref()))
