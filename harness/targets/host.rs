@@ -23,7 +23,7 @@ const RUNTIME_SETTINGS: [(&str, &str); 7] = [
     ("DOTNET_ThreadPool_UnfairSemaphoreSpinLimit", "0"),
     // 2 GiB, so that a host which allocates without end fails its case and spares the machine.
     ("DOTNET_GCHeapHardLimit", "0x80000000"),
-    // Mono is slow to add a thread to its pool, and a host that waits for one looks idle.
+    // This raises the limit of Mono's thread pool above the minimum that the fixtures ask for.
     ("MONO_THREADS_PER_CPU", "8"),
 ];
 
