@@ -18,7 +18,7 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use self::client::Client;
 use self::client::{CaseHosts, RunningDriver};
@@ -198,7 +198,7 @@ impl Case<'_> {
         done: impl Fn(&History) -> bool,
     ) -> Result<bool> {
         let began = Instant::now();
-        let is_busy = || self.processes().iter().any(|process| process.group().is_busy(began));
+        let is_busy = || self.is_busy(began);
         let happened = timeouts.until(wait, &self.recorder, is_busy, |it| it.lost.is_some() || done(it)).await;
         if self.read(|history| history.lost.is_some()) {
             return Err(ScenarioEnded(()));
@@ -211,6 +211,18 @@ impl Case<'_> {
             }
         }
         Ok(happened)
+    }
+
+    /// Waits for a moment at which no process of the case has anything to do, unless none comes soon.
+    async fn until_idle(&self) {
+        let (began, mut samples) = (Instant::now(), tokio::time::interval(Duration::from_millis(5)));
+        while self.is_busy(began) && began.elapsed() < self.setup.timeouts.watch * 2 {
+            samples.tick().await;
+        }
+    }
+
+    fn is_busy(&self, since: Instant) -> bool {
+        self.processes().iter().any(|process| process.group().is_busy(since))
     }
 
     /// Ends the scenario, because `what` can no longer happen.

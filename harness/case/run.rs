@@ -116,6 +116,8 @@ impl ScenarioRun<'_> {
     /// Stops the run once it has settled, and waits for the stop to take effect.
     pub async fn stop(self) -> Result {
         self.settle().await?;
+        // MTP 1 takes a stop differently until its code that sent the last update has returned.
+        self.host.case.until_idle().await;
         self.request_stop().await?;
         self.signalled().await
     }
