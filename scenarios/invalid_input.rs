@@ -264,12 +264,12 @@ pub(super) async fn send_row(
     frame: &Frame,
     headers: Option<&str>,
 ) -> Result<Row> {
-    let printed_before = case.printed().len();
+    let printed_before = case.printed().await.len();
     let reaction = host.probe(frame, headers).await?;
     let mut told: Vec<String> = reaction.responses.iter().map(describe).collect();
     if !reaction.still_answers {
         told.push(ending(host, HANGS).await?);
-        told.extend(cause_of_crash(case.printed().get(printed_before..).unwrap_or_default()));
+        told.extend(cause_of_crash(case.printed().await.get(printed_before..).unwrap_or_default()));
     }
     case.note(format!("{ROW}{label} → {}", if told.is_empty() { "ignored".to_owned() } else { told.join(", ") }));
     Ok(Row {

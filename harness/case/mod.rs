@@ -136,11 +136,15 @@ impl Case<'_> {
         let exited = tokio::time::timeout(self.setup.timeouts.patience * 6, process.exited()).await;
         self.or_lose(process.kill_tree().await.map_err(std::io::Error::other))?;
         exited.or_else(|_| self.missed(0, "the host's help"))?;
-        Ok(String::from_utf8_lossy(&self.printed()).into_owned())
+        process.finish_log().await;
+        Ok(String::from_utf8_lossy(&self.printed().await).into_owned())
     }
 
     /// What the processes of the case have printed so far.
-    pub fn printed(&self) -> Vec<u8> {
+    pub async fn printed(&self) -> Vec<u8> {
+        for process in self.processes() {
+            process.finish_log().await;
+        }
         // The log is written on this thread, and reading it to its end leaves it where it was.
         let (mut log, mut bytes) = (&*self.log, vec![]);
         log.rewind().and_then(|()| log.read_to_end(&mut bytes)).map_or(vec![], |_| bytes)

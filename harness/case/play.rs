@@ -80,6 +80,7 @@ pub fn play(
         let written = case.recorder.finish();
         for process in case.processes() {
             process.kill_tree().await.map_err(io::Error::other)?;
+            process.finish_log().await;
         }
         diagnostic_log.map_or(Ok(()), |file| diagnosis::copy_logs(scratch.path(), file))?;
         written.map(|()| played)

@@ -103,6 +103,8 @@ pub struct Process {
     pid: u32,
     group: Arc<Group>,
     exit: watch::Receiver<Option<Exit>>,
+    /// The task that copies its output to a log has the receiver of this.
+    logging: watch::Sender<()>,
 }
 
 /// Processes that were still there long after they were killed.
@@ -120,7 +122,7 @@ impl Process {
         let Started { group, pid, pipes, exited } = Group::start(command)?;
         let (sender, exit) = watch::channel(None);
         tokio::spawn(async move { sender.send_replace(Some(exited.await)) });
-        Ok((Process { pid, group: Arc::new(group), exit }, pipes))
+        Ok((Process { pid, group: Arc::new(group), exit, logging: watch::Sender::new(()) }, pipes))
     }
 
     /// Starts `launch` with no input. Its output is always drained, and the start of it goes to `log`.
@@ -128,9 +130,22 @@ impl Process {
         let mut command = launch.command();
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (process, (_, stdout, stderr)) = Process::spawn(command)?;
-        stdout.map(|stream| tokio::spawn(drain(stream, log.clone())));
-        stderr.map(|stream| tokio::spawn(drain(stream, log)));
+        if let (Some(stdout), Some(stderr)) = (stdout, stderr) {
+            let logging = process.logging.subscribe();
+            tokio::spawn(async move {
+                tokio::join!(drain(stdout, log.clone()), drain(stderr, log));
+                drop(logging);
+            });
+        }
         Ok(process)
+    }
+
+    /// If it has exited, waits until its last output is in the log. A child of it may keep the pipes open, so this
+    /// gives up after a while.
+    pub async fn finish_log(&self) {
+        if self.exit.borrow().is_some() {
+            let _ = tokio::time::timeout(Duration::from_secs(2), self.logging.closed()).await;
+        }
     }
 
     /// The process's ID.
