@@ -94,11 +94,10 @@ fn check_replay(rig: &Rig, tests: usize) -> Result<Usage> {
 /// Restores, builds and checks a solution whose projects have 100 tests each.
 fn check_solution(projects: usize) -> Result<Usage> {
     let (sandbox, mut entries) = (Sandbox::new(), String::new());
-    let properties = "<TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>\
+    let properties = "<PropertyGroup><TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>\
                       <OutputType>Exe</OutputType>";
-    sandbox.write("Directory.Build.props", format!("<Project><PropertyGroup>{properties}</PropertyGroup></Project>"));
     for project in (0..projects).map(|number| format!("Tests{number}")) {
-        sandbox.write(&format!("{project}/{project}.csproj"), &*MSTEST_PROJECT);
+        sandbox.write(&format!("{project}/{project}.csproj"), MSTEST_PROJECT.replace("<PropertyGroup>", properties));
         sandbox.write(&format!("{project}/Rows.cs"), include_str!("Rows.cs"));
         entries += &format!(r#"<Project Path="{project}/{project}.csproj" />"#);
     }
