@@ -37,7 +37,7 @@ impl FreshClone {
     }
 
     /// A command in the clone, with Cargo's default settings.
-    fn command(&self, program: &str) -> Command {
+    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.folder).env_remove("CARGO_INCREMENTAL").env_remove("CARGO_TARGET_DIR");
         command.env("MTP_CONFORMANCE_CACHE", self.folder.join("target/hosts"));
@@ -45,10 +45,8 @@ impl FreshClone {
         command
     }
 
-    fn run(&self, scenarios: &str) -> Result<Usage> {
-        let mut command = self.command("sh");
-        command.args(["scripts/run", "--out", "out", "--target", &format!("mstest@{MSTEST}")]);
-        Usage::of(command.args(scenarios.split(',').flat_map(|name| ["--scenario", name])))
+    fn run(&self, scenario: &str) -> Result<Usage> {
+        run_cases(self.command("sh").arg("scripts/run"), &[scenario])
     }
 
     fn edit_and_test(&self, rule_file: &str) -> Result<f64> {
@@ -83,16 +81,25 @@ impl Clones {
         Ok(ratio("edit_test", 1.5, seconds, "s"))
     }
 
-    pub fn case_cpu(&self) -> Result<Figure> {
+    /// Both are release builds.
+    pub fn case_cpu(&self, rig: &Rig) -> Result<Figure> {
+        rig.build("mstest")?;
         self.0[0].run("*")?;
         let theirs = RunReport::load(self.0[0].folder.join("out"))?.cases;
         let theirs = BTreeSet::from_iter(theirs.iter().map(|case| &*case.scenario));
         let both = Vec::from_iter(scenarios::all().iter().map(|it| &*it.name).filter(|name| theirs.contains(name)));
-        let seconds = in_turns(Rounds { warm_up: 0, timed: 1 }, |side| {
-            self.0[side].run(&both.join(",")).map(|usage| usage.own_cpu_seconds + usage.children_cpu_seconds)
-        })?;
+        let mut first_release = self.0[0].command(self.0[0].folder.join("target/release/mtp-conformance"));
+        let cpu = |command: &mut Command| {
+            run_cases(command.arg("run"), &both).map(|usage| usage.own_cpu_seconds + usage.children_cpu_seconds)
+        };
+        let seconds = [cpu(&mut first_release)?, cpu(&mut rig.harness(&[]))?];
         Ok(ratio("case_cpu", 1.2, seconds, &format!("s of CPU for {} cases", both.len())))
     }
+}
+
+fn run_cases(run: &mut Command, scenarios: &[&str]) -> Result<Usage> {
+    run.args(["--out", "out", "--target", &format!("mstest@{MSTEST}")]);
+    Usage::of(run.args(scenarios.iter().flat_map(|name| ["--scenario", name])))
 }
 
 /// The median of each side. They take turns, so that a slow spell of the machine falls on both.

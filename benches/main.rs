@@ -136,7 +136,7 @@ fn run(args: &Args) -> Result<()> {
             Measure::TimeGrowth => growth::time_growth(&rig)?,
             Measure::ColdStart => vec![rig.clones()?.cold_start()],
             Measure::EditTest => vec![rig.clones()?.edit_test()?],
-            Measure::CaseCpu => vec![rig.clones()?.case_cpu()?],
+            Measure::CaseCpu => vec![rig.clones()?.case_cpu(&rig)?],
             Measure::Growth => growth::of_the_rest(&rig)?,
             Measure::Commands => commands::everyday(&rig)?,
             Measure::Scale => commands::scale(&rig)?,

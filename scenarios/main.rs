@@ -46,7 +46,9 @@ fn main() -> Result<std::process::ExitCode, Box<dyn std::error::Error>> {
         // The filter left these out.
         report.cases.retain(|case| case.status != CaseStatus::NotRun);
         out.save(&report)?;
-        offer_for_review()?;
+        if conclusion.has_failed() {
+            offer_for_review()?;
+        }
     }
     Ok(conclusion.exit_code())
 }
