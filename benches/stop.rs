@@ -1,6 +1,6 @@
 //! What a stop costs a tool: the time from its decision to the end of its next one-test run.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use mtp_conformance::internals::{
     Case, Client, CodeKind, OutDir, Role, ScenarioHost, Setup, TargetAndClient, Walk, case,
@@ -47,7 +47,7 @@ async fn drain_and_reuse(host: &ScenarioHost<'_>) -> case::Result<f64> {
     let run = host.run(&[Role::AwaitsToken]).await?;
     run.paused(CodeKind::Test).await?;
     let began = Instant::now();
-    run.request_stop().await?;
+    run.order_stop(Duration::from_secs(10))?;
     run.watch_for(|run| run.has_signalled_test()).await?;
     run.resume().await?;
     next_run(host, began).await

@@ -264,7 +264,7 @@ async fn messages_after_exit(case: &Case<'_>) -> Result {
     run.paused(CodeKind::Test).await?;
     run.updates_sent().await?;
     host.request_exit().await?;
-    run.send_stop()?;
+    run.send_stop().await?;
     host.request_exit().await?;
     host.request(UNKNOWN_METHOD, json!({}))?.may_complete().await?;
     run.resume().await?;

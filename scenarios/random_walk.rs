@@ -40,7 +40,7 @@ async fn one_run(host: &ScenarioHost<'_>, rng: &mut Rng) -> Result<u32> {
     let (mut steps, mut stopped, mut cancelled) = (2, false, false);
     loop {
         match rng.u8(..4) {
-            0 if stopped => run.send_stop()?,
+            0 if stopped => run.send_stop().await?,
             0 => {
                 run.stop().await?;
                 stopped = true;
@@ -62,7 +62,7 @@ async fn one_run(host: &ScenarioHost<'_>, rng: &mut Rng) -> Result<u32> {
         run.wait_again().await?;
     }
     if rng.u8(..4) == 0 {
-        run.send_stop()?;
+        run.send_stop().await?;
         steps += 1;
     }
     Ok(steps)

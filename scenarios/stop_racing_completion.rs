@@ -69,7 +69,7 @@ async fn stopped_twice(case: &Case<'_>) -> Result {
     run.stop().await?;
     run.in_finally().await?;
     run.request_stop().await?;
-    run.send_stop()?;
+    run.send_stop().await?;
     run.watch_then_resume().await?;
     host.run_once_more_and_exit().await
 }

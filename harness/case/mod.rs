@@ -18,7 +18,7 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 pub use self::client::Client;
 use self::client::{CaseHosts, RunningDriver};
@@ -217,12 +217,9 @@ impl Case<'_> {
         Ok(happened)
     }
 
-    /// Waits for a moment at which no process of the case has anything to do, unless none comes soon.
+    /// Waits until no process of the case has anything to do, unless they never go quiet.
     async fn until_idle(&self) {
-        let (began, mut samples) = (Instant::now(), tokio::time::interval(Duration::from_millis(5)));
-        while self.is_busy(began) && began.elapsed() < self.setup.timeouts.watch * 2 {
-            samples.tick().await;
-        }
+        self.setup.timeouts.until_idle(|since| self.is_busy(since)).await;
     }
 
     fn is_busy(&self, since: Instant) -> bool {

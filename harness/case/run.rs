@@ -31,15 +31,13 @@ impl ScenarioRun<'_> {
     /// Waits until code of one kind is paused, or the request is answered, or the host seems to have put it
     /// off. Says whether it is paused.
     pub async fn maybe_paused(self, code: CodeKind) -> Result<bool> {
-        let has_paused = |run: history::RecordedRun<'_>| run.spans_of(code).any(|span| is_paused(&span));
-        self.until(Wait::Signal, |run| has_paused(run) || run.answer().is_some()).await?;
-        Ok(self.read(has_paused))
+        self.until(Wait::Signal, |run| has_paused(run, code) || run.answer().is_some()).await?;
+        Ok(self.read(|run| has_paused(run, code)))
     }
 
     /// Waits until code of one kind is paused or the request is answered, one of which must happen.
     pub async fn paused_or_answered(self, code: CodeKind) -> Result {
-        let has_paused = |run: history::RecordedRun<'_>| run.spans_of(code).any(|span| is_paused(&span));
-        self.reach("a pause or a response", |run| has_paused(run) || run.answer().is_some()).await
+        self.reach("a pause or a response", |run| has_paused(run, code) || run.answer().is_some()).await
     }
 
     /// Waits a short while until `count` pieces of code of one kind are paused at once, and says whether they are.
@@ -116,32 +114,47 @@ impl ScenarioRun<'_> {
     /// Stops the run once it has settled, and waits for the stop to take effect.
     pub async fn stop(self) -> Result {
         self.settle().await?;
-        // MTP 1 takes a stop differently until its code that sent the last update has returned.
-        self.host.case.until_idle().await;
         self.request_stop().await?;
         self.signalled().await
     }
 
-    /// Asks for a stop, and waits until it is on the wire.
+    /// Asks for a stop, and waits until the host has read it.
     pub async fn request_stop(self) -> Result {
-        self.order_stop(NO_DEADLINE)?;
         // A client sends nothing for a run that it knows to have ended.
         let is_over = |run: history::RecordedRun<'_>| {
             self.call_in(run).is_some_and(|call| call.completed.is_some()) && run.answer().is_some()
         };
-        self.expect(Wait::Client, |run| run.stop.is_some() || is_over(run)).await
+        self.on_idle_host(async || {
+            self.order_stop(NO_DEADLINE)?;
+            self.expect(Wait::Client, |run| run.stop.is_some() || is_over(run)).await
+        })
+        .await
+    }
+
+    /// Sends `$/cancelRequest` past the client, and waits until the host has read it.
+    pub async fn send_stop(self) -> Result {
+        self.on_idle_host(async || self.send_stop_at_once()).await
+    }
+
+    /// Does something that may send a stop, and keeps it from racing with what comes before or after. A host takes a
+    /// stop differently while its code that sent the last update or response has yet to return.
+    async fn on_idle_host(self, stop: impl AsyncFnOnce() -> Result) -> Result {
+        self.host.case.until_idle().await;
+        stop().await?;
+        self.host.case.until_idle().await;
+        Ok(())
     }
 
     /// Asks for a stop with this drain deadline, and does not wait.
     pub fn order_stop(self, drain: Duration) -> Result {
         match self.call {
             Some((_, op)) => self.host.command(Command::Stop { op, drain_ms: drain.as_millis() as u64 }),
-            None => self.send_stop(),
+            None => self.send_stop_at_once(),
         }
     }
 
-    /// Sends `$/cancelRequest` past the client.
-    pub fn send_stop(self) -> Result {
+    /// Sends `$/cancelRequest` past the client, and does not wait.
+    pub fn send_stop_at_once(self) -> Result {
         self.host.send(&encode::cancel(&self.read(|run| run.id.clone())))
     }
 
@@ -201,9 +214,12 @@ impl ScenarioRun<'_> {
         let Some((_, op)) = self.call else { return Ok(()) };
         // Some clients stop the run too.
         self.updates_sent().await?;
-        self.host.command(Command::CancelWait { op })?;
         let ended = |call: &RecordedCall| call.wait_cancelled.is_some() || call.completed.is_some();
-        self.expect(Wait::Client, |run| self.call_in(run).is_some_and(ended)).await
+        self.on_idle_host(async || {
+            self.host.command(Command::CancelWait { op })?;
+            self.expect(Wait::Client, |run| self.call_in(run).is_some_and(ended)).await
+        })
+        .await
     }
 
     /// Has the caller wait again after a cancelled wait, unless the client has given up the run with the wait.
@@ -325,6 +341,10 @@ fn is_settled(run: history::RecordedRun<'_>) -> bool {
 
 fn has_handled_all(run: history::RecordedRun<'_>, call: &RecordedCall) -> bool {
     call.handled.len() >= run.outcomes.iter().filter(|it| it.state.is_result()).count()
+}
+
+fn has_paused(run: history::RecordedRun<'_>, code: CodeKind) -> bool {
+    run.spans_of(code).any(|span| is_paused(&span))
 }
 
 fn is_paused(span: &&CodeSpan) -> bool {

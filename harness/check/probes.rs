@@ -14,7 +14,7 @@ impl<'a> Checker<'a> {
         if host.read(|host| host.negotiated.drain) {
             self.say("Stopping a run");
             let run = host.start_on_the_wire(RunPlan::run(tests[..1].to_vec(), []))?;
-            run.send_stop()?;
+            run.send_stop_at_once()?;
             if self.finish(&host, run, self.later_limit()).await? == RunEnd::TimedOut {
                 return self.case.missed(0, "the response to a stopped run");
             }

@@ -42,6 +42,8 @@ struct Conversation {
     unconfirmed: Vec<Masked>,
     /// The `in-progress` nodes that no result has followed, by run ID and UID.
     in_progress: HashMap<Value, BTreeMap<String, (Option<Test>, Masked)>>,
+    /// The UIDs that have had a result, by run ID.
+    reported: HashMap<Value, HashSet<String>>,
     /// The tests that have ended since a test last started. They may still be cleaning up.
     just_ended: Vec<Test>,
     /// The tests of the latest request that ended before another one started.
@@ -154,12 +156,16 @@ impl Collector {
                 *text = text.replace(name, "<its name>");
             }
         }
-        let in_progress = self.hosts.entry(host).or_default().in_progress.entry(run_id.clone()).or_default();
-        if state == Some("in-progress") {
-            in_progress.insert(uid, (test, (kind, members, self.event)));
-        } else {
+        let conversation = self.hosts.entry(host).or_default();
+        let in_progress = conversation.in_progress.entry(run_id.clone()).or_default();
+        let reported = conversation.reported.entry(run_id.clone()).or_default();
+        if state != Some("in-progress") {
             in_progress.remove(&uid);
+            reported.insert(uid);
             self.count((kind, members, self.event));
+        } else if !reported.contains(&uid) {
+            // MTP drops this node for a later row or attempt if its timer puts the last one's result in the same batch.
+            in_progress.insert(uid, (test, (kind, members, self.event)));
         }
     }
 

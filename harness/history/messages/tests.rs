@@ -119,6 +119,19 @@ fn a_stop_counts_the_progress_of_a_running_test_and_not_of_one_whose_result_is_h
 }
 
 #[test]
+fn the_progress_of_a_later_row_does_not_show() {
+    let stopped_after = |states: &[&str]| {
+        let mut collector = Collector::default();
+        collector.received(1, &json!({ "id": 3, "method": "testing/runTests", "params": { "runId": RUN_ID } }));
+        states.iter().for_each(|state| collector.sent(1, update(&[node("Rows", state)]), 1000.0));
+        collector.received(1, &json!({ "method": "$/cancelRequest", "params": { "id": 3 } }));
+        collector.finish()
+    };
+    assert_eq!(stopped_after(&["passed", "in-progress"]), stopped_after(&["passed"]));
+    assert_ne!(stopped_after(&["in-progress"]), stopped_after(&[]));
+}
+
+#[test]
 fn what_varies_is_masked_only_in_its_own_shape() {
     for (path, value, masked) in [
         ("uid", json!(RUN_ID), json!("<guid>")),
