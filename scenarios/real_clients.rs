@@ -95,7 +95,8 @@ async fn big_selection(case: &Case<'_>) -> Result {
     let mut host = case.prepare_with(BULK_VARIABLE, &(MANY + 1).to_string()).await?;
     host.launch(LaunchOptions { offer: Offer::ALL, ..LaunchOptions::default() }).await?;
     host.discover_once().await?;
-    let mut tests: Vec<Selected> = case.read(|history| history.discovered().map(|(_, test)| test).collect());
+    let mut tests: Vec<Selected> =
+        case.read(|history| history.discovered().filter_map(|uid| history.selection_of(uid)).collect());
     tests.retain(|test| test.display_name.contains(BULK));
     if tests.len() <= MANY {
         return case.inapplicable(&format!("the fixtures have no test {BULK} with more than {MANY} discovered rows"));

@@ -77,7 +77,7 @@ async fn start<'a>(case: &Case<'_>, host: &'a ScenarioHost<'_>, pause: Option<&P
         let before: Role = if point.code == CodeKind::Test && point.name == retried { Fails } else { Passes };
         host.assign_by_name(point.code, &point.name, repeat_n(before, point.earlier).chain([IgnoresToken]));
     }
-    let exists = |test: &Test| case.read(|history| history.discovered().any(|it| it.0 == Some(*test)));
+    let exists = |test: &Test| case.read(|history| history.discovered().any(|uid| history.test_of(uid) == Some(*test)));
     let mut tests: Vec<Test> = TESTS.into_iter().filter(exists).collect();
     tests.extend(tests.is_empty().then_some(Test::Slot1));
     host.start(RunPlan::run(case.select(tests)?, [])).await

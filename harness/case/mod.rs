@@ -30,7 +30,7 @@ pub use self::run::ScenarioRun;
 pub use self::timeouts::Timeouts;
 use crate::contract::driver::{HostId, LaunchOptions, OpId};
 use crate::contract::fixture::{MUTANT_VARIABLE, Test};
-use crate::history::{Event, History, Origin, Recorder, Step, Wait};
+use crate::history::{Event, History, Origin, Recorder, Step, Uid, Wait};
 use crate::process::{Launch, Process};
 use crate::wire::Selected;
 use crate::wire::proposed::Offer;
@@ -88,15 +88,21 @@ impl Case<'_> {
     pub fn select(&self, tests: impl IntoIterator<Item = Test>) -> Result<Vec<Selected>> {
         let mut selection = vec![];
         for test in tests {
-            let found: Vec<_> = self.read(|history| history.discovered().filter(|it| it.0 == Some(test)).collect());
+            let found: Vec<_> =
+                self.read(|history| history.discovered().filter(|&uid| history.test_of(uid) == Some(test)).collect());
             if found.is_empty() && Test::SLOTS.contains(&test) {
                 return self.missed(0, &format!("the test {test} in the discovery"));
             } else if found.is_empty() {
                 return self.inapplicable(&format!("the fixtures have no test {test}"));
             }
-            selection.extend(found.into_iter().map(|(_, selected)| selected));
+            selection.extend(found);
         }
-        Ok(selection)
+        Ok(self.selection_of(&selection))
+    }
+
+    /// Discovered tests, as a request names them.
+    pub fn selection_of(&self, tests: &[Uid]) -> Vec<Selected> {
+        self.read(|history| tests.iter().filter_map(|&test| history.selection_of(test)).collect())
     }
 
     /// Ends the scenario as not applicable to this target or client.

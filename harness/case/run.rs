@@ -1,5 +1,6 @@
 //! A request, as a scenario drives it.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::{Result, ScenarioEnded, ScenarioHost, Timeouts};
@@ -246,7 +247,13 @@ impl ScenarioRun<'_> {
         self.until(Wait::Signal, |run| self.call_in(run).is_none_or(|call| !is_behind(run, call))).await.map(drop)
     }
 
+    /// Waits for the response. A large selection gets a whole wait for each part, since a busy machine makes it slow.
     pub async fn response(self) -> Result {
+        const PART: usize = 250;
+        let selected = self.read(|run| run.selection.as_ref().map_or(0, BTreeSet::len));
+        for due in (PART..selected).step_by(PART) {
+            self.expect(Wait::Progress, |run| run.outcomes.len() >= due || is_settled(run)).await?;
+        }
         self.reach("a response", |run| run.answer().is_some()).await
     }
 

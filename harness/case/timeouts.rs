@@ -65,14 +65,14 @@ impl Timeouts {
         true
     }
 
-    /// Waits until the host is idle at two looks in a row, or for ten watches. One look could miss work that passes
+    /// Waits until the host is idle at two looks in a row, or for two watches. One look could miss work that passes
     /// from one thread to another, or a frame that the harness has yet to write.
     pub(super) async fn until_idle(self, is_busy: impl Fn(std::time::Instant) -> bool) {
         let began = Instant::now();
         let mut samples = interval_at(began, Duration::from_millis(5));
         samples.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut idle = 0;
-        while idle < 2 && began.elapsed() < self.watch * 10 {
+        while idle < 2 && began.elapsed() < self.watch * 2 {
             samples.tick().await;
             idle = if is_busy(began.into_std()) { 0 } else { idle + 1 };
         }

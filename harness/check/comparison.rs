@@ -6,17 +6,16 @@ use std::time::{Duration, Instant};
 use super::steps::{Checker, RunEnd};
 use crate::case::{Result, RunPlan, ScenarioHost};
 use crate::contract::driver::RequestKind;
-use crate::history::{Comparison, History, RecordedHost};
+use crate::history::{Comparison, History, RecordedHost, Uid};
 use crate::judge::warmth::{self, Cause};
 use crate::text::count;
-use crate::wire::Selected;
 
 /// What the first run showed.
 pub(super) struct FirstRun {
     /// What it selected, unless that was every test.
-    selection: Option<Vec<Selected>>,
+    selection: Option<Vec<Uid>>,
     /// The discovered tests that passed or failed. Only these are selected again: selecting a skipped test may run it.
-    pub ran: Vec<Selected>,
+    pub ran: Vec<Uid>,
     pub took: Duration,
 }
 
@@ -74,8 +73,7 @@ impl Checker<'_> {
     pub async fn explain_differences(self, first: &FirstRun) -> Result {
         let differences = || self.case.read(|history| warmth::differences(history).1);
         let differing = differences();
-        let suspects: Vec<_> =
-            self.case.read(|history| differing.iter().filter_map(|it| history.selection_of(it.test)).collect());
+        let suspects: Vec<_> = differing.iter().map(|it| it.test).collect();
         let undecided = |cause| if let Cause::Undecided(next) = cause { Some(next) } else { None };
         let mut causes = differing;
         while let Some(next) = causes.iter().filter_map(|it| undecided(it.cause)).min() {
@@ -93,7 +91,7 @@ impl Checker<'_> {
     }
 
     /// Returns the selection that the filters make, if there are any.
-    async fn discover(self, host: &ScenarioHost<'_>) -> Result<Option<Vec<Selected>>> {
+    async fn discover(self, host: &ScenarioHost<'_>) -> Result<Option<Vec<Uid>>> {
         self.say("Discovering the tests");
         let discovery = host.start_on_the_wire(RunPlan::discovery())?;
         if self.finish(host, discovery, self.plan.timeout).await? != RunEnd::Answered {
@@ -102,9 +100,9 @@ impl Checker<'_> {
         if discovery.read(|discovery| discovery.is_refused()) {
             return self.case.missed(0, "the discovery succeed");
         }
-        let all: Vec<_> = self.case.read(|history| history.discovered().map(|(_, test)| test).collect());
-        let found = all.len();
-        let selection: Vec<_> = all.into_iter().filter(|test| self.plan.matches(test)).collect();
+        let found = self.case.read(|history| history.discovered().count());
+        let selection: Vec<_> =
+            self.case.read(|history| history.discovered().filter(|&test| self.plan.matches(history, test)).collect());
         match selection.len() {
             _ if found == 0 => self.case.inapplicable("the app has no tests"),
             _ if self.plan.filters.is_empty() => Ok(None),
@@ -120,15 +118,15 @@ impl Checker<'_> {
         self,
         host: &ScenarioHost<'_>,
         comparison: Comparison,
-        tests: Option<&[Selected]>,
+        tests: Option<&[Uid]>,
         limit: Duration,
-    ) -> Result<(RunEnd, Vec<Selected>)> {
+    ) -> Result<(RunEnd, Vec<Uid>)> {
         host.begin_fresh_side(comparison);
         let end = self.run(host, tests, limit).await?;
         Ok((end, self.case.read(|history| history.hosts.last().map_or_default(|host| tests_that_ran(history, host)))))
     }
 
-    async fn warm_side(self, host: &ScenarioHost<'_>, tests: &[Selected]) -> Result<RunEnd> {
+    async fn warm_side(self, host: &ScenarioHost<'_>, tests: &[Uid]) -> Result<RunEnd> {
         if host.read(RecordedHost::says_not_reusable) {
             return Ok(RunEnd::Answered);
         }
@@ -137,15 +135,13 @@ impl Checker<'_> {
     }
 
     /// The tests of a selection, or else of the discovery, that no run has reported.
-    fn unreported(self, selection: Option<&[Selected]>) -> Vec<Selected> {
+    fn unreported(self, selection: Option<&[Uid]>) -> Vec<Uid> {
         self.case.read(|history| {
             let runs = history.runs().filter(|run| run.kind() == Some(RequestKind::Run));
             let reported: BTreeSet<_> = runs.flat_map(|run| run.reported()).collect();
-            let is_unreported = |test: &Selected| history.uid(&test.uid).is_none_or(|uid| !reported.contains(&uid));
-            match selection {
-                Some(tests) => tests.iter().filter(|test| is_unreported(test)).cloned().collect(),
-                None => history.discovered().map(|(_, test)| test).filter(is_unreported).collect(),
-            }
+            let mut tests = selection.map_or_else(|| history.discovered().collect(), Vec::from);
+            tests.retain(|test| !reported.contains(test));
+            tests
         })
     }
 
@@ -155,8 +151,7 @@ impl Checker<'_> {
         let unreported = self.unreported(first.selection.as_deref());
         let Some(other) = first.ran.first().filter(|_| !unreported.is_empty()) else { return Ok(()) };
         for tests in [[&unreported[..], std::slice::from_ref(other)].concat(), unreported] {
-            let discovery = host.start_on_the_wire(RunPlan { tests: Some(tests), ..RunPlan::discovery() })?;
-            if self.finish(host, discovery, self.later_limit()).await? != RunEnd::Answered {
+            if self.discover_among(host, &tests).await? != RunEnd::Answered {
                 break;
             }
         }
@@ -164,10 +159,10 @@ impl Checker<'_> {
     }
 }
 
-fn tests_that_ran(history: &History, host: &RecordedHost) -> Vec<Selected> {
+fn tests_that_ran(history: &History, host: &RecordedHost) -> Vec<Uid> {
     let runs = history.requests_to(host).filter(|run| run.kind() == Some(RequestKind::Run));
     let results = runs
         .flat_map(|run| run.request().outcomes.iter().filter(move |it| it.state.is_outcome() && run.selects(it.uid)));
     let tests: BTreeSet<_> = results.filter_map(|result| history.discovered_test_of(result.uid)).collect();
-    tests.into_iter().filter_map(|uid| history.selection_of(uid)).collect()
+    tests.into_iter().collect()
 }

@@ -15,8 +15,8 @@ pub use self::app::{App, AppSource, HOW_TO_ENABLE};
 use self::steps::Checker;
 use crate::case::{Case, Client, Result, Setup, Timeouts, Walk};
 use crate::contract::clause::Clause;
+use crate::history::{History, Uid};
 use crate::process::Launch;
-use crate::wire::Selected;
 
 pub const SCENARIO: &str = "check";
 /// The clauses that a check must exercise in order to pass.
@@ -45,8 +45,8 @@ impl Plan {
         WildMatch::new_case_insensitive(&format!("*{text}*"))
     }
 
-    fn matches(&self, test: &Selected) -> bool {
-        self.filters.iter().any(|glob| glob.matches(&test.display_name) || glob.matches(&test.uid))
+    fn matches(&self, history: &History, test: Uid) -> bool {
+        self.filters.iter().any(|glob| glob.matches(history.name_of(test)) || glob.matches(history.text_of(test)))
     }
 
     pub fn setup(&self, app: Launch) -> Setup {

@@ -4,16 +4,17 @@ use serde_json::json;
 
 use super::steps::{Checker, RunEnd};
 use crate::case::{Result, RunPlan, ScenarioHost};
-use crate::wire::{Frame, RequestId, RunId, RunParams, Selected, encode, method};
+use crate::history::Uid;
+use crate::wire::{Frame, RequestId, RunId, RunParams, encode, method};
 
 const UNKNOWN_METHOD: &str = "testing/noSuchMethod";
 
 impl<'a> Checker<'a> {
-    pub async fn probe(self, mut host: ScenarioHost<'a>, tests: &[Selected]) -> Result {
+    pub async fn probe(self, mut host: ScenarioHost<'a>, tests: &[Uid]) -> Result {
         // With drain, a host must keep the contract wherever the stop lands. This one follows its request at once.
         if host.read(|host| host.negotiated.drain) {
             self.say("Stopping a run");
-            let run = host.start_on_the_wire(RunPlan::run(tests[..1].to_vec(), []))?;
+            let run = host.start_on_the_wire(RunPlan::run(self.case.selection_of(&tests[..1]), []))?;
             run.send_stop_at_once()?;
             if self.finish(&host, run, self.later_limit()).await? == RunEnd::TimedOut {
                 return self.case.missed(0, "the response to a stopped run");

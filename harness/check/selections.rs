@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::comparison::FirstRun;
 use super::steps::{Checker, RunEnd};
-use crate::case::{Result, RunPlan, ScenarioHost};
-use crate::history::History;
-use crate::wire::Selected;
+use crate::case::{Result, ScenarioHost};
+use crate::history::{History, Uid};
 
 /// An app with no more tests than this has each selected alone.
 const GROUPS: usize = 32;
@@ -19,7 +18,8 @@ impl<'a> Checker<'a> {
     pub async fn select_in_groups(self, first: &FirstRun) -> Result<Option<ScenarioHost<'a>>> {
         self.say("Selecting them by UID on a new host");
         let mut host = self.case.initialize().await?;
-        let (mut groups, began, mut done) = (dealt(&first.ran), Instant::now(), 0);
+        let mut groups = self.case.read(|history| dealt(history, &first.ran));
+        let (began, mut done) = (Instant::now(), 0);
         while let Some(mut group) = groups.pop_front() {
             // Each run repeats the app's set-up. Where that is slow, the remaining groups become one.
             let share = first.took.mul_f64(done as f64 / first.ran.len() as f64);
@@ -43,17 +43,16 @@ impl<'a> Checker<'a> {
 
     /// If the last run reported a test that it had not selected, tries to show that no selected test depends on it: a
     /// discovery lists no prerequisite, and the selected tests that had ended before it need none.
-    async fn question_extra_test(self, host: &ScenarioHost<'_>, group: &[Selected]) -> Result {
+    async fn question_extra_test(self, host: &ScenarioHost<'_>, group: &[Uid]) -> Result {
         let Some(earlier) = self.case.read(selected_before_an_extra_test) else { return Ok(()) };
-        let discovery = host.start_on_the_wire(RunPlan { tests: Some(group.to_vec()), ..RunPlan::discovery() })?;
-        if self.finish(host, discovery, self.later_limit()).await? == RunEnd::Answered && !earlier.is_empty() {
+        if self.discover_among(host, group).await? == RunEnd::Answered && !earlier.is_empty() {
             self.run(host, Some(&earlier), self.later_limit()).await?;
         }
         Ok(())
     }
 
     /// Halves a selection that kills its host, until the history has a fatal run of one test.
-    async fn find_fatal_test(self, mut suspects: Vec<Selected>) -> Result {
+    async fn find_fatal_test(self, mut suspects: Vec<Uid>) -> Result {
         while suspects.len() > 1 {
             self.say(&format!("The host was lost. Looking for the cause among {} tests", suspects.len()));
             let mut fatal = None;
@@ -71,21 +70,26 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// Deals the tests out in the order of their names, which parts those whose names are equal or start alike.
-fn dealt(tests: &[Selected]) -> VecDeque<Vec<Selected>> {
-    let mut sorted: Vec<_> = tests.iter().collect();
-    sorted.sort_by_key(|test| (&test.display_name, &test.uid));
-    let group = |number| sorted.iter().skip(number).step_by(GROUPS).map(|&test| test.clone()).collect();
-    (0..GROUPS.min(tests.len())).map(group).collect()
+/// Deals the tests out in the order of their names, which parts those whose names are equal or start alike. Within a
+/// group they keep the order of their discovery.
+fn dealt(history: &History, tests: &[Uid]) -> VecDeque<Vec<Uid>> {
+    let mut by_name: Vec<_> = tests.iter().map(|&test| (history.name_of(test), history.text_of(test), test)).collect();
+    by_name.sort();
+    let mut groups = vec![vec![]; GROUPS.min(tests.len())];
+    for (place, (_, _, test)) in by_name.into_iter().enumerate() {
+        groups[place % GROUPS].push(test);
+    }
+    groups.iter_mut().for_each(|group| group.sort_unstable());
+    groups.into()
 }
 
 /// If the last run reported a test that it had not selected: the selected tests that had ended before that one.
-fn selected_before_an_extra_test(history: &History) -> Option<Vec<Selected>> {
+fn selected_before_an_extra_test(history: &History) -> Option<Vec<Uid>> {
     let run = history.runs().last()?;
     let extra = run.outcomes.iter().position(|result| !run.selects(result.uid))?;
     let mut earlier: Vec<_> =
         run.outcomes[..extra].iter().filter_map(|it| history.discovered_test_of(it.uid)).collect();
     earlier.sort_unstable();
     earlier.dedup();
-    Some(earlier.into_iter().filter_map(|uid| history.selection_of(uid)).collect())
+    Some(earlier)
 }

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use super::Plan;
 use crate::case::{Case, Result, RunPlan, ScenarioHost, ScenarioRun};
-use crate::history::RecordedRun;
+use crate::history::{RecordedRun, Uid};
 use crate::judge::prerequisites::Prerequisites;
 use crate::text::count;
-use crate::wire::Selected;
 
 /// The most tests in one request under `--filter`. NUnit's adapter drops a selection of over 2,000, and runs all tests.
 const MAX_FILTERED_SELECTION: usize = 500;
@@ -39,12 +38,13 @@ impl<'a> Checker<'a> {
     }
 
     /// Runs a selection, or else every test.
-    pub async fn run(self, host: &ScenarioHost<'_>, tests: Option<&[Selected]>, limit: Duration) -> Result<RunEnd> {
+    pub async fn run(self, host: &ScenarioHost<'_>, tests: Option<&[Uid]>, limit: Duration) -> Result<RunEnd> {
         let size = if self.plan.filters.is_empty() { usize::MAX } else { MAX_FILTERED_SELECTION };
         let requests = tests.map_or(vec![None], |tests| tests.chunks(size).map(Some).collect());
         let mut end = RunEnd::Answered;
         for tests in requests {
-            let run = host.start_on_the_wire(RunPlan { tests: tests.map(Vec::from), ..RunPlan::run(vec![], []) })?;
+            let tests = tests.map(|tests| self.case.selection_of(tests));
+            let run = host.start_on_the_wire(RunPlan { tests, ..RunPlan::run(vec![], []) })?;
             end = self.finish(host, run, limit).await?;
             if !self.plan.filters.is_empty() && run.read(|run| self.runs_what_is_excluded(run)) {
                 return self.case.missed(0, "the host keep to --filter, so nothing more was run");
@@ -56,9 +56,14 @@ impl<'a> Checker<'a> {
         Ok(end)
     }
 
+    pub async fn discover_among(self, host: &ScenarioHost<'_>, tests: &[Uid]) -> Result<RunEnd> {
+        let plan = RunPlan { tests: Some(self.case.selection_of(tests)), ..RunPlan::discovery() };
+        self.finish(host, host.start_on_the_wire(plan)?, self.later_limit()).await
+    }
+
     fn runs_what_is_excluded(self, run: RecordedRun<'_>) -> bool {
         let extras = Prerequisites::of(run.history).other_extras(run);
-        extras.iter().filter_map(|it| run.history.selection_of(it.uid)).any(|test| !self.plan.matches(&test))
+        extras.iter().any(|it| run.history.discovered_at(it.uid).is_some() && !self.plan.matches(run.history, it.uid))
     }
 
     pub async fn finish(self, host: &ScenarioHost<'_>, run: ScenarioRun<'_>, limit: Duration) -> Result<RunEnd> {

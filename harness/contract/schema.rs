@@ -34,6 +34,7 @@ fn compile(definition: &str) -> Validator<JsonText> {
 
 /// The text is checked in place: a tree of it would take ten times the frame's size, and most of the time of `judge`.
 fn check(validator: &Validator<JsonText>, body: &str) -> Result<(), String> {
+    // A frame is recorded as one only if it is JSON, so nothing but its depth can fail here.
     let document = JsonText::parse(body.as_bytes()).map_err(|_| "it nests more than 128 levels deep".to_owned())?;
     validator.validate(document.root()).map_err(|error| {
         format!("at '{}': {}", POSITION.replace(error.instance_path().as_str(), "$1/*"), error.masked())

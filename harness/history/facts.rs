@@ -1,7 +1,8 @@
 //! The index of a history: plain facts, each with the position of the event that shows it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+
+use indexmap::IndexMap;
 
 use super::event::{Comparison, Header, Intervention, Step, Wait};
 use crate::contract::driver::{AbortCause, CallStatus, Feature, OpId, RequestKind};
@@ -31,10 +32,10 @@ pub struct History {
     pub lines: Vec<Line>,
     /// What the hosts sent. Only a history that was read from a file, and that has the fixtures, has it.
     pub messages: super::messages::Collector,
-    pub(super) nodes: Vec<NodeFacts>,
-    pub(super) uids: HashMap<Arc<str>, Uid>,
-    /// The number after that of the last known UID that was named.
-    pub(super) next_uid: u32,
+    /// By the text of their UIDs, in the order in which those first came.
+    pub(super) nodes: IndexMap<Box<str>, NodeFacts>,
+    /// The position after that of the last UID that was named.
+    pub(super) next_node: usize,
     /// The further names under which discoveries reported a UID.
     pub(super) other_names: HashMap<Uid, BTreeSet<String>>,
     /// The tests that a discovery gave the trait `Explicit`.
@@ -42,9 +43,8 @@ pub struct History {
 }
 
 /// What is known about a UID, from the first node that had it.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct NodeFacts {
-    pub(super) uid: Arc<str>,
     pub(super) name: Option<Box<str>>,
     pub(super) parent: Option<Uid>,
     pub(super) test: Option<Test>,

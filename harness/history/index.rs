@@ -108,15 +108,11 @@ impl History {
 
     pub(super) fn intern(&mut self, uid: &str) -> Uid {
         // Tests mostly come in the order in which they first came. Trying that first spares a large table's cache misses.
-        let next = self.nodes.get(self.next_uid as usize).filter(|node| &*node.uid == uid).map(|_| Uid(self.next_uid));
-        if let Some(known) = next.or_else(|| self.uids.get(uid).copied()) {
-            self.next_uid = known.0 + 1;
-            return known;
-        }
-        let (uid, new) = (std::sync::Arc::<str>::from(uid), Uid(self.nodes.len() as u32));
-        self.nodes.push(NodeFacts { uid: uid.clone(), name: None, parent: None, test: None, discovered: None });
-        self.uids.insert(uid, new);
-        new
+        let is_next = self.nodes.get_index(self.next_node).is_some_and(|(next, _)| **next == *uid);
+        let known = if is_next { Some(self.next_node) } else { self.nodes.get_index_of(uid) };
+        let position = known.unwrap_or_else(|| self.nodes.insert_full(uid.into(), NodeFacts::default()).0);
+        self.next_node = position + 1;
+        Uid(position as u32)
     }
 
     fn invalid_frame(&mut self, host: &mut RecordedHost, origin: Origin, invalid_frame: InvalidFrame, readable: bool) {
@@ -252,9 +248,8 @@ mod tests {
 
     #[test]
     fn a_host_that_never_runs_out_of_tests_is_no_longer_indexed() {
-        let (mut history, run_id, uid) = (History::default(), RunId::random(), std::sync::Arc::<str>::from(""));
-        let filler = || NodeFacts { uid: uid.clone(), name: None, parent: None, test: None, discovered: None };
-        history.nodes.resize_with(MAX_UIDS - 1, filler);
+        let (mut history, run_id) = (History::default(), RunId::random());
+        history.nodes.extend((1..MAX_UIDS).map(|number| (number.to_string().into(), NodeFacts::default())));
         let request = json!({ "id": 1, "method": method::DISCOVER, "params": { "runId": run_id } });
         let updates = ["last", "over", "unseen"].map(|uid| {
             let params = json!({ "runId": run_id, "changes": [{ "node": { "uid": uid } }] });

@@ -123,7 +123,8 @@ impl History {
         let update: Value = serde_json::from_str(json).unwrap_or_default();
         for node in update["params"]["changes"].as_array().into_iter().flatten().map(|change| &change["node"]) {
             let is_explicit = node["traits"].as_array().into_iter().flatten().any(|it| it.get("Explicit").is_some());
-            self.marked_explicit.extend(node["uid"].as_str().filter(|_| is_explicit).and_then(|it| self.uids.get(it)));
+            let test = node["uid"].as_str().filter(|_| is_explicit).and_then(|it| self.uid(it));
+            self.marked_explicit.extend(test);
         }
     }
 

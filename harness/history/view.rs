@@ -69,13 +69,16 @@ impl History {
     }
 
     pub fn text_of(&self, uid: Uid) -> &str {
-        &self.nodes[uid.0 as usize].uid
+        self.nodes.get_index(uid.0 as usize).map_or("", |(text, _)| text)
     }
 
-    /// The display names that a UID has had, or else the UID itself.
+    /// The display name that a UID first had, or else the UID itself.
+    pub fn name_of(&self, uid: Uid) -> &str {
+        self.nodes[uid.0 as usize].name.as_deref().unwrap_or_else(|| self.text_of(uid))
+    }
+
     pub fn names_of(&self, uid: Uid) -> impl Iterator<Item = &str> {
-        let first = self.nodes[uid.0 as usize].name.as_deref().unwrap_or_else(|| self.text_of(uid));
-        [first].into_iter().chain(self.other_names.get(&uid).into_iter().flatten().map(String::as_str))
+        [self.name_of(uid)].into_iter().chain(self.other_names.get(&uid).into_iter().flatten().map(String::as_str))
     }
 
     /// The tests that a framework runs only if no other kind is selected with them. Such a test has the trait
@@ -101,21 +104,21 @@ impl History {
 
     /// The UID with this text, if any frame has had it.
     pub fn uid(&self, text: &str) -> Option<Uid> {
-        self.uids.get(text).copied()
+        self.nodes.get_index_of(text).map(|position| Uid(position as u32))
     }
 
     pub fn discovered_at(&self, uid: Uid) -> Option<Seq> {
         self.nodes[uid.0 as usize].discovered
     }
 
-    /// Every test that a discovery has reported, ready to be selected.
-    pub fn discovered(&self) -> impl Iterator<Item = (Option<Test>, Selected)> {
-        (0..self.nodes.len() as u32).map(Uid).filter_map(|uid| Some((self.test_of(uid), self.selection_of(uid)?)))
+    /// Every test that a discovery has reported.
+    pub fn discovered(&self) -> impl Iterator<Item = Uid> {
+        (0..self.nodes.len() as u32).map(Uid).filter(|&uid| self.discovered_at(uid).is_some())
     }
 
     pub fn selection_of(&self, uid: Uid) -> Option<Selected> {
-        let node = Some(&self.nodes[uid.0 as usize]).filter(|node| node.discovered.is_some())?;
-        Some(Selected { uid: node.uid.to_string(), display_name: node.name.as_deref().unwrap_or_default().to_owned() })
+        self.discovered_at(uid)?;
+        Some(Selected { uid: self.text_of(uid).to_owned(), display_name: self.name_of(uid).to_owned() })
     }
 
     /// Whether test code may be running in a host at this point. With no fixture events, only an end marker or a
