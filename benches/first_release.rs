@@ -32,7 +32,7 @@ impl FreshClone {
         Usage::of(Command::new("git").args(["clone", "--quiet", env!("CARGO_MANIFEST_DIR")]).arg(&clone.folder))?;
         Usage::of(clone.command("git").args(["checkout", "--quiet", commit]))?;
         Usage::of(clone.command("cargo").arg("fetch"))?;
-        clone.cold_start = clone.run(CASE)?.seconds;
+        clone.cold_start = run_cases(clone.command("sh").arg("scripts/run"), &[CASE])?.seconds;
         Ok(clone)
     }
 
@@ -43,10 +43,6 @@ impl FreshClone {
         command.env("MTP_CONFORMANCE_CACHE", self.folder.join("target/hosts"));
         command.envs(support::feed().map(|feed| ("MTP_CONFORMANCE_FEED", feed)));
         command
-    }
-
-    fn run(&self, scenario: &str) -> Result<Usage> {
-        run_cases(self.command("sh").arg("scripts/run"), &[scenario])
     }
 
     fn edit_and_test(&self, rule_file: &str) -> Result<f64> {
@@ -77,22 +73,24 @@ impl Clones {
     pub fn edit_test(&self) -> Result<Figure> {
         // The first round compiles the tests.
         let rounds = Rounds { warm_up: 1, timed: 3 };
-        let seconds = in_turns(rounds, |side| self.0[side].edit_and_test(RULE_FILES[side]))?;
+        let seconds = medians(rounds, |side| self.0[side].edit_and_test(RULE_FILES[side]))?;
         Ok(ratio("edit_test", 1.5, seconds, "s"))
     }
 
     /// Both are release builds.
     pub fn case_cpu(&self, rig: &Rig) -> Result<Figure> {
         rig.build("mstest")?;
-        self.0[0].run("*")?;
-        let theirs = RunReport::load(self.0[0].folder.join("out"))?.cases;
-        let theirs = BTreeSet::from_iter(theirs.iter().map(|case| &*case.scenario));
+        let first_release = || self.0[0].command(self.0[0].folder.join("target/release/mtp-conformance"));
+        let listed = String::from_utf8(first_release().arg("list").output()?.stdout)?;
+        let theirs = BTreeSet::from_iter(listed.split_whitespace());
         let both = Vec::from_iter(scenarios::all().iter().map(|it| &*it.name).filter(|name| theirs.contains(name)));
-        let mut first_release = self.0[0].command(self.0[0].folder.join("target/release/mtp-conformance"));
-        let cpu = |command: &mut Command| {
-            run_cases(command.arg("run"), &both).map(|usage| usage.own_cpu_seconds + usage.children_cpu_seconds)
-        };
-        let seconds = [cpu(&mut first_release)?, cpu(&mut rig.harness(&[]))?];
+        if both.is_empty() {
+            return Err("the first release lists none of our cases".into());
+        }
+        let seconds = medians(Rounds { warm_up: 0, timed: 3 }, |side| {
+            let mut harness = if side == 0 { first_release() } else { rig.harness(&[]) };
+            run_cases(harness.arg("run"), &both).map(|usage| usage.own_cpu_seconds + usage.children_cpu_seconds)
+        })?;
         Ok(ratio("case_cpu", 1.2, seconds, &format!("s of CPU for {} cases", both.len())))
     }
 }
@@ -102,10 +100,8 @@ fn run_cases(run: &mut Command, scenarios: &[&str]) -> Result<Usage> {
     Usage::of(run.args(scenarios.iter().flat_map(|name| ["--scenario", name])))
 }
 
-/// The median of each side. They take turns, so that a slow spell of the machine falls on both.
-fn in_turns(rounds: Rounds, measure: impl Fn(usize) -> Result<f64>) -> Result<[f64; 2]> {
-    let pairs = (0..rounds.all()).map(|_| Ok((measure(0)?, measure(1)?)));
-    let (theirs, ours) = pairs.collect::<Result<(Vec<_>, Vec<_>)>>()?;
+fn medians(rounds: Rounds, measure: impl Fn(usize) -> Result<f64>) -> Result<[f64; 2]> {
+    let [theirs, ours] = rounds.in_turns(measure)?;
     Ok([rounds.median(theirs)?, rounds.median(ours)?])
 }
 

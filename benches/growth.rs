@@ -25,8 +25,7 @@ const LINEAR: Goal = Goal::AtMost(12.0);
 
 pub fn time_growth(rig: &Rig) -> Result<Vec<Figure>> {
     let rounds = Rounds { warm_up: 0, timed: 3 };
-    let pairs = (0..rounds.all()).map(|_| Ok((check_replay(rig, RESULTS)?, check_replay(rig, RESULTS * 10)?)));
-    let (small, large) = pairs.collect::<Result<(Vec<_>, Vec<_>)>>()?;
+    let [small, large] = rounds.in_turns(|side| check_replay(rig, [RESULTS, RESULTS * 10][side]))?;
     let growth = |key: &str, goal, unit, of: fn(&Usage) -> f64| {
         let (small, large) =
             (rounds.median(small.iter().map(of).collect())?, rounds.median(large.iter().map(of).collect())?);

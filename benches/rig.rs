@@ -83,6 +83,12 @@ impl Rounds {
         self.warm_up + self.timed
     }
 
+    /// Every round of two sides. They take turns, so that a slow spell of the machine falls on both.
+    pub fn in_turns<T>(self, mut measure: impl FnMut(usize) -> Result<T>) -> Result<[Vec<T>; 2]> {
+        let pairs = (0..self.all()).map(|_| Ok((measure(0)?, measure(1)?)));
+        Ok(pairs.collect::<Result<(Vec<_>, Vec<_>)>>()?.into())
+    }
+
     /// The median of the timed rounds, given the seconds of all of them.
     pub fn median(self, mut seconds: Vec<f64>) -> Result<f64> {
         if seconds.len() != self.all() {

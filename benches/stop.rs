@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use mtp_conformance::internals::{
-    Case, Client, CodeKind, OutDir, Role, ScenarioHost, Setup, TargetAndClient, Walk, case,
+    Case, Client, CodeKind, OutDir, Role, ScenarioHost, TargetAndClient, Walk, case, setup_for,
 };
 use tokio_util::sync::CancellationToken;
 
@@ -29,7 +29,7 @@ pub fn stop_to_next(rig: &Rig) -> Result<Figure> {
         }
         host.exit().await
     };
-    let setup = Setup::of(&rig.build("mstest-drain")?, Client::Builtin, Walk::default());
+    let setup = setup_for(&rig.build("mstest-drain")?, Client::Builtin, Walk::default());
     let subject =
         TargetAndClient { target: "mstest-drain".to_owned(), client: "builtin".to_owned(), rerun: String::new() };
     let out = OutDir::open(rig.path("stop"))?;

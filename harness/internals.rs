@@ -20,7 +20,7 @@ pub use crate::report::{
 pub use crate::suite::decision::{Expectation, decide, has_changes_to_accept};
 pub use crate::suite::snapshots::{Key, Snapshots};
 pub use crate::suite::{
-    ClientChoice, Pairing, SelectedCase, Selection, Session, TargetAndClient, default_jobs, in_parallel, load,
+    ClientChoice, Pairing, SelectedCase, Selection, Session, TargetAndClient, default_jobs, load, setup_for,
 };
 pub use crate::targets::{
     BuildOptions, Builder, Built, BuiltProject, ClientLibrary, DrainPackage, NuGetVersion, Official, Package, Project,

@@ -16,7 +16,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use clap::Parser;
-use mtp_conformance::internals::in_parallel;
+use mtp_conformance_base::parallel::in_parallel;
 
 use crate::invisible::Invisible;
 use crate::sites::{Assemblies, Site};
@@ -43,7 +43,7 @@ struct Args {
     #[arg(long, value_name = "N", default_value = "3")]
     jobs: NonZeroUsize,
     /// The folder for the results so far, from which a run resumes
-    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/target/mutation"))]
+    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/mutation"))]
     state: PathBuf,
     /// The mtp-conformance binary [default: this checkout's debug build]
     #[arg(long, value_name = "FILE")]
@@ -52,7 +52,7 @@ struct Args {
     #[arg(long, value_name = "DIR")]
     snapshots: Option<PathBuf>,
     /// The list of changes that no client can see
-    #[arg(long, value_name = "FILE", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/mutation/invisible.toml"))]
+    #[arg(long, value_name = "FILE", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../mutation/invisible.toml"))]
     invisible: PathBuf,
     /// Trust that list, and do not try the mutants on it
     #[arg(long)]

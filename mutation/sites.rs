@@ -5,14 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
-use mtp_conformance::internals::{BuildOptions, Builder, Project};
-use mtp_conformance::process::{self, Exit, Launch};
+use mtp_conformance_base::process::{self, Exit, Launch};
+use mtp_conformance_base::targets::{BuildOptions, Builder, Project};
 use serde::Deserialize;
 
 use crate::Result;
 use crate::state::digest;
 
-static IL_TOOL: Dir = include_dir!("$CARGO_MANIFEST_DIR/mutation/il");
+static IL_TOOL: Dir = include_dir!("$CARGO_MANIFEST_DIR/../mutation/il");
 
 /// The first has every assembly that is changed. The second has only the platform's.
 pub const TARGETS: [&str; 2] = ["mstest@4.5.3", "custom@2.5.3"];

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use mtp_conformance::internals::{CaseReport, RunReport};
-use mtp_conformance::process::{self, Exit};
+use mtp_conformance_base::process::{self, Exit};
+use mtp_conformance_base::report::{CaseReport, RunReport};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;

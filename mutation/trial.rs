@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fs;
 use std::path::Path;
 
-use mtp_conformance::internals::CaseStatus;
+use mtp_conformance_base::report::CaseStatus;
 
 use crate::Result;
 use crate::sites::{Assemblies, Site, TARGETS};

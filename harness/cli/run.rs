@@ -256,7 +256,7 @@ impl RunArgs {
         let (count, abandon) = (cases.len() * self.repeat as usize, interrupt.child_token());
         let (progress, mut first_error) = (CaseProgress::new(count), None);
         let play = |at: usize| session.play(cases[at % cases.len()], (out, (at / cases.len()) as u32 + 1), &abandon);
-        suite::in_parallel(jobs, count, play, |_, played| match played {
+        crate::parallel::in_parallel(jobs, count, play, |_, played| match played {
             Ok(None) => {}
             Ok(Some(case)) => {
                 let case = session.decided(case, snapshots);

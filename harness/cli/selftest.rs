@@ -45,7 +45,9 @@ pub(super) fn run(args: &SelftestArgs) -> Result<CommandResult, SuiteError> {
         Ok(CaseReport { rerun: "mtp-conformance selftest".into(), ..case })
     };
     let mut played: Vec<(usize, Result<CaseReport, SuiteError>)> = vec![];
-    suite::in_parallel(suite::default_jobs() * 2, trials.len(), play, |number, case| played.push((number, case)));
+    crate::parallel::in_parallel(suite::default_jobs() * 2, trials.len(), play, |number, case| {
+        played.push((number, case))
+    });
     played.sort_by_key(|&(number, _)| number);
     let cases: Vec<CaseReport> = played.into_iter().map(|(_, case)| case).collect::<Result<_, _>>()?;
     if interrupt.is_cancelled() {

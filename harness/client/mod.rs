@@ -1,6 +1,7 @@
 //! The proposal's client side: run tests on a warm host, stop a run, and know whether the host is quiet.
 //!
 //! ```no_run
+//! # use mtp_conformance_base as mtp_conformance;
 //! use std::time::Duration;
 //!
 //! use mtp_conformance::client::{Host, Options, Request, Reuse};

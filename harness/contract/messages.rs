@@ -48,12 +48,12 @@ pub struct MessageChange {
 }
 
 /// A member as JSON spells it: `"name": value`.
-pub(crate) fn member_text((name, value): (&String, &Value)) -> String {
+pub fn member_text((name, value): (&String, &Value)) -> String {
     format!("{}: {value}", Value::from(name.as_str()))
 }
 
 /// The members of `members` that `base` does not have, and the text `if_missing` for those that only `base` has.
-pub(crate) fn members_beyond(base: &Members, members: &Members, if_missing: &str) -> Members {
+pub fn members_beyond(base: &Members, members: &Members, if_missing: &str) -> Members {
     let changed = members.iter().filter(|&(name, value)| base.get(name) != Some(value));
     let missing = base.keys().filter(|&name| !members.contains_key(name));
     let missing = missing.map(|name| (name.clone(), if_missing.into()));

@@ -25,21 +25,19 @@ pub struct TargetAndClient {
     pub rerun: String,
 }
 
-impl Setup {
-    /// For a target's fixture host.
-    pub fn of(built: &Built, client: Client, walk: Walk) -> Setup {
-        let is_native = built.provenance.sdk.is_none() && matches!(client, Client::Builtin);
-        let timeouts = if is_native { Timeouts::NATIVE } else { Timeouts::DOTNET };
-        Setup {
-            app: built.app.clone(),
-            empty: built.empty.clone(),
-            has_fixtures: true,
-            client,
-            timeouts,
-            walk,
-            diagnosis: Diagnosis::default(),
-            memory_limit: None,
-        }
+/// How cases are played on a target's fixture host.
+pub fn setup_for(built: &Built, client: Client, walk: Walk) -> Setup {
+    let is_native = built.provenance.sdk.is_none() && matches!(client, Client::Builtin);
+    let timeouts = if is_native { Timeouts::NATIVE } else { Timeouts::DOTNET };
+    Setup {
+        app: built.app.clone(),
+        empty: built.empty.clone(),
+        has_fixtures: true,
+        client,
+        timeouts,
+        walk,
+        diagnosis: Diagnosis::default(),
+        memory_limit: None,
     }
 }
 

@@ -115,7 +115,8 @@ impl Session {
             overlay.apply(&self.builder, &mut hosts)?;
         }
         for ((&at, host), (client, client_provenance)) in pairings.iter().zip(hosts).zip(clients) {
-            let (setup, diagnosis) = (Setup::of(&host, client, self.selection.walk), self.selection.diagnosis.clone());
+            let (setup, diagnosis) =
+                (super::setup_for(&host, client, self.selection.walk), self.selection.diagnosis.clone());
             let timeouts = if diagnosis.debugger.is_some() { Timeouts::DEBUGGED } else { setup.timeouts };
             self.subjects[at].1.get_or_init(|| Setup { timeouts, diagnosis, ..setup });
             locked(&self.provenance).extend([host.provenance].into_iter().chain(client_provenance));

@@ -11,7 +11,7 @@ use crate::process::Launch;
 /// The name of `MtpDrain.Client` as a client.
 pub const DOTNET: &str = "dotnet";
 const PACKAGE: &str = "MtpDrain.Client";
-static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/packages/MtpDrain.Client/src");
+static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../packages/MtpDrain.Client/src");
 /// The package's own project targets .NET 8, whose reference pack a feed may lack. This one takes the SDK's framework.
 const LIBRARY_PROJECT: &str = "<Project Sdk=\"Microsoft.NET.Sdk\">\n  \
     <PropertyGroup><OutputType>Library</OutputType><ImplicitUsings>enable</ImplicitUsings></PropertyGroup>\n</Project>\n";

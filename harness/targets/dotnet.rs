@@ -15,7 +15,7 @@ use super::sdk::Sdk;
 use super::{TargetError, inputs};
 use crate::process::{self, Exit, Finished, inherited_variables};
 
-static ROOT: Dir = include_dir!("$CARGO_MANIFEST_DIR/dotnet-targets/root");
+static ROOT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../dotnet-targets/root");
 
 /// MSBuild takes every variable for a property, so a build gets only what it needs to start and to reach a feed.
 const INHERITED: &str = "XDG_* DOTNET_CLI_HOME DOTNET_SYSTEM_* *_PROXY SSL_CERT_* \
@@ -38,7 +38,7 @@ const SWITCHES: &str = "-noAutoResponse -nodeReuse:false -maxCpuCount:1 -verbosi
 const DETAILED_LOG: &str = "detailed.log";
 const MAX_LINES: usize = 20;
 
-pub(crate) struct Failure(pub Vec<String>);
+pub struct Failure(pub Vec<String>);
 
 impl Failure {
     /// If a build failed: each error once, without the path of the folder that was built in.

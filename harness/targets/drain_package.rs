@@ -13,7 +13,7 @@ const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-bundled");
 /// The folder of the build's output that has the package.
 const FEED: &str = "feed";
 
-static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/packages/MtpDrain.MSTest/src");
+static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../packages/MtpDrain.MSTest/src");
 const SHARED_SETTINGS: &str = include_str!("../../packages/Directory.Build.props");
 /// These are named one by one, since their folder may also have what `dotnet pack` has left there.
 const FILES: [(&str, &str); 3] = [

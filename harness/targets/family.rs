@@ -10,8 +10,8 @@ use serde::Deserialize;
 use super::project::{Files, embedded};
 use super::{NuGetVersion, TargetError};
 
-static FAMILIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/dotnet-targets/families");
-pub(super) static FIXTURES: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
+static FAMILIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../dotnet-targets/families");
+pub(super) static FIXTURES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../fixtures");
 
 /// Stands for the target's version among a family's packages.
 pub(super) const VERSION: &str = "{version}";

@@ -29,7 +29,7 @@ use std::sync::{Mutex, PoisonError};
 
 pub use self::artifact::BuildArtifact;
 pub use self::client_library::{ClientLibrary, DOTNET};
-pub(crate) use self::dotnet::Failure;
+pub use self::dotnet::Failure;
 pub use self::drain_package::DrainPackage;
 pub use self::error::TargetError;
 use self::family::Family;
@@ -40,10 +40,10 @@ pub use self::overlay::Overlay;
 pub use self::portable::portable_library;
 pub use self::project::{BuiltProject, Project};
 pub use self::provenance::{Assets, Package, Provenance};
-pub(crate) use self::runtime::mono;
+pub use self::runtime::mono;
 use self::sdk::Sdk;
-pub(crate) use self::sdk::any_dotnet;
-pub(crate) use self::sdk::is_net_framework;
+pub use self::sdk::any_dotnet;
+pub use self::sdk::is_net_framework;
 pub use self::target::{Target, defaults, dotnet_defaults, matrix, official_defaults};
 pub use self::version::NuGetVersion;
 use crate::process::Launch;
@@ -55,8 +55,9 @@ pub(crate) const PLATFORM: &str = "Microsoft.Testing.Platform";
 /// The checkout that this binary was built from, if it still is there or Cargo runs it from there. On another machine,
 /// anyone may own that folder.
 fn checkout() -> Option<&'static Path> {
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let is_run_by_cargo = std::env::var_os("CARGO_MANIFEST_DIR").is_some_and(|folder| checkout == folder);
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).parent()?;
+    let is_run_by_cargo =
+        std::env::var_os("CARGO_MANIFEST_DIR").is_some_and(|folder| Path::new(&folder).starts_with(checkout));
     let is_inside = || std::env::current_exe().is_ok_and(|binary| binary.starts_with(checkout));
     (is_run_by_cargo || is_inside()).then_some(checkout)
 }

@@ -2,10 +2,10 @@
 
 use super::NuGetVersion;
 
-pub(crate) fn family(name: &str) -> &str {
+pub fn family(name: &str) -> &str {
     name.split_once('@').map_or(name, |(family, _)| family)
 }
 
-pub(crate) fn version(name: &str) -> Option<NuGetVersion> {
+pub fn version(name: &str) -> Option<NuGetVersion> {
     name.split_once('@')?.1.parse().ok()
 }

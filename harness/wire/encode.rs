@@ -74,7 +74,7 @@ pub fn initialize_params(offer: Offer) -> Value {
     }
     json!({
         "processId": std::process::id(),
-        "clientInfo": { "name": env!("CARGO_PKG_NAME"), "version": "1.0.0" },
+        "clientInfo": { "name": "mtp-conformance", "version": "1.0.0" },
         "capabilities": { "testing": testing },
     })
 }
