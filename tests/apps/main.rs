@@ -1,11 +1,12 @@
-//! What the harness promises about apps that it did not build: `check`, `tap`, hostile hosts and orphans.
-//!
-//! Most hosts here are this program, started again in one of the modes of `host.rs`.
+//! The tests that start this program again: as a host in one of the modes of `host/`, as a client, or to build an app.
+//! They cover `check`, `tap`, hostile hosts, orphans and builds.
 
 #[macro_use]
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(target_os = "linux")]
+mod builds;
 mod check;
 mod checked;
 mod client;
@@ -26,10 +27,14 @@ use libtest_mimic::Arguments;
 fn main() -> ExitCode {
     host::serve_if_asked();
     client::serve_if_asked();
+    #[cfg(target_os = "linux")]
+    builds::serve_if_asked();
     let mut arguments = Arguments::from_args();
     // Most of these tests only wait.
     arguments.test_threads.get_or_insert_with(mtp_conformance::internals::default_jobs);
     let files = [
+        #[cfg(target_os = "linux")]
+        builds::trials,
         frameworks::trials,
         hostile::trials,
         check::trials,

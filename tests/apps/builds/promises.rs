@@ -1,25 +1,22 @@
 //! The list of these tests, and those about feeds, versions and the cache.
 
 use std::fs;
-use std::process::{ExitCode, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
-use libtest_mimic::Arguments;
+use libtest_mimic::Trial;
 use mtp_conformance::internals::{BuildOptions, Builder, matrix};
 use mtp_conformance::process::Group;
 
-use crate::building::{self, PROBE, finish};
-use crate::feeds::{self, Package, serve};
-use crate::overlays::*;
+use super::building::{self, PROBE, finish};
+use super::feeds::{self, Package, serve};
+use super::overlays::*;
+use super::surroundings::*;
+use super::versions::*;
 use crate::support::{Sandbox, assert_has};
-use crate::surroundings::*;
-use crate::versions::*;
 
-pub fn main() -> ExitCode {
-    if let Some(code) = crate::building::serve_request() {
-        return code;
-    }
-    let trials = trials![
+pub fn trials() -> Vec<Trial> {
+    trials![
         an_outside_target_builds_as_documented_in_a_hostile_checkout,
         the_first_feed_wins_and_a_repacked_package_is_never_missed,
         a_killed_build_leaves_nothing_and_overlapping_ones_agree,
@@ -42,8 +39,7 @@ pub fn main() -> ExitCode {
         fixture_hosts_do_not_inherit_settings,
         a_low_limit_on_open_files_means_fewer_jobs_or_a_named_error,
         a_missing_temporary_folder_is_named,
-    ];
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    ]
 }
 
 pub fn builder(feeds: &[&str]) -> Builder {
@@ -51,7 +47,7 @@ pub fn builder(feeds: &[&str]) -> Builder {
 }
 
 fn an_outside_target_builds_as_documented_in_a_hostile_checkout() {
-    let page = include_str!("../../docs/adding-a-target.md");
+    let page = include_str!("../../../docs/adding-a-target.md");
     let block = |language| page.split(language).nth(1).and_then(|rest| rest.split("```").next()).unwrap();
     let saved_on_windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let sandbox = Sandbox::new();

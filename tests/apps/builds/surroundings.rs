@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use crate::building::finish;
-use crate::overlays::ONE_CASE;
+use super::building::finish;
+use super::overlays::ONE_CASE;
 use crate::support::{Sandbox, assert_has, exits_with};
 
 /// The build also has no `HOME` and no temporary folder.

@@ -1,7 +1,7 @@
 //! The process that builds in a sandbox, with a cache of its own.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, exit};
 use std::{env, fs};
 
 use mtp_conformance::internals::{BuildOptions, Builder, Project, Provenance, TargetError};
@@ -69,11 +69,12 @@ pub fn finish(command: &mut Command) -> Result<Built, String> {
 }
 
 /// Builds, if this process was started by [`Sandbox::command`].
-pub fn serve_request() -> Option<ExitCode> {
-    let result = build(&env::var(TARGET).ok()?);
-    let result = result.map_err(|error| format!("{}: {error}", if error.is_usage() { "usage" } else { "set-up" }));
+pub fn serve_if_asked() {
+    let Ok(target) = env::var(TARGET) else { return };
+    let result =
+        build(&target).map_err(|error| format!("{}: {error}", if error.is_usage() { "usage" } else { "set-up" }));
     println!("{}", serde_json::to_string(&result).unwrap());
-    Some(ExitCode::SUCCESS)
+    exit(0);
 }
 
 fn build(target: &str) -> Result<Built, TargetError> {

@@ -4,22 +4,12 @@
 //! Most build a small probe, which takes a fraction of a real host's time.
 //! They watch the builds' processes through `/proc`, so they run only on Linux.
 
-cfg_select! {
-    target_os = "linux" => {
-        #[macro_use]
-        #[path = "../support/mod.rs"]
-        mod support;
+mod building;
+mod feeds;
+mod overlays;
+mod promises;
+mod surroundings;
+mod versions;
 
-        mod building;
-        mod feeds;
-        mod overlays;
-        mod promises;
-        mod surroundings;
-        mod versions;
-
-        use promises::main;
-    }
-    _ => {
-        fn main() {}
-    }
-}
+pub use self::building::serve_if_asked;
+pub use self::promises::trials;

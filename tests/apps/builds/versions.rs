@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use mtp_conformance::internals::{Key, Official, Snapshots};
 
-use crate::building::PROBE;
-use crate::feeds::Package;
-use crate::promises::builder;
+use super::building::PROBE;
+use super::feeds::Package;
+use super::promises::builder;
 use crate::support::{Sandbox, assert_has};
 
 pub fn every_nuget_version_is_accepted_wherever_one_is_named() {
