@@ -36,9 +36,9 @@ impl Diagnosis {
                 .env("TESTINGPLATFORM_DIAGNOSTIC_VERBOSITY", "Trace")
                 .env("TESTINGPLATFORM_DIAGNOSTIC_FILELOGGER_SYNCHRONOUSWRITE", "1");
         }
-        // .NET puts its sockets for debuggers in the temporary folder, and a killed process leaves them there.
+        // A debugger looks for .NET's sockets in the system's own temporary folder.
         match self.debugger {
-            Some(_) => launch.env("TESTINGPLATFORM_WAIT_ATTACH_DEBUGGER", "1"),
+            Some(_) => launch.env("DOTNET_EnableDiagnostics", "1").env("TESTINGPLATFORM_WAIT_ATTACH_DEBUGGER", "1"),
             None => launch.temporary_files_in(scratch),
         }
     }
