@@ -20,7 +20,7 @@ use super::{CommandResult, block_on, own_path, reports};
 pub(super) const HISTORY: &str = "history.jsonl";
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("what").required(true))]
+#[command(group = clap::ArgGroup::new("what"))]
 #[command(
     override_usage = "mtp-conformance tap [OPTIONS] <--client -- COMMAND|--install APP|--uninstall APP|-- COMMAND>"
 )]
@@ -40,11 +40,12 @@ pub(super) struct TapArgs {
     /// COMMAND is a client: run it, record every host that it starts, and sum up the verdicts
     #[arg(long, requires = "host", conflicts_with = "pass_through")]
     client: bool,
-    /// Run the command line of this process, which waits in the startup hook
-    #[arg(long, hide = true, group = "what")]
+    /// Run COMMAND, or else its own command line, in place of this process, which waits in the startup hook
+    #[arg(long, hide = true)]
     instead_of: Option<u32>,
     /// The client's command, or the host's with the server arguments that its client gave
     #[arg(trailing_var_arg = true, value_name = "COMMAND", group = "what")]
+    #[arg(required_unless_present_any = ["install", "uninstall", "instead_of"])]
     host: Vec<OsString>,
 }
 
@@ -69,7 +70,9 @@ pub(super) fn run(args: &TapArgs) -> Result<CommandResult, SuiteError> {
         return super::tap_client::run(&args.host, &args.out);
     }
     let (command, destination) = match args.instead_of {
-        Some(pid) => process::command_line(pid)
+        Some(pid) => Some(args.host.clone())
+            .filter(|command| !command.is_empty())
+            .or_else(|| process::command_line(pid))
             .zip(Destination::inherited())
             .ok_or_else(|| SuiteError::Harness(format!("the tap cannot read the command line of process {pid}")))?,
         None => (args.host.clone(), Destination { parent: args.out.clone(), label: String::new() }),
@@ -104,7 +107,10 @@ fn stand_in(host: Launch, destination: &Destination, stands_for: Option<u32>) ->
     let exit = match block_on(tap::record(host, &recorder, stands_for))? {
         Ok(exit) => exit,
         Err(error) => {
-            let _ = fs::remove_dir_all(out.path());
+            // Windows cannot remove a folder that has an open file.
+            let folder = out.path().to_owned();
+            drop((recorder, out));
+            let _ = fs::remove_dir_all(folder);
             return Err(SuiteError::Usage(error.to_string()));
         }
     };

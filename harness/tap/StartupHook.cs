@@ -4,6 +4,7 @@ using System;
 using System.Diagnostics;
 using System.IO;
 using System.Linq;
+using System.Runtime.InteropServices;
 
 /// <summary>
 /// Runs before the entry point of every .NET program that a tapped client starts. An MTP server never gets to its entry
@@ -22,6 +23,12 @@ internal static class StartupHook
         }
 
         ProcessStartInfo start = new(tap, $"tap --instead-of {Process.GetCurrentProcess().Id}") { UseShellExecute = false };
+        if (RuntimeInformation.IsOSPlatform(OSPlatform.Windows))
+        {
+            // Wine does not show one process's command line to another.
+            start.Arguments += $" -- {Marshal.PtrToStringUni(GetCommandLineW())}";
+        }
+
         // The real host, a controller's child and whatever a test starts must not be tapped again.
         string[] hooks = (Environment.GetEnvironmentVariable(Hooks) ?? "").Split(Path.PathSeparator);
         string own = Path.GetFileName(typeof(StartupHook).Assembly.Location);
@@ -35,4 +42,7 @@ internal static class StartupHook
         => Environment.GetCommandLineArgs().Any(argument => argument.StartsWith("--client-port", StringComparison.Ordinal))
             && AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES") is string assemblies
             && assemblies.Contains($"{Path.DirectorySeparatorChar}Microsoft.Testing.Platform.dll");
+
+    [DllImport("kernel32")]
+    private static extern IntPtr GetCommandLineW();
 }

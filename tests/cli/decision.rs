@@ -3,9 +3,12 @@
 #[cfg(unix)]
 use std::io::{BufRead, BufReader};
 
+#[cfg(unix)]
 use mtp_conformance::internals::CaseStatus;
 
-use crate::support::{Sandbox, assert_has, exits_with};
+#[cfg(unix)]
+use crate::support::assert_has;
+use crate::support::{Sandbox, exits_with};
 
 #[test]
 fn every_check_can_fail() {
@@ -86,8 +89,9 @@ fn the_official_client_has_snapshots_for_its_default_targets() {
 
 #[test]
 fn lost_evidence_is_red_and_said_once() {
-    let arguments = "run --target reference --client true --scenario zero-results/no-tests";
-    let text = Sandbox::new().expect(arguments, 1, &["unknown"]);
+    let client = if cfg!(windows) { "cmd /c exit" } else { "true" };
+    let arguments = format!("run --target reference --client '{client}' --scenario zero-results/no-tests");
+    let text = Sandbox::new().expect(&arguments, 1, &["unknown"]);
     assert!(text.lines().count() < 20, "{text}");
 }
 

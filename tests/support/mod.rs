@@ -91,7 +91,8 @@ pub fn send(signal: mtp_conformance::process::Signal, child: &std::process::Chil
 #[track_caller]
 pub fn exits_with(code: i32, command: &mut Command) -> String {
     let ended = command.output().unwrap().assert().code(code);
-    String::from_utf8([&ended.get_output().stdout[..], &ended.get_output().stderr].concat()).unwrap()
+    // On Windows, a .NET app prints in its console's code page.
+    String::from_utf8_lossy_owned([&ended.get_output().stdout[..], &ended.get_output().stderr].concat())
 }
 
 #[track_caller]

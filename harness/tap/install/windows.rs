@@ -16,7 +16,9 @@ pub(super) fn write_tap(
     if is_tap(app)? {
         fs::File::options().append(true).open(app)?;
     }
-    fs::write(settings, serde_json::to_vec(&(fs::copy(harness, draft)?, arguments))?)?;
+    // Under Wine, the length that a copy returns is 0.
+    fs::copy(harness, draft)?;
+    fs::write(settings, serde_json::to_vec(&(fs::metadata(draft)?.len(), arguments))?)?;
     // .NET Framework looks for an app's settings under the name of its executable.
     let own_config = app.with_added_extension("config");
     if own_config.exists() {
