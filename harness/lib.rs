@@ -4,6 +4,10 @@
 #[doc(inline)]
 pub use mtp_conformance_base::{client, process, wire};
 
+// `cargo mutants` does not look inside a macro.
+#[cfg(feature = "harness")]
+mod judge;
+
 cfg_select! {
     feature = "harness" => {
         use mtp_conformance_base::{case, contract, history, parallel, reference, relay, report, targets, text};
@@ -15,7 +19,6 @@ cfg_select! {
         #[path = "../scenarios/mod.rs"]
         mod scenarios;
         mod check;
-        mod judge;
         mod selftest;
         mod suite;
         mod tap;

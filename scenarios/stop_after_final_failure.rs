@@ -18,6 +18,7 @@ pub(super) async fn bail<'a>(host: &'a ScenarioHost<'_>, order: RunPlan) -> Resu
     let run = host.start(RunPlan { stop_on_final_failure: true, ..order }).await?;
     run.paused(CodeKind::Test).await?;
     run.updates_sent().await?;
+    host.until_idle().await;
     drop(pause);
     run.settle().await?;
     Ok((run, run.stopped_by_client().await?))

@@ -106,7 +106,7 @@ async fn client_goes_away(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
     host.discover_once().await?;
     let run = in_mid_run(&host, AwaitsToken).await?;
-    host.hang_up()?;
+    host.hang_up().await?;
     run.watch().await?;
     host.resume();
     host.exited().await
@@ -114,6 +114,6 @@ async fn client_goes_away(case: &Case<'_>) -> Result {
 
 async fn client_goes_away_when_idle(case: &Case<'_>) -> Result {
     let host = case.initialize().await?;
-    host.hang_up()?;
+    host.hang_up().await?;
     host.exited().await
 }

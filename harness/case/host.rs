@@ -168,6 +168,11 @@ impl<'a> ScenarioHost<'a> {
         }))
     }
 
+    /// Waits until no process of the case has anything to do, unless they never go quiet.
+    pub async fn until_idle(&self) {
+        self.case.setup.timeouts.until_idle(|since| self.case.is_busy(since)).await;
+    }
+
     /// Resumes all paused code, and gives it the time to end.
     pub async fn resume_until_quiet(&self) -> Result {
         self.resume();

@@ -223,11 +223,6 @@ impl Case<'_> {
         Ok(happened)
     }
 
-    /// Waits until no process of the case has anything to do, unless they never go quiet.
-    async fn until_idle(&self) {
-        self.setup.timeouts.until_idle(|since| self.is_busy(since)).await;
-    }
-
     fn is_busy(&self, since: Instant) -> bool {
         self.processes().iter().any(|process| process.group().is_busy(since))
     }

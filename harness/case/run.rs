@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Result, ScenarioEnded, ScenarioHost, Timeouts};
 use crate::case::driver::builtin::NO_DEADLINE;
 use crate::contract::driver::{CallStatus, Command, Feature, OpId};
-use crate::contract::fixture::{CodeKind, Phase, Role, Test};
+use crate::contract::fixture::{CodeKind, Phase, Role};
 use crate::history::{self, CodeSpan, Intervention, RecordedCall, Wait};
 use crate::wire::encode;
 
@@ -86,11 +86,9 @@ impl ScenarioRun<'_> {
     /// also have nothing to say, or keep it for later.
     pub async fn updates_sent(self) -> Result {
         let is_reported = |run: history::RecordedRun<'_>, span: &CodeSpan| match (span.test, span.ended) {
-            (Some(Test::Rows), Some(_)) => {
-                run.outcomes_of(Test::Rows).count()
-                    >= run.bodies_of(Test::Rows).filter(|row| row.ended.is_some()).count()
+            (Some(test), Some(_)) => {
+                run.outcomes_of(test).count() >= run.bodies_of(test).filter(|body| body.ended.is_some()).count()
             }
-            (Some(test), Some(_)) => run.outcomes_of(test).next().is_some(),
             (Some(test), None) => run.in_progress.contains(&test),
             (None, _) => true,
         };
@@ -140,9 +138,9 @@ impl ScenarioRun<'_> {
     /// Does something that may send a stop, and keeps it from racing with what comes before or after. A host takes a
     /// stop differently while its code that sent the last update or response has yet to return.
     async fn on_idle_host(self, stop: impl AsyncFnOnce() -> Result) -> Result {
-        self.host.case.until_idle().await;
+        self.host.until_idle().await;
         stop().await?;
-        self.host.case.until_idle().await;
+        self.host.until_idle().await;
         Ok(())
     }
 

@@ -156,7 +156,8 @@ impl ScenarioHost<'_> {
     }
 
     /// Closes the host's connection, as if the client had died.
-    pub fn hang_up(&self) -> Result {
+    pub async fn hang_up(&self) -> Result {
+        self.until_idle().await;
         self.intervene(Intervention::HangUp);
         self.link().map(|link| link.to_host.close())
     }

@@ -1,5 +1,6 @@
 //! Selects every test by its UID in a process that has not discovered it, a few tests at a time.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -70,8 +71,8 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// Deals the tests out in the order of their names, which parts those whose names are equal or start alike. Within a
-/// group they keep the order of their discovery.
+/// Deals the tests out in the order of their names, which parts those whose names are equal or start alike. A group
+/// is in the reverse of their discovery's order, on which a host may not rely.
 fn dealt(history: &History, tests: &[Uid]) -> VecDeque<Vec<Uid>> {
     let mut by_name: Vec<_> = tests.iter().map(|&test| (history.name_of(test), history.text_of(test), test)).collect();
     by_name.sort();
@@ -79,7 +80,7 @@ fn dealt(history: &History, tests: &[Uid]) -> VecDeque<Vec<Uid>> {
     for (place, (_, _, test)) in by_name.into_iter().enumerate() {
         groups[place % GROUPS].push(test);
     }
-    groups.iter_mut().for_each(|group| group.sort_unstable());
+    groups.iter_mut().for_each(|group| group.sort_unstable_by_key(|&test| Reverse(test)));
     groups.into()
 }
 

@@ -55,9 +55,10 @@ pub(crate) const PLATFORM: &str = "Microsoft.Testing.Platform";
 /// The checkout that this binary was built from, if it still is there or Cargo runs it from there. On another machine,
 /// anyone may own that folder.
 fn checkout() -> Option<&'static Path> {
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).parent()?;
+    let this_crate = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let checkout = this_crate.parent()?;
     let is_run_by_cargo =
-        std::env::var_os("CARGO_MANIFEST_DIR").is_some_and(|folder| Path::new(&folder).starts_with(checkout));
+        std::env::var_os("CARGO_MANIFEST_DIR").is_some_and(|folder| checkout == folder || this_crate == folder);
     let is_inside = || std::env::current_exe().is_ok_and(|binary| binary.starts_with(checkout));
     (is_run_by_cargo || is_inside()).then_some(checkout)
 }

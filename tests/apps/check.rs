@@ -16,6 +16,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         nothing_more_is_run_once_an_excluded_test_has_run,
         a_host_that_drops_its_failures_fails,
         a_uid_that_selects_other_tests_too_fails,
+        a_host_that_needs_its_selection_in_order_fails,
         the_test_whose_selection_exhausts_memory_is_found_among_many,
         a_host_that_advertises_drain_must_keep_it,
         a_response_that_is_lost_in_a_frame_does_not_pass_for_a_stuck_test,
@@ -79,6 +80,11 @@ fn a_uid_that_selects_other_tests_too_fails() {
         let printed = exits_with(1, Sandbox::new().check(mode, &[]).env(TESTS, tests));
         assert_has(printed, "A test outside the selection");
     }
+}
+
+fn a_host_that_needs_its_selection_in_order_fails() {
+    let printed = exits_with(1, Sandbox::new().check(Mode::NeedsTheSelectionInOrder, &[]).env(TESTS, "200"));
+    assert_has(printed, "A selected test was not reported");
 }
 
 fn the_test_whose_selection_exhausts_memory_is_found_among_many() {

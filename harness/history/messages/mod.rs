@@ -42,7 +42,7 @@ struct Conversation {
     unconfirmed: Vec<Masked>,
     /// The `in-progress` nodes that no result has followed, by run ID and UID.
     in_progress: HashMap<Value, BTreeMap<String, (Option<Test>, Masked)>>,
-    /// The UIDs that have had a result, by run ID.
+    /// The UIDs that have had a result and may have more, by run ID.
     reported: HashMap<Value, HashSet<String>>,
     /// The tests that have ended since a test last started. They may still be cleaning up.
     just_ended: Vec<Test>,
@@ -161,7 +161,8 @@ impl Collector {
         let reported = conversation.reported.entry(run_id.clone()).or_default();
         if state != Some("in-progress") {
             in_progress.remove(&uid);
-            reported.insert(uid);
+            let has_parts = matches!(test, Some(Test::Rows | Test::Retried)) && state != Some("discovered");
+            reported.extend(has_parts.then_some(uid));
             self.count((kind, members, self.event));
         } else if !reported.contains(&uid) {
             // MTP drops this node for a later row or attempt if its timer puts the last one's result in the same batch.

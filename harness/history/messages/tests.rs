@@ -119,16 +119,17 @@ fn a_stop_counts_the_progress_of_a_running_test_and_not_of_one_whose_result_is_h
 }
 
 #[test]
-fn the_progress_of_a_later_row_does_not_show() {
-    let stopped_after = |states: &[&str]| {
+fn the_progress_of_a_later_row_does_not_show_but_that_of_a_finished_test_does() {
+    let stopped_after = |test, states: &[&str]| {
         let mut collector = Collector::default();
         collector.received(1, &json!({ "id": 3, "method": "testing/runTests", "params": { "runId": RUN_ID } }));
-        states.iter().for_each(|state| collector.sent(1, update(&[node("Rows", state)]), 1000.0));
+        states.iter().for_each(|state| collector.sent(1, update(&[node(test, state)]), 1000.0));
         collector.received(1, &json!({ "method": "$/cancelRequest", "params": { "id": 3 } }));
         collector.finish()
     };
-    assert_eq!(stopped_after(&["passed", "in-progress"]), stopped_after(&["passed"]));
-    assert_ne!(stopped_after(&["in-progress"]), stopped_after(&[]));
+    assert_eq!(stopped_after("Rows", &["passed", "in-progress"]), stopped_after("Rows", &["passed"]));
+    assert_ne!(stopped_after("Rows", &["in-progress"]), stopped_after("Rows", &[]));
+    assert_ne!(stopped_after("Slot1", &["passed", "in-progress"]), stopped_after("Slot1", &["passed"]));
 }
 
 #[test]

@@ -45,6 +45,8 @@ pub enum Mode {
     DropsFailures,
     /// A UID selects every test whose UID starts with it.
     SelectsByPrefix,
+    /// Drops the selected tests that do not come in the order of their discovery.
+    NeedsTheSelectionInOrder,
     /// Every run has every test but the explicit one, with those that were selected last.
     RunsTheSelectedLast,
     /// Reports the results of its second run, and never answers it.

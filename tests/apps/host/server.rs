@@ -110,6 +110,10 @@ impl Server {
                 tests.sort_by_key(|test| uids.contains(&test.to_string()));
                 tests
             }
+            Some(uids) if mode == Mode::NeedsTheSelectionInOrder => {
+                let mut rest = all();
+                uids.iter().filter_map(|uid| rest.find(|test| test.to_string() == *uid)).collect()
+            }
             Some(uids) => uids.iter().map(|uid| uid.parse().unwrap()).collect(),
             None => all().collect(),
         };
