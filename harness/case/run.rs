@@ -90,7 +90,12 @@ impl ScenarioRun<'_> {
                 run.outcomes_of(test).count() >= run.bodies_of(test).filter(|body| body.ended.is_some()).count()
             }
             (Some(test), None) => run.in_progress.contains(&test),
-            (None, _) => true,
+            (None, Some(_)) => true,
+            // Nothing shows which nodes a host has queued ahead of a test, so only a whole watch will do.
+            (None, None) => !matches!(
+                span.code,
+                CodeKind::StartHook | CodeKind::DataSource | CodeKind::AssemblyInit | CodeKind::ClassInit
+            ),
         };
         let all_sent = |run: history::RecordedRun<'_>| {
             let latest = run.spans().map(|span| span.started).max();
