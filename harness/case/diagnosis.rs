@@ -38,7 +38,10 @@ impl Diagnosis {
         }
         // A debugger looks for .NET's sockets in the system's own temporary folder.
         match self.debugger {
-            Some(_) => launch.env("DOTNET_EnableDiagnostics", "1").env("TESTINGPLATFORM_WAIT_ATTACH_DEBUGGER", "1"),
+            Some(_) => launch
+                .env("DOTNET_EnableDiagnostics_Debugger", "1")
+                .env("DOTNET_EnableDiagnostics_IPC", "1")
+                .env("TESTINGPLATFORM_WAIT_ATTACH_DEBUGGER", "1"),
             None => launch.temporary_files_in(scratch),
         }
     }

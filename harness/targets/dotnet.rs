@@ -20,7 +20,7 @@ static ROOT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../dotnet-targets/root");
 /// MSBuild takes every variable for a property, so a build gets only what it needs to start and to reach a feed.
 const INHERITED: &str = "XDG_* DOTNET_CLI_HOME DOTNET_SYSTEM_* *_PROXY SSL_CERT_* \
     NUGET_*PLUGIN* NUGET_CREDENTIALPROVIDER* NuGetPackageSourceCredentials_* VSS_NUGET_* ARTIFACTS_CREDENTIALPROVIDER_*";
-const SETTINGS: [(&str, &str); 9] = [
+const SETTINGS: [(&str, &str); 10] = [
     ("MSBUILDLOGIMPORTS", "1"),
     ("DOTNET_NOLOGO", "1"),
     // As for hosts: so short a process never wins back what these cost.
@@ -31,7 +31,8 @@ const SETTINGS: [(&str, &str); 9] = [
     ("DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE", "1"),
     ("MSBuildEnableWorkloadResolver", "false"),
     // A killed process would leave its diagnostics socket behind.
-    ("DOTNET_EnableDiagnostics", "0"),
+    ("DOTNET_EnableDiagnostics_Debugger", "0"),
+    ("DOTNET_EnableDiagnostics_IPC", "0"),
 ];
 const SWITCHES: &str = "-noAutoResponse -nodeReuse:false -maxCpuCount:1 -verbosity:quiet -terminalLogger:off \
     -p:Configuration=Release -p:ImportDirectorySolutionProps=false -p:ImportDirectorySolutionTargets=false";

@@ -13,16 +13,17 @@ pub(super) const APP: &str = "Fixtures";
 pub(super) const EMPTY: &str = "Empty";
 
 /// Settings of the runtime for a host that lives for about a second.
-const RUNTIME_SETTINGS: [(&str, &str); 8] = [
+const RUNTIME_SETTINGS: [(&str, &str); 9] = [
     // These cost processor time that so short a process never wins back: profiling code, mapping it twice, optimising it
     // within its first 10 s (the value is in hexadecimal), a thread for the collector, threads that spin, and the
-    // servers for debuggers and tracers, which `--debug` turns on again.
+    // servers for debuggers and tracers, which `--debug` turns on again. Profilers stay on: .NET needs one under Wine.
     ("DOTNET_TieredPGO", "0"),
     ("DOTNET_EnableWriteXorExecute", "0"),
     ("DOTNET_TC_CallCountingDelayMs", "2710"),
     ("DOTNET_gcConcurrent", "0"),
     ("DOTNET_ThreadPool_UnfairSemaphoreSpinLimit", "0"),
-    ("DOTNET_EnableDiagnostics", "0"),
+    ("DOTNET_EnableDiagnostics_Debugger", "0"),
+    ("DOTNET_EnableDiagnostics_IPC", "0"),
     // 2 GiB, so that a host which allocates without end fails its case and spares the machine.
     ("DOTNET_GCHeapHardLimit", "0x80000000"),
     // This raises the limit of Mono's thread pool above the minimum that the fixtures ask for.
